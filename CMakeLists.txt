@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.20)
+project(mailseek VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/options.cmake)
+include(cmake/layer.cmake)
+
+ms_package(glib glib-2.0)
+ms_package(gio gio-2.0)
+ms_package(gmime gmime-3.0)
+ms_package(icu icu-uc)
+ms_package(jansson jansson)
+ms_package(libevent libevent_core)
+ms_package(lmdb lmdb)
+ms_package(sodium libsodium)
+ms_package(xapian xapian-core)
+ms_package(xxhash libxxhash)
+ms_package(yaml yaml-0.1)
+ms_package(zlib zlib)
+ms_package(zstd libzstd)
+find_library(STEMMER_LIBRARY stemmer REQUIRED)
+
+# A layer sees the headers of the layers that it USES, and no others.
+ms_layer(proto)
+
+ms_layer(base USES proto PUBLIC PkgConfig::glib PRIVATE PkgConfig::xxhash)
+
+ms_layer(source USES base PRIVATE PkgConfig::zlib PkgConfig::zstd)
+
+ms_layer(buildmail USES base PRIVATE PkgConfig::gmime)
+
+ms_layer(language USES base PRIVATE PkgConfig::icu ${STEMMER_LIBRARY})
+
+ms_layer(query USES language)
+
+ms_layer(engine USES query PRIVATE PkgConfig::lmdb PkgConfig::sodium PkgConfig::xapian m)
+
+ms_layer(service USES engine buildmail source PRIVATE PkgConfig::yaml m)
+
+ms_layer(handler USES service PRIVATE PkgConfig::jansson)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

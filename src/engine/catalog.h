@@ -1,0 +1,84 @@
+/* A user's catalog: one LMDB, and the single commit point of the index. This file has its tables
+ * and transactions; mailbox.h, places.h, message.h and blob.h have the records.
+ *
+ * A process opens a catalog once and has one transaction on it at a time. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "base/scope.h"
+
+enum ms_table {
+    MS_TABLE_META,
+    MS_TABLE_MAILBOXES,
+    MS_TABLE_PLACES,
+    MS_TABLE_MESSAGES,
+    MS_TABLE_IDENTITIES,
+    MS_TABLE_PROBLEMS,
+    MS_TABLE_BLOBS,
+    MS_TABLE_ENGINE, /* the engine's own records */
+    MS_TABLE_COUNT,
+};
+
+struct ms_catalog;
+struct ms_txn;
+
+/* Touches no file until the first transaction. The caller owns the handle. */
+struct ms_catalog *ms_catalog_new(const char *dir);
+void ms_catalog_free(struct ms_catalog **catalog);
+const char *ms_catalog_dir(const struct ms_catalog *catalog);
+
+/* A snapshot of the latest commit; it never waits. MS_NOT_FOUND if nothing was ever written. */
+enum ms_status ms_txn_begin_read(struct ms_catalog *catalog, struct ms_txn **txn_r,
+                                 struct ms_error *err);
+/* Waits for other writers, so keep it short. Creates the catalog if there is none. */
+enum ms_status ms_txn_begin_write(struct ms_catalog *catalog, struct ms_txn **txn_r,
+                                  struct ms_error *err);
+/* Makes the changes durable. Ends and clears *txn, also on failure. */
+enum ms_status ms_txn_commit(struct ms_txn **txn, struct ms_error *err);
+/* Ends and clears *txn, which may be NULL, and drops its changes. */
+void ms_txn_end(struct ms_txn **txn);
+#define MS_AUTO_TXN MS_AUTO(ms_txn_end)
+
+struct ms_catalog *ms_txn_catalog(const struct ms_txn *txn);
+/* Equal for two snapshots of a handle only if they show the same data. Never 0. */
+uint64_t ms_txn_version(const struct ms_txn *txn);
+
+/* Values are checksummed: damage is MS_CORRUPT. They have any alignment, and are borrowed until
+ * the transaction's next change or end. A missing key is MS_NOT_FOUND. */
+enum ms_status ms_txn_get(struct ms_txn *txn, enum ms_table table, struct ms_bytes key,
+                          struct ms_bytes *value_r, struct ms_error *err);
+/* The first record whose key is at least `key`, or MS_NOT_FOUND. */
+enum ms_status ms_txn_seek(struct ms_txn *txn, enum ms_table table, struct ms_bytes key,
+                           struct ms_bytes *key_r, struct ms_bytes *value_r, struct ms_error *err);
+enum ms_status ms_txn_put(struct ms_txn *txn, enum ms_table table, struct ms_bytes key,
+                          struct ms_bytes value, struct ms_error *err);
+/* A missing key is no error. */
+enum ms_status ms_txn_delete(struct ms_txn *txn, enum ms_table table, struct ms_bytes key,
+                             struct ms_error *err);
+/* Deletes every record whose key starts with the prefix, which may be empty. */
+enum ms_status ms_txn_delete_prefix(struct ms_txn *txn, enum ms_table table, struct ms_bytes prefix,
+                                    struct ms_error *err);
+
+/* Must not change the table. Any status but MS_OK ends the walk and is returned. */
+typedef enum ms_status ms_record_fn(void *context, struct ms_bytes key, struct ms_bytes value,
+                                    struct ms_error *err);
+/* Visits, in key order, each record whose key starts with the prefix, which may be empty. */
+enum ms_status ms_txn_each(struct ms_txn *txn, enum ms_table table, struct ms_bytes prefix,
+                           ms_record_fn *visit, void *context, struct ms_error *err);
+
+/* Keys of one or two numbers, big-endian so that they sort. They last until the end of the block.
+ */
+#define MS_KEY(a) ((struct ms_bytes){(const uint8_t *)(uint32_t[]){GUINT32_TO_BE(a)}, 4})
+#define MS_KEY2(a, b) \
+    ((struct ms_bytes){(const uint8_t *)(uint32_t[]){GUINT32_TO_BE(a), GUINT32_TO_BE(b)}, 8})
+#define MS_KEY_ALL ((struct ms_bytes){NULL, 0})
+/* The key's number at `index`, or 0 if the key is too short. */
+uint32_t ms_key_number(struct ms_bytes key, size_t index);
+
+/* Copies the live records to a new file and unlinks the old one, so that nothing deleted remains
+ * on disk. Other processes move over at their next transaction. */
+enum ms_status ms_catalog_rewrite(struct ms_catalog *catalog, struct ms_error *err);
+
+/* Moves a damaged catalog out of the way; the next write starts an empty one. */
+enum ms_status ms_catalog_set_aside(struct ms_catalog *catalog, struct ms_error *err);

@@ -1,0 +1,26 @@
+/* Which message each UID of a folder holds. What has no place is in no answer. */
+#pragma once
+
+#include "base/uids.h"
+#include "engine/catalog.h"
+
+struct ms_place {
+    uint32_t uid;
+    uint32_t message; /* its number in the catalog; identical messages share one */
+    /* Copied here so that ranking and sorting read no message record: */
+    uint32_t date;   /* seconds since 1970 */
+    uint32_t length; /* bytes of folded text */
+};
+
+/* The folder's struct ms_place by ascending UID. The caller owns the array. */
+enum ms_status ms_places_load(struct ms_txn *txn, uint32_t mailbox, GArray **places_r,
+                              struct ms_error *err);
+/* The index of the first of the loaded places, from `from` on, whose UID is at least `uid`.
+ * Constant time while the UIDs sought lie close together. */
+size_t ms_places_seek(const GArray *places, size_t from, uint32_t uid);
+
+/* Adds places, given by ascending UID, in place of any with the same UIDs. */
+enum ms_status ms_places_add(struct ms_txn *txn, uint32_t mailbox, const struct ms_place *places,
+                             size_t count, struct ms_error *err);
+enum ms_status ms_places_remove(struct ms_txn *txn, uint32_t mailbox, const struct ms_uids *uids,
+                                struct ms_error *err);

@@ -1,0 +1,47 @@
+/* A request line of docs/protocol.md, split and checked. Queries stay undecoded, so that the
+ * supervisor can route a request without reading what a user typed. */
+#pragma once
+
+#include "base/error.h"
+#include "base/mailbox_id.h"
+
+enum ms_verb {
+    MS_VERB_VERSION,
+    MS_VERB_INDEX,
+    MS_VERB_PREPEND,
+    MS_VERB_STATUS,
+    MS_VERB_LOOKUP,
+    MS_VERB_EXPUNGE,
+    MS_VERB_RESCAN,
+    MS_VERB_OPTIMIZE,
+    MS_VERB_SEARCH,
+    MS_VERB_FOLDERS,
+    MS_VERB_CHECK,
+};
+
+/* Where the daemon serves a verb. */
+enum ms_route {
+    MS_ROUTE_SUPERVISOR, /* answered at once: VERSION, and the verbs that only queue a pass */
+    MS_ROUTE_SEARCH,     /* reads a snapshot */
+    MS_ROUTE_CATALOG,    /* one short commit, which must not wait behind indexing */
+    MS_ROUTE_INDEX,      /* needs the user's write lock, or takes long */
+};
+
+/* The strings point into `fields`. */
+struct ms_request {
+    enum ms_verb verb;
+    enum ms_route route;
+    const char *user;              /* NULL for VERSION */
+    struct ms_mailbox_ref mailbox; /* name and guid are "" for all folders */
+    uint32_t uid;                  /* EXPUNGE's UID; the highest UID of INDEX and PREPEND */
+    int64_t max_recent;
+    const char *query;
+    char **options; /* "name=value" fields, ending with NULL */
+    char **fields;
+};
+
+/* `line` lacks its LF and may hold any bytes. On MS_OK the caller clears *request_r. Otherwise the
+ * error's text is that of the NO reply. */
+enum ms_status ms_request_parse(const char *line, size_t len, struct ms_request *request_r,
+                                struct ms_error *err);
+void ms_request_clear(struct ms_request *request);

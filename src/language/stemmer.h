@@ -1,0 +1,32 @@
+/* Snowball stems in the configured languages.
+ *
+ * A word's stems are those of its folded form and, if folding took accents from it, those of its
+ * accented form. Two words share a stem if, in one language, a stem of each is equal. */
+#pragma once
+
+#include "base/error.h"
+
+struct ms_stem {
+    uint32_t language; /* below ms_stemmer_count() */
+    const char *text;  /* folded */
+    size_t len;
+};
+
+struct ms_stemmer;
+
+/* `languages` ends with NULL and holds ISO 639 codes or libstemmer's names. An unknown one is
+ * MS_INVALID. On MS_OK the caller owns *stemmer_r. */
+enum ms_status ms_stemmer_new(const char *const *languages, struct ms_stemmer **stemmer_r,
+                              struct ms_error *err);
+void ms_stemmer_free(struct ms_stemmer **stemmer);
+
+uint32_t ms_stemmer_count(const struct ms_stemmer *stemmer);
+
+/* Whether the text is one word of letters, short enough to be a word of a language. No other
+ * text has stems. */
+bool ms_stemmer_accepts(const char *word, size_t len);
+
+/* The stem of an accepted word, folded or accented. Its text lasts until the stemmer's next call.
+ */
+struct ms_stem ms_stemmer_stem(struct ms_stemmer *stemmer, uint32_t language, const char *word,
+                               size_t len);

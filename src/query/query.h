@@ -1,0 +1,58 @@
+/* The query tree, which every interface builds and every engine and the scan answer. */
+#pragma once
+
+#include "base/error.h"
+#include "language/stemmer.h"
+
+#define MS_QUERY_MAX_BYTES 65536
+#define MS_QUERY_MAX_VALUES 1024
+#define MS_QUERY_MAX_DEPTH 64
+
+enum ms_query_kind {
+    MS_QUERY_VALUE,
+    MS_QUERY_AND,
+    MS_QUERY_OR,
+    MS_QUERY_NOT, /* has one child */
+};
+
+enum ms_search_field {
+    MS_SEARCH_BODY,
+    MS_SEARCH_TEXT,
+    MS_SEARCH_HEADER,
+};
+
+/* Matches where `text` is a substring of one field, or where a word has one of `stems`. An empty
+ * text matches every message in body and text, and every message that has the header. */
+struct ms_value {
+    enum ms_search_field field;
+    char *header; /* in lower case; NULL unless the field is MS_SEARCH_HEADER */
+    char *text;   /* folded */
+    size_t len;
+    char *accented; /* the one word with its accents, if folding took some; else NULL */
+    GArray *stems;  /* of struct ms_stem, whose texts it owns; empty until ms_query_add_stems() */
+};
+
+struct ms_query {
+    enum ms_query_kind kind;
+    struct ms_value value; /* of MS_QUERY_VALUE */
+    GPtrArray *children;   /* of the other kinds; owned */
+};
+
+/* `typed` is the user's text, in any bytes; it is made valid and folded. `header` is NULL unless
+ * the field is MS_SEARCH_HEADER. The caller owns the new node. */
+struct ms_query *ms_query_new_value(enum ms_search_field field, const char *header,
+                                    const char *typed, size_t len);
+struct ms_query *ms_query_new_group(enum ms_query_kind kind);
+/* The group takes over the child. */
+void ms_query_append(struct ms_query *group, struct ms_query *child);
+void ms_query_free(struct ms_query **query);
+
+/* Lets each body or text value that is one word of letters match by stem too. */
+void ms_query_add_stems(struct ms_query *query, struct ms_stemmer *stemmer);
+
+/* Whether the message's own headers are enough to answer the query. */
+bool ms_query_needs_only_headers(const struct ms_query *query);
+
+/* The values that are not negated, in order: what a hit is ranked by and shows highlighted. The
+ * caller owns the array, which borrows each `const struct ms_value *` from the query. */
+GPtrArray *ms_query_positive_values(const struct ms_query *query);

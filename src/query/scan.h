@@ -1,0 +1,10 @@
+/* The plain scan: the definition of a match. It settles maybes, and tests hold the engines to it.
+ */
+#pragma once
+
+#include "language/document.h"
+#include "query/query.h"
+
+/* `stemmer` is the one that gave the query its stems. */
+bool ms_scan_matches(const struct ms_query *query, const struct ms_document *document,
+                     struct ms_stemmer *stemmer);

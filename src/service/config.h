@@ -1,0 +1,26 @@
+/* The settings of the daemon and the embedded service; docs/configuration.md lists the keys. */
+#pragma once
+
+#include "base/error.h"
+#include "engine/engine.h"
+
+struct ms_config {
+    char *engine;        /* the name of one of ms_engine_drivers */
+    char *listen;        /* "unix:PATH" */
+    char *mail_location; /* a template, or NULL */
+    char *index_root;    /* a template, or NULL for a directory per user under state_dir */
+    char *state_dir;
+    char **languages;
+    uint32_t index_workers;
+    uint32_t search_workers;
+    uint32_t commit_limit; /* messages per commit; 0 leaves it to the engine */
+    uint32_t scan_time_ms; /* how long a search may scan to settle maybes; 0 = never scan */
+    bool search_strict;
+    struct ms_engine_settings engine_settings;
+};
+
+/* The defaults, with no engine chosen. The caller owns the config, which owns its strings. */
+struct ms_config *ms_config_new(void);
+/* Reads and checks a YAML file. Errors name the file, the line and the remedy. */
+enum ms_status ms_config_load(const char *path, struct ms_config **config_r, struct ms_error *err);
+void ms_config_free(struct ms_config **config);

@@ -1,0 +1,15 @@
+/* From a user's name, which may come from a stranger, to that user's mail and index. */
+#pragma once
+
+#include "service/config.h"
+
+struct ms_user_paths {
+    char *mail_location; /* for ms_source_open(), or NULL if none is configured */
+    char *index_dir;     /* ours alone: "mailseek" inside the user's index root */
+};
+
+/* MS_INVALID for a name that could reach outside the user's own directories. On MS_OK the caller
+ * clears *paths_r. */
+enum ms_status ms_user_paths_resolve(const struct ms_config *config, const char *user,
+                                     struct ms_user_paths *paths_r, struct ms_error *err);
+void ms_user_paths_clear(struct ms_user_paths *paths);

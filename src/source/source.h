@@ -1,0 +1,74 @@
+/* Where a user's mail lives. A source only reads the mail store. A store that is missing or cannot
+ * be read is MS_FAILED, never an empty folder; MS_NOT_FOUND is for a folder or a message that a
+ * readable store does not hold. */
+#pragma once
+
+#include "base/error.h"
+#include "base/mailbox_id.h"
+#include "base/uids.h"
+
+/* The largest message that is read, after decompression. */
+#define MS_MESSAGE_MAX_BYTES ((size_t)256 << 20)
+
+struct ms_source;
+/* Owned by its source, which keeps a bounded number with their listings. The pointer stays valid
+ * until the next ms_source_find_folder() on that source. */
+struct ms_folder;
+
+/* Checks the driver and options of a location, "driver:path[:OPTION...]", without touching disk. */
+enum ms_status ms_source_check_location(const char *location, struct ms_error *err);
+
+/* The location of a path that a person gave: a Maildir tree in either layout, an mbox file, or a
+ * directory of mbox files. The caller frees *location_r. */
+enum ms_status ms_source_detect(const char *path, char **location_r, struct ms_error *err);
+
+/* Stores without UIDs get ours, which are kept under `state_dir`; it is created when first needed.
+ * Several processes may use it at once. On MS_OK the caller owns *source_r. */
+enum ms_status ms_source_open(const char *location, const char *state_dir,
+                              struct ms_source **source_r, struct ms_error *err);
+void ms_source_close(struct ms_source **source);
+
+/* Folder names in UTF-8, INBOX first and the rest sorted. The caller owns the array, which owns
+ * its strings. */
+enum ms_status ms_source_list_folders(struct ms_source *source, GPtrArray **names_r,
+                                      struct ms_error *err);
+
+/* Finds a folder by a name that may come from a stranger, and brings its identity and stamp up to
+ * date. Every search calls this, so it costs a few stat calls and never grows with the folder,
+ * unless the folder has to be given its first UIDs. */
+enum ms_status ms_source_find_folder(struct ms_source *source, const char *name,
+                                     struct ms_folder **folder_r, struct ms_error *err);
+
+/* The name as ms_source_list_folders() spells it. */
+const char *ms_folder_name(const struct ms_folder *folder);
+const struct ms_mailbox_id *ms_folder_id(const struct ms_folder *folder);
+
+/* Equal stamps, also from different processes, mean equal listings. 0 means that the folder
+ * changed too recently to tell. */
+uint64_t ms_folder_stamp(const struct ms_folder *folder);
+
+struct ms_listing {
+    struct ms_uids uids; /* the messages that are there now */
+    uint32_t last_uid;   /* the highest UID given out so far; its message may be gone */
+};
+
+/* The folder's messages, no older than its stamp. A message whose file is being renamed is never
+ * left out. The listing is reused while the stamp holds, and is borrowed until the next call on
+ * the folder. Listing may show a new identity, so read ms_folder_id() afterwards. */
+enum ms_status ms_folder_list(struct ms_folder *folder, const struct ms_listing **listing_r,
+                              struct ms_error *err);
+
+struct ms_stored_message {
+    const char *data; /* decompressed, and without mbox framing */
+    size_t len;
+    int64_t received; /* seconds since 1970 */
+};
+
+/* Reads one message, listing the folder first if need be. The data is borrowed until the next read
+ * from the same source. MS_NOT_FOUND: it is gone. MS_LIMIT: it is too large. MS_INVALID: its bytes
+ * cannot be unpacked. MS_FAILED: it may be readable later. The error names the file. */
+enum ms_status ms_folder_read(struct ms_folder *folder, uint32_t uid,
+                              struct ms_stored_message *message_r, struct ms_error *err);
+
+/* Where the message is stored, for logs. The caller frees it. */
+char *ms_folder_describe(struct ms_folder *folder, uint32_t uid);

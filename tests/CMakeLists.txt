@@ -1,0 +1,51 @@
+ms_package(check check)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC ms_base PkgConfig::check)
+target_compile_definitions(test_support PUBLIC
+  TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TEST_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+# Makes each DIR/test_NAME.c a test program DIR_NAME. Other C files in DIR are shared by them.
+function(ms_tests dir)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK;RUNS")
+  file(GLOB programs CONFIGURE_DEPENDS ${dir}/test_*.c)
+  file(GLOB shared CONFIGURE_DEPENDS ${dir}/*.c)
+  list(FILTER shared EXCLUDE REGEX "/test_[^/]*$")
+  if(shared)
+    add_library(${dir}_shared STATIC ${shared})
+    target_link_libraries(${dir}_shared PUBLIC test_support ${arg_LINK})
+    list(PREPEND arg_LINK ${dir}_shared)
+  endif()
+  foreach(program IN LISTS programs)
+    get_filename_component(name ${program} NAME_WE)
+    string(REGEX REPLACE "^test" ${dir} name ${name})
+    add_executable(${name} ${program})
+    target_link_libraries(${name} PRIVATE ${arg_LINK} test_support)
+    if(arg_RUNS)
+      add_dependencies(${name} ${arg_RUNS})
+    endif()
+    add_test(NAME ${name} COMMAND ${name})
+  endforeach()
+endfunction()
+
+ms_tests(base LINK ms_base)
+
+ms_tests(proto LINK ms_proto)
+
+ms_tests(source LINK ms_source)
+
+ms_tests(buildmail LINK ms_buildmail)
+
+ms_tests(language LINK ms_language)
+
+ms_tests(query LINK ms_query)
+
+ms_tests(engine LINK ms_engine)
+
+ms_tests(service LINK ms_service PkgConfig::jansson)
+
+ms_tests(handler LINK ms_handler PkgConfig::jansson)
