@@ -14,5 +14,6 @@ struct ms_document {
 void ms_document_init(struct ms_document *document);
 void ms_document_clear(struct ms_document *document);
 
-/* Replaces the document's content with the folded form of `shown`, field for field. */
+/* Replaces the document's content with the folded form of `shown`, field for field. A field with
+ * no name whose text folds to nothing is left out. */
 void ms_document_fold(struct ms_document *document, const struct ms_fields *shown);

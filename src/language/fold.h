@@ -1,4 +1,5 @@
-/* The one normal form of text and search values; docs/search.md has the rules. */
+/* The one normal form of text and search values; docs/search.md has the rules. Folding and
+ * tokenizing fill tables that belong to the process, so only one thread may do either. */
 #pragma once
 
 #include <glib.h>
@@ -9,3 +10,7 @@
  * Stemmers need the accents. If `accented` is not NULL, each word of letters that lost some is
  * appended to it as well, case folded with its accents kept, and followed by a space. */
 void ms_fold(const char *text, size_t len, GString *out, GString *accented);
+
+/* The end of the cluster that starts at `text`: one character and those that join it, such as its
+ * accents. Text that is cut between clusters folds to pieces of its folded form. */
+const char *ms_fold_cluster_end(const char *text, const char *end);

@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 
+#define MS_STEMMER_MAX_WORD_BYTES 128
+
 struct ms_stem {
     uint32_t language; /* below ms_stemmer_count() */
     const char *text;  /* folded */
