@@ -1,0 +1,83 @@
+# What the scripts in tools/ share: messages, Debian packages and the build. Source it from bash.
+# shellcheck shell=bash
+
+# The top of the source tree.
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+# Progress goes to standard error, so that a script's results can be piped.
+say() {
+    printf '== %s\n' "$*" >&2
+}
+
+die() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+    exit 1
+}
+
+# as_root COMMAND...
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo -- "$@"
+    else
+        die "this needs root, and there is no sudo: $*"
+    fi
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local output status=0
+    output=$("$@" 2>&1) || status=$?
+    ((status == 0)) || printf '%s\n' "$output" >&2
+    return "$status"
+}
+
+apt_get() {
+    quietly as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get -y -o DPkg::Lock::Timeout=300 "$@" </dev/null
+}
+
+# install_packages PACKAGE...: installs those that are missing. With none missing it needs
+# neither root nor a network.
+install_packages() {
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        say "This is not Debian, so nothing is installed. You need the equivalents of: $*"
+        return
+    fi
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    say "Installing ${missing[*]}"
+    apt_get update || die "apt-get update failed"
+    apt_get install --no-install-recommends "${missing[@]}" || die "cannot install ${missing[*]}"
+}
+
+# install_groups GROUP...: installs what is missing of those groups of packages.txt.
+install_groups() {
+    local group listed packages=()
+    for group; do
+        read -ra listed < <(sed -n "s/^$group //p" "$ROOT/tools/lib/packages.txt" | xargs)
+        ((${#listed[@]} > 0)) || die "tools/lib/packages.txt has no group '$group'"
+        packages+=("${listed[@]}")
+    done
+    install_packages "${packages[@]}"
+}
+
+# configure DIR [CMAKE_OPTION...]: a directory that exists keeps its generator.
+configure() {
+    local dir=$1 generator=()
+    shift
+    [[ -e $dir/CMakeCache.txt ]] || generator=(-G Ninja)
+    quietly cmake -S "$ROOT" -B "$dir" "${generator[@]}" "$@" || die "cannot configure $dir"
+}
+
+# build DIR [TARGET...]: builds those targets, or the default ones.
+build() {
+    local dir=$1
+    shift
+    cmake --build "$dir" --parallel "$(nproc)" ${1:+--target} "$@" >&2 || die "the build failed"
+}
