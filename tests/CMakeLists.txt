@@ -49,3 +49,5 @@ ms_tests(engine LINK ms_engine)
 ms_tests(service LINK ms_service PkgConfig::jansson)
 
 ms_tests(handler LINK ms_handler PkgConfig::jansson)
+
+ms_tests(e2e)
