@@ -24,3 +24,6 @@ struct ms_config *ms_config_new(void);
 /* Reads and checks a YAML file. Errors name the file, the line and the remedy. */
 enum ms_status ms_config_load(const char *path, struct ms_config **config_r, struct ms_error *err);
 void ms_config_free(struct ms_config **config);
+
+/* For a config that was not loaded: MS_INVALID, naming the engines, unless it has one of them. */
+enum ms_status ms_config_check_engine(struct ms_config *config, struct ms_error *err);

@@ -13,3 +13,11 @@ struct ms_user_paths {
 enum ms_status ms_user_paths_resolve(const struct ms_config *config, const char *user,
                                      struct ms_user_paths *paths_r, struct ms_error *err);
 void ms_user_paths_clear(struct ms_user_paths *paths);
+
+/* Each checks a template that the config has: its variables, and that it keeps users apart. */
+enum ms_status ms_user_paths_check_mail_location(const struct ms_config *config,
+                                                 struct ms_error *err);
+enum ms_status ms_user_paths_check_index_root(const struct ms_config *config, struct ms_error *err);
+
+/* A template that expands to the text itself. The caller frees it. */
+char *ms_user_paths_literal(const char *text);

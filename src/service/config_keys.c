@@ -1,0 +1,126 @@
+/* Which keys there are, and what each of them accepts. */
+#include "service/config_keys.h"
+
+#include <stddef.h>
+#include <sys/un.h>
+
+#include "language/stemmer.h"
+#include "service/user_paths.h"
+#include "source/source.h"
+
+enum {
+    MAX_WORKERS = 256,
+    MAX_MESSAGES = 10000000,
+    MAX_SHARDS = 10000,
+    MAX_TIME_MS = 3600000,
+};
+
+static void drop_prefix(char *text, const char *prefix)
+{
+    if (g_str_has_prefix(text, prefix))
+        memmove(text, text + strlen(prefix), strlen(text) - strlen(prefix) + 1);
+}
+
+/* The daemon and the CLI read one file from different working directories. */
+static enum ms_status check_absolute(const char *path, struct ms_error *err)
+{
+    if (!g_path_is_absolute(path))
+        return ms_fail(err, MS_INVALID, "\"%s\" is not an absolute path; start it with /", path);
+    return MS_OK;
+}
+
+enum ms_status ms_config_check_engine(struct ms_config *config, struct ms_error *err)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const struct ms_engine_driver *const *driver = ms_engine_drivers; *driver; driver++) {
+        const char *name = (*driver)->name;
+        if (config->engine != NULL && g_ascii_strcasecmp(config->engine, name) == 0) {
+            g_free(config->engine);
+            config->engine = g_strdup(name);
+            return MS_OK;
+        }
+        g_string_append_printf(names, "%s%s", names->len > 0 ? " or " : "", name);
+    }
+    if (config->engine == NULL)
+        return ms_fail(err, MS_INVALID, "required under \"fts:\"; set it to %s", names->str);
+    return ms_fail(err, MS_INVALID, "unknown engine \"%s\"; use %s", config->engine, names->str);
+}
+
+static enum ms_status check_listen(struct ms_config *config, struct ms_error *err)
+{
+    if (!g_str_has_prefix(config->listen, "unix:"))
+        return ms_fail(err, MS_INVALID, "\"%s\" is not of the form unix:PATH", config->listen);
+    const char *path = config->listen + strlen("unix:");
+    size_t longest = sizeof((struct sockaddr_un){0}).sun_path - 1;
+    if (strlen(path) > longest)
+        return ms_fail(err, MS_INVALID, "a socket's path has at most %zu bytes", longest);
+    return check_absolute(path, err);
+}
+
+static enum ms_status check_mail_location(struct ms_config *config, struct ms_error *err)
+{
+    if (config->mail_location == NULL)
+        return MS_OK;
+    MS_TRY(ms_user_paths_check_mail_location(config, err));
+    MS_TRY(ms_source_check_location(config->mail_location, err));
+    const char *colon = strchr(config->mail_location, ':');
+    return check_absolute(colon != NULL ? colon + 1 : config->mail_location, err);
+}
+
+static enum ms_status check_index_root(struct ms_config *config, struct ms_error *err)
+{
+    if (config->index_root == NULL)
+        return MS_OK;
+    drop_prefix(config->index_root, "posix:prefix=");
+    drop_prefix(config->index_root, "posix:");
+    MS_TRY(ms_user_paths_check_index_root(config, err));
+    return check_absolute(config->index_root, err);
+}
+
+static enum ms_status check_state_dir(struct ms_config *config, struct ms_error *err)
+{
+    return check_absolute(config->state_dir, err);
+}
+
+static enum ms_status check_languages(struct ms_config *config, struct ms_error *err)
+{
+    if (config->languages[0] == NULL)
+        return ms_fail(err, MS_INVALID, "name at least one language, as in [en]");
+    for (char **language = config->languages; *language != NULL; language++) {
+        for (char *c = *language; *c != '\0'; c++)
+            *c = g_ascii_tolower(*c);
+    }
+    MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = NULL;
+    return ms_stemmer_new((const char *const *)config->languages, &stemmer, err);
+}
+
+#define PLACE(kind, member) .type = (kind), .offset = offsetof(struct ms_config, member)
+#define STRING(member) PLACE(MS_CONFIG_STRING, member)
+#define LIST(member) PLACE(MS_CONFIG_LIST, member)
+#define BOOL(member) PLACE(MS_CONFIG_BOOL, member)
+#define NUMBER(member, low, high) PLACE(MS_CONFIG_NUMBER, member), .min = (low), .max = (high)
+
+const struct ms_config_key ms_config_keys[] = {
+    {"fts", "fts_engine", STRING(engine), .check = ms_config_check_engine},
+    {"fts", "fts_listen", STRING(listen), .fallback = "unix:/run/mailseek/mailseek.sock",
+     .check = check_listen},
+    {"fts", "fts_mail_location", STRING(mail_location), .check = check_mail_location},
+    {"fts", "fts_index_root", STRING(index_root), .check = check_index_root},
+    {"fts", "fts_state_dir", STRING(state_dir), .fallback = "/var/lib/mailseek",
+     .check = check_state_dir},
+    {"fts", "languages", LIST(languages), .fallback = "en", .check = check_languages},
+    {"fts", "fts_index_workers", NUMBER(index_workers, 1, MAX_WORKERS), .fallback = "1"},
+    {"fts", "fts_search_workers", NUMBER(search_workers, 1, MAX_WORKERS), .fallback = "2"},
+    {"fts", "fts_commit_limit", NUMBER(commit_limit, 0, MAX_MESSAGES), .fallback = "0"},
+    {"fts", "fts_search_scan_time_ms", NUMBER(scan_time_ms, 0, MAX_TIME_MS), .fallback = "2000"},
+    {"fts", "fts_search_strict", BOOL(search_strict), .fallback = "false"},
+    {"fts", "fts_flatcurve_commit_limit",
+     NUMBER(engine_settings.flatcurve.commit_limit, 1, MAX_MESSAGES), .fallback = "500"},
+    {"fts", "fts_flatcurve_rotate_count",
+     NUMBER(engine_settings.flatcurve.rotate_count, 1, MAX_MESSAGES), .fallback = "5000"},
+    {"fts", "fts_flatcurve_rotate_time",
+     NUMBER(engine_settings.flatcurve.rotate_time_ms, 0, MAX_TIME_MS), .fallback = "5000"},
+    {"fts", "fts_flatcurve_optimize_limit",
+     NUMBER(engine_settings.flatcurve.optimize_limit, 0, MAX_SHARDS), .fallback = "10"},
+    {0},
+};
