@@ -226,22 +226,32 @@ static void fold_ascii(struct folder *folder)
     folder->out->len = (size_t)(to - folder->out->str);
 }
 
+static void fold_all(struct folder *folder)
+{
+    while (folder->next < folder->end) {
+        fold_ascii(folder);
+        if (folder->next < folder->end)
+            fold_characters(folder);
+    }
+    folder->out->str[folder->out->len] = '\0';
+}
+
 void ms_fold(const char *text, size_t len, GString *out, GString *accented)
 {
     if (len == 0)
         return;
     struct folder folder = {
         .next = text, .end = text + len, .out = out, .start = out->len, .accented = accented};
-    while (folder.next < folder.end) {
-        fold_ascii(&folder);
-        if (folder.next < folder.end)
-            fold_characters(&folder);
-    }
+    fold_all(&folder);
     if (folder.in_word) {
         continue_word(&folder, out->len);
         finish_word(&folder);
     }
     if (out->len > folder.start && out->str[out->len - 1] == ' ')
-        out->len--;
-    out->str[out->len] = '\0';
+        g_string_truncate(out, out->len - 1);
+}
+
+void ms_fold_piece(const char *text, size_t len, GString *out)
+{
+    fold_all(&(struct folder){.next = text, .end = text + len, .out = out});
 }

@@ -11,6 +11,10 @@
  * appended to it as well, case folded with its accents kept, and followed by a space. */
 void ms_fold(const char *text, size_t len, GString *out, GString *accented);
 
+/* Folds a text piece by piece: `out` holds what the pieces before this one gave, and a final space
+ * stays in it. The text must be cut between clusters. */
+void ms_fold_piece(const char *text, size_t len, GString *out);
+
 /* The end of the cluster that starts at `text`: one character and those that join it, such as its
  * accents. Text that is cut between clusters folds to pieces of its folded form. */
 const char *ms_fold_cluster_end(const char *text, const char *end);

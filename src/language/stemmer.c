@@ -3,11 +3,27 @@
 
 #include <libstemmer.h>
 
+#include "base/bytes.h"
 #include "base/scope.h"
 #include "language/characters.h"
 #include "language/fold.h"
 
+enum {
+    MEMO_SLOTS = 1 << 14,
+    MEMO_WORD_BYTES = 29,
+};
+
+/* A recent result. A scan meets the same few thousand words in every message. */
+struct memo {
+    uint32_t language;
+    uint8_t word_len;
+    uint8_t stem_len;
+    char word[MEMO_WORD_BYTES];
+    char stem[MEMO_WORD_BYTES]; /* with a NUL */
+};
+
 struct ms_stemmer {
+    struct memo *memos;    /* MEMO_SLOTS of them, by the word's hash */
     GPtrArray *algorithms; /* of struct sb_stemmer, one for each language */
     GString *stem;
 };
@@ -32,6 +48,7 @@ enum ms_status ms_stemmer_new(const char *const *languages, struct ms_stemmer **
     *stemmer_r = NULL;
     MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = g_new(struct ms_stemmer, 1);
     stemmer->algorithms = g_ptr_array_new_with_free_func(delete_algorithm);
+    stemmer->memos = g_new0(struct memo, MEMO_SLOTS);
     stemmer->stem = g_string_new(NULL);
     for (; *languages != NULL; languages++) {
         g_autofree char *name = g_ascii_strdown(*languages, -1);
@@ -50,6 +67,7 @@ void ms_stemmer_free(struct ms_stemmer **stemmer)
         return;
     g_ptr_array_unref((*stemmer)->algorithms);
     g_string_free((*stemmer)->stem, TRUE);
+    g_free((*stemmer)->memos);
     g_clear_pointer(stemmer, g_free);
 }
 
@@ -69,8 +87,8 @@ bool ms_stemmer_accepts(const char *word, size_t len)
     return true;
 }
 
-struct ms_stem ms_stemmer_stem(struct ms_stemmer *stemmer, uint32_t language, const char *word,
-                               size_t len)
+static struct ms_stem run_algorithm(struct ms_stemmer *stemmer, uint32_t language, const char *word,
+                                    size_t len)
 {
     struct sb_stemmer *algorithm = g_ptr_array_index(stemmer->algorithms, language);
     const sb_symbol *raw = sb_stemmer_stem(algorithm, (const sb_symbol *)word, (int)len);
@@ -83,4 +101,22 @@ struct ms_stem ms_stemmer_stem(struct ms_stemmer *stemmer, uint32_t language, co
     if (stem->len == 0)
         ms_fold(word, len, stem, NULL);
     return (struct ms_stem){.language = language, .text = stem->str, .len = stem->len};
+}
+
+struct ms_stem ms_stemmer_stem(struct ms_stemmer *stemmer, uint32_t language, const char *word,
+                               size_t len)
+{
+    struct memo *memo = &stemmer->memos[(ms_hash(word, len, 0) + language) % MEMO_SLOTS];
+    if (memo->word_len == len && memo->language == language && memcmp(memo->word, word, len) == 0)
+        return (struct ms_stem){.language = language, .text = memo->stem, .len = memo->stem_len};
+
+    struct ms_stem stem = run_algorithm(stemmer, language, word, len);
+    if (len <= sizeof memo->word && stem.len < sizeof memo->stem) {
+        memo->language = language;
+        memo->word_len = (uint8_t)len;
+        memo->stem_len = (uint8_t)stem.len;
+        memcpy(memo->word, word, len);
+        memcpy(memo->stem, stem.text, stem.len + 1);
+    }
+    return stem;
 }

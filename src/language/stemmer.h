@@ -14,6 +14,11 @@ struct ms_stem {
     size_t len;
 };
 
+static inline bool ms_stem_equal(const struct ms_stem *a, const struct ms_stem *b)
+{
+    return a->language == b->language && a->len == b->len && memcmp(a->text, b->text, a->len) == 0;
+}
+
 struct ms_stemmer;
 
 /* `languages` ends with NULL and holds ISO 639 codes or libstemmer's names. An unknown one is

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fields.h"
 #include "language/stemmer.h"
 
 #define MS_QUERY_MAX_BYTES 65536
 #define MS_QUERY_MAX_VALUES 1024
-#define MS_QUERY_MAX_DEPTH 64
+#define MS_QUERY_MAX_DEPTH 64 /* NOTs and parentheses around one value */
 
 enum ms_query_kind {
     MS_QUERY_VALUE,
@@ -47,6 +48,9 @@ struct ms_query *ms_query_new_group(enum ms_query_kind kind);
 void ms_query_append(struct ms_query *group, struct ms_query *child);
 void ms_query_free(struct ms_query **query);
 
+/* MS_LIMIT if the tree is past one of the limits above. The parser's trees never are. */
+enum ms_status ms_query_check_limits(const struct ms_query *query, struct ms_error *err);
+
 /* Lets each body or text value that is one word of letters match by stem too. */
 void ms_query_add_stems(struct ms_query *query, struct ms_stemmer *stemmer);
 
@@ -56,3 +60,11 @@ bool ms_query_needs_only_headers(const struct ms_query *query);
 /* The values that are not negated, in order: what a hit is ranked by and shows highlighted. The
  * caller owns the array, which borrows each `const struct ms_value *` from the query. */
 GPtrArray *ms_query_positive_values(const struct ms_query *query);
+/* The same for all values. */
+GPtrArray *ms_query_values(const struct ms_query *query);
+
+bool ms_value_has_stem(const struct ms_value *value, const struct ms_stem *stem);
+
+/* Whether the value is looked for in this one of `fields`. */
+bool ms_value_searches(const struct ms_value *value, const struct ms_fields *fields,
+                       const struct ms_field *field);

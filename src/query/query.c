@@ -1,0 +1,178 @@
+/* Building and walking query trees. */
+#include "query/query.h"
+
+#include "language/fold.h"
+
+static void clear_stem(void *stem)
+{
+    g_free((char *)((struct ms_stem *)stem)->text);
+}
+
+struct ms_query *ms_query_new_value(enum ms_search_field field, const char *header,
+                                    const char *typed, size_t len)
+{
+    g_autofree char *valid = g_utf8_make_valid(len > 0 ? typed : "", (gssize)len);
+    GString *folded = g_string_new(NULL);
+    g_autoptr(GString) accented = g_string_new(NULL);
+    ms_fold(valid, strlen(valid), folded, accented);
+
+    struct ms_query *query = ms_query_new_group(MS_QUERY_VALUE);
+    struct ms_value *value = &query->value;
+    value->field = field;
+    value->header = header != NULL ? g_ascii_strdown(header, -1) : NULL;
+    value->len = folded->len;
+    value->text = g_string_free(folded, FALSE);
+    if (accented->len > 0 && ms_stemmer_accepts(value->text, value->len))
+        value->accented = g_strndup(accented->str, accented->len - 1);
+    value->stems = g_array_new(FALSE, FALSE, sizeof(struct ms_stem));
+    g_array_set_clear_func(value->stems, clear_stem);
+    return query;
+}
+
+static void free_child(void *child)
+{
+    struct ms_query *query = child;
+    ms_query_free(&query);
+}
+
+struct ms_query *ms_query_new_group(enum ms_query_kind kind)
+{
+    struct ms_query *query = g_new0(struct ms_query, 1);
+    query->kind = kind;
+    if (kind != MS_QUERY_VALUE)
+        query->children = g_ptr_array_new_with_free_func(free_child);
+    return query;
+}
+
+void ms_query_append(struct ms_query *group, struct ms_query *child)
+{
+    g_ptr_array_add(group->children, child);
+}
+
+void ms_query_free(struct ms_query **query)
+{
+    struct ms_query *node = g_steal_pointer(query);
+    if (node == NULL)
+        return;
+    if (node->kind == MS_QUERY_VALUE) {
+        g_free(node->value.header);
+        g_free(node->value.text);
+        g_free(node->value.accented);
+        g_array_unref(node->value.stems);
+    } else {
+        g_ptr_array_unref(node->children);
+    }
+    g_free(node);
+}
+
+/* `negated` may be the same array as `plain`, or NULL to leave those values out. */
+static void collect_values(const struct ms_query *query, GPtrArray *plain, GPtrArray *negated)
+{
+    if (query->kind == MS_QUERY_VALUE) {
+        if (plain != NULL)
+            g_ptr_array_add(plain, (void *)&query->value);
+        return;
+    }
+    bool flip = query->kind == MS_QUERY_NOT;
+    for (guint i = 0; i < query->children->len; i++)
+        collect_values(query->children->pdata[i], flip ? negated : plain, flip ? plain : negated);
+}
+
+GPtrArray *ms_query_positive_values(const struct ms_query *query)
+{
+    GPtrArray *values = g_ptr_array_new();
+    collect_values(query, values, NULL);
+    return values;
+}
+
+GPtrArray *ms_query_values(const struct ms_query *query)
+{
+    GPtrArray *values = g_ptr_array_new();
+    collect_values(query, values, values);
+    return values;
+}
+
+/* Counts the NOTs and the parentheses that the tree would be written with. */
+static bool nests_too_deep(const struct ms_query *query, bool in_parentheses, unsigned depth)
+{
+    if (query->kind == MS_QUERY_VALUE)
+        return false;
+    if ((query->kind == MS_QUERY_NOT || in_parentheses) && ++depth > MS_QUERY_MAX_DEPTH)
+        return true;
+    for (guint i = 0; i < query->children->len; i++) {
+        const struct ms_query *child = query->children->pdata[i];
+        bool binds_tighter = query->kind == MS_QUERY_OR && child->kind == MS_QUERY_AND;
+        if (nests_too_deep(child, !binds_tighter, depth))
+            return true;
+    }
+    return false;
+}
+
+enum ms_status ms_query_check_limits(const struct ms_query *query, struct ms_error *err)
+{
+    if (nests_too_deep(query, false, 0))
+        return ms_fail(err, MS_LIMIT, "the query nests deeper than %d levels; simplify it",
+                       MS_QUERY_MAX_DEPTH);
+    g_autoptr(GPtrArray) values = ms_query_values(query);
+    if (values->len > MS_QUERY_MAX_VALUES)
+        return ms_fail(err, MS_LIMIT, "the query has more than %d values; split it",
+                       MS_QUERY_MAX_VALUES);
+    size_t bytes = 0;
+    for (guint i = 0; i < values->len; i++)
+        bytes += ((const struct ms_value *)values->pdata[i])->len;
+    if (bytes > MS_QUERY_MAX_BYTES)
+        return ms_fail(err, MS_LIMIT, "the query's values are longer than %d bytes; shorten them",
+                       MS_QUERY_MAX_BYTES);
+    return MS_OK;
+}
+
+bool ms_value_has_stem(const struct ms_value *value, const struct ms_stem *stem)
+{
+    for (guint i = 0; i < value->stems->len; i++) {
+        if (ms_stem_equal(&g_array_index(value->stems, struct ms_stem, i), stem))
+            return true;
+    }
+    return false;
+}
+
+static void add_stems_of(struct ms_value *value, const char *word, struct ms_stemmer *stemmer)
+{
+    for (uint32_t language = 0; language < ms_stemmer_count(stemmer); language++) {
+        struct ms_stem stem = ms_stemmer_stem(stemmer, language, word, strlen(word));
+        if (ms_value_has_stem(value, &stem))
+            continue;
+        stem.text = g_strndup(stem.text, stem.len);
+        g_array_append_val(value->stems, stem);
+    }
+}
+
+void ms_query_add_stems(struct ms_query *query, struct ms_stemmer *stemmer)
+{
+    g_autoptr(GPtrArray) values = ms_query_values(query);
+    for (guint i = 0; i < values->len; i++) {
+        struct ms_value *value = values->pdata[i];
+        if (value->field == MS_SEARCH_HEADER || !ms_stemmer_accepts(value->text, value->len))
+            continue;
+        add_stems_of(value, value->text, stemmer);
+        if (value->accented != NULL)
+            add_stems_of(value, value->accented, stemmer);
+    }
+}
+
+bool ms_query_needs_only_headers(const struct ms_query *query)
+{
+    g_autoptr(GPtrArray) values = ms_query_values(query);
+    for (guint i = 0; i < values->len; i++) {
+        if (((const struct ms_value *)values->pdata[i])->field != MS_SEARCH_HEADER)
+            return false;
+    }
+    return true;
+}
+
+bool ms_value_searches(const struct ms_value *value, const struct ms_fields *fields,
+                       const struct ms_field *field)
+{
+    if (value->field == MS_SEARCH_HEADER)
+        return ms_field_is_header(fields, field, value->header);
+    return value->field == MS_SEARCH_TEXT || field->kind == MS_FIELD_BODY;
+}
