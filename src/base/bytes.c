@@ -30,6 +30,11 @@ void ms_put_bytes(GString *out, const void *data, size_t len)
     g_string_append_len(out, data, (gssize)len);
 }
 
+void ms_put_string(GString *out, const char *string)
+{
+    ms_put_bytes(out, string, strlen(string));
+}
+
 struct ms_bytes ms_read_fixed(struct ms_reader *reader, size_t len)
 {
     if (len > (size_t)(reader->end - reader->next)) {
@@ -55,6 +60,12 @@ uint64_t ms_read_u64(struct ms_reader *reader)
 struct ms_bytes ms_read_bytes(struct ms_reader *reader)
 {
     return ms_read_fixed(reader, ms_read_varint(reader));
+}
+
+char *ms_read_string(struct ms_reader *reader)
+{
+    struct ms_bytes bytes = ms_read_bytes(reader);
+    return g_strndup((const char *)bytes.data, bytes.len);
 }
 
 uint64_t ms_hash(const void *data, size_t len, uint64_t seed)

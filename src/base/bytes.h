@@ -54,6 +54,7 @@ void ms_put_u64(GString *out, uint64_t value);
 void ms_put_varint(GString *out, uint64_t value);
 /* A varint length, then the bytes. */
 void ms_put_bytes(GString *out, const void *data, size_t len);
+void ms_put_string(GString *out, const char *string);
 
 static inline struct ms_bytes ms_bytes_of(const GString *string)
 {
@@ -92,6 +93,8 @@ uint32_t ms_read_u32(struct ms_reader *reader);
 uint64_t ms_read_u64(struct ms_reader *reader);
 /* What ms_put_bytes() wrote. */
 struct ms_bytes ms_read_bytes(struct ms_reader *reader);
+/* The same as a string, which the caller frees. */
+char *ms_read_string(struct ms_reader *reader);
 
 /* XXH3, 64 bits: for checksums and stamps. It is fast, stable and no defence against forgery. */
 uint64_t ms_hash(const void *data, size_t len, uint64_t seed);

@@ -34,6 +34,12 @@ enum ms_status ms_error_prefix(struct ms_error *err, const char *format, ...) G_
 #define ms_fail(err, status, ...) (ms_error_set((err), (status), __VA_ARGS__), (status))
 #define ms_fail_errno(err, ...) (ms_error_set_errno((err), __VA_ARGS__), MS_FAILED)
 
+/* For a lookup whose miss is an ordinary outcome. */
+static inline enum ms_status ms_allow_missing(enum ms_status status)
+{
+    return status == MS_NOT_FOUND ? MS_OK : status;
+}
+
 /* Returns from the caller unless the call gives MS_OK. */
 #define MS_TRY(call)                         \
     do {                                     \

@@ -114,7 +114,8 @@ uint32_t ms_uids_size(const struct ms_uids *uids)
     return size;
 }
 
-uint32_t ms_uids_next(const struct ms_uids *uids, uint32_t after)
+/* The index of the first range that ends above `after`. */
+static size_t find_range(const struct ms_uids *uids, uint32_t after)
 {
     size_t low = 0;
     for (size_t high = uids->count; low < high;) {
@@ -124,7 +125,19 @@ uint32_t ms_uids_next(const struct ms_uids *uids, uint32_t after)
         else
             high = middle;
     }
-    return low < uids->count ? MAX(uids->ranges[low].first, after + 1) : 0;
+    return low;
+}
+
+uint32_t ms_uids_next(const struct ms_uids *uids, uint32_t after)
+{
+    size_t i = find_range(uids, after);
+    return i < uids->count ? MAX(uids->ranges[i].first, after + 1) : 0;
+}
+
+uint32_t ms_uids_run_end(const struct ms_uids *uids, uint32_t after)
+{
+    size_t i = find_range(uids, after);
+    return i < uids->count && uids->ranges[i].first <= after + 1 ? uids->ranges[i].last : after;
 }
 
 uint32_t ms_uids_last(const struct ms_uids *uids)

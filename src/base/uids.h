@@ -35,6 +35,8 @@ uint32_t ms_uids_size(const struct ms_uids *uids);
  *     for (uint32_t uid = 0; (uid = ms_uids_next(uids, uid)) != 0;)
  */
 uint32_t ms_uids_next(const struct ms_uids *uids, uint32_t after);
+/* The last of the consecutive UIDs that follow `after`, or `after` itself if none does. */
+uint32_t ms_uids_run_end(const struct ms_uids *uids, uint32_t after);
 /* The highest UID, or 0. */
 uint32_t ms_uids_last(const struct ms_uids *uids);
 

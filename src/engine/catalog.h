@@ -1,5 +1,5 @@
 /* A user's catalog: one LMDB, and the single commit point of the index. This file has its tables
- * and transactions; mailbox.h, places.h, message.h and blob.h have the records.
+ * and transactions; meta.h, mailbox.h, places.h, message.h and blob.h have the records.
  *
  * A process opens a catalog once and has one transaction on it at a time. */
 #pragma once
@@ -11,6 +11,7 @@
 enum ms_table {
     MS_TABLE_META,
     MS_TABLE_MAILBOXES,
+    MS_TABLE_MAILBOX_KEYS,
     MS_TABLE_PLACES,
     MS_TABLE_MESSAGES,
     MS_TABLE_IDENTITIES,
@@ -73,11 +74,13 @@ enum ms_status ms_txn_each(struct ms_txn *txn, enum ms_table table, struct ms_by
 #define MS_KEY2(a, b) \
     ((struct ms_bytes){(const uint8_t *)(uint32_t[]){GUINT32_TO_BE(a), GUINT32_TO_BE(b)}, 8})
 #define MS_KEY_ALL ((struct ms_bytes){NULL, 0})
+#define MS_KEY_TEXT(literal) ((struct ms_bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
 /* The key's number at `index`, or 0 if the key is too short. */
 uint32_t ms_key_number(struct ms_bytes key, size_t index);
 
 /* Copies the live records to a new file and unlinks the old one, so that nothing deleted remains
- * on disk. Other processes move over at their next transaction. */
+ * on disk. Other processes move over at their next transaction. A catalog that was set aside
+ * goes too. */
 enum ms_status ms_catalog_rewrite(struct ms_catalog *catalog, struct ms_error *err);
 
 /* Moves a damaged catalog out of the way; the next write starts an empty one. */

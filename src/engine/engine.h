@@ -68,7 +68,7 @@ struct ms_engine_driver {
 
     /* A batch adds messages of one stored mailbox, by ascending UID. A UID may lie below those
      * already indexed, or be indexed again, as after a crash or a retry. `txn` is a snapshot that
-     * ends when the call returns. No transaction is open during add() and flush(). */
+     * ends when the call returns. add() and flush() begin no transaction. */
     enum ms_status (*batch_begin)(struct ms_engine *engine, struct ms_txn *txn,
                                   const struct ms_mailbox *mailbox, struct ms_batch **batch_r,
                                   struct ms_error *err);

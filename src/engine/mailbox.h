@@ -27,9 +27,16 @@ struct ms_mailbox {
 struct ms_mailbox *ms_mailbox_new(const char *name, const struct ms_mailbox_id *id);
 void ms_mailbox_free(struct ms_mailbox **mailbox);
 #define MS_AUTO_MAILBOX MS_AUTO(ms_mailbox_free)
+/* An empty array that owns the records put in it. */
+GPtrArray *ms_mailbox_array_new(void);
 
 /* The highest UID up to which nothing is pending. */
 uint32_t ms_mailbox_checkpoint(const struct ms_mailbox *mailbox);
+
+/* Takes the UIDs out of every set but `expunged`. */
+void ms_mailbox_forget(struct ms_mailbox *mailbox, const struct ms_uids *uids);
+/* Makes all that was indexed pending again, for a rebuild. */
+void ms_mailbox_unindex(struct ms_mailbox *mailbox);
 
 /* The caller owns what these return. A missing record is MS_NOT_FOUND. */
 enum ms_status ms_mailbox_get(struct ms_txn *txn, uint32_t number, struct ms_mailbox **mailbox_r,
@@ -42,6 +49,8 @@ enum ms_status ms_mailbox_find_name(struct ms_txn *txn, const char *name,
 /* All records, by number. The array owns them. */
 enum ms_status ms_mailbox_list(struct ms_txn *txn, GPtrArray **mailboxes_r, struct ms_error *err);
 
+/* Whether the catalog holds this very record, so that storing it would change nothing. */
+bool ms_mailbox_is_stored(struct ms_txn *txn, const struct ms_mailbox *mailbox);
 /* Stores the record, and gives it a number if it has none. */
 enum ms_status ms_mailbox_put(struct ms_txn *txn, struct ms_mailbox *mailbox, struct ms_error *err);
 /* Deletes the record with its places and problems. */

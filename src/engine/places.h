@@ -1,8 +1,8 @@
 /* Which message each UID of a folder holds. What has no place is in no answer. */
 #pragma once
 
-#include "base/uids.h"
-#include "engine/catalog.h"
+#include "base/bitset.h"
+#include "engine/mailbox.h"
 
 struct ms_place {
     uint32_t uid;
@@ -15,6 +15,11 @@ struct ms_place {
 /* The folder's struct ms_place by ascending UID. The caller owns the array. */
 enum ms_status ms_places_load(struct ms_txn *txn, uint32_t mailbox, GArray **places_r,
                               struct ms_error *err);
+/* The same, but MS_CORRUPT unless they agree with the stored record. Adds their messages to the
+ * set, whose limit is the catalog's next message number. */
+enum ms_status ms_places_load_checked(struct ms_txn *txn, const struct ms_mailbox *mailbox,
+                                      struct ms_bitset *messages, GArray **places_r,
+                                      struct ms_error *err);
 /* The index of the first of the loaded places, from `from` on, whose UID is at least `uid`.
  * Constant time while the UIDs sought lie close together. */
 size_t ms_places_seek(const GArray *places, size_t from, uint32_t uid);

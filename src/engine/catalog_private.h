@@ -1,0 +1,43 @@
+/* What the files that make up the catalog share. */
+#pragma once
+
+#include <lmdb.h>
+
+#include "engine/catalog.h"
+
+/* An open LMDB environment: one generation of the catalog. */
+struct ms_generation {
+    MDB_env *env;
+    MDB_dbi tables[MS_TABLE_COUNT];
+};
+
+struct ms_catalog {
+    char *dir;
+    char *link;                   /* the path of the link to the current generation */
+    char *name;                   /* of the open generation, or NULL */
+    struct ms_generation current; /* valid while `name` is set */
+    uint64_t epoch;               /* rises with each generation opened and each write begun */
+    GHashTable *mapped_blobs;     /* blob.c's cache, or NULL */
+    uint64_t mapped_version;      /* the snapshot for which that cache was last pruned */
+};
+
+struct ms_txn {
+    struct ms_catalog *catalog;
+    const MDB_dbi *tables;
+    MDB_txn *txn;
+    uint64_t version;
+};
+
+/* Turns an LMDB result into a status; damage is MS_CORRUPT. */
+enum ms_status ms_lmdb_check(int result, const char *action, struct ms_error *err);
+
+/* generation.c */
+
+/* `path` is a directory. With `create` it is made, with empty tables. */
+enum ms_status ms_generation_open(const char *path, bool create, struct ms_generation *generation_r,
+                                  struct ms_error *err);
+void ms_generation_close(struct ms_generation *generation);
+/* `expected_bytes` is how much a write may add at most, beyond ordinary commits. */
+enum ms_status ms_generation_begin(struct ms_generation *generation, bool write,
+                                   size_t expected_bytes, MDB_txn **txn_r, struct ms_error *err);
+size_t ms_generation_size(const struct ms_generation *generation);

@@ -1,0 +1,147 @@
+#include "engine/evaluate.h"
+
+#include <math.h>
+
+/* BM25's usual constants: how fast repeats stop counting, and how much length counts against. */
+#define SATURATION 1.2F
+#define LENGTH_BIAS 0.75F
+
+struct evaluation {
+    const struct ms_engine_driver *driver;
+    struct ms_engine *engine;
+    struct ms_view *view;
+    float *scores; /* NULL unless ranking, and under NOT */
+};
+
+void ms_answer_clear(struct ms_answer *answer)
+{
+    ms_bitset_clear(&answer->definite);
+    ms_bitset_clear(&answer->possible);
+    g_clear_pointer(&answer->scores, g_free);
+}
+
+static void add_scores(const struct evaluation *run, const struct ms_bitset *found,
+                       const float *frequency)
+{
+    const float *lengths = ms_view_lengths(run->view);
+    float all = (float)ms_bitset_size(ms_view_messages(run->view));
+    float count = (float)ms_bitset_size(found);
+    float rarity = logf(1 + (all - count + 0.5F) / (count + 0.5F));
+    for (uint32_t i = 0; (i = ms_bitset_next(found, i)) < found->limit; i++) {
+        float damping = SATURATION * (1 - LENGTH_BIAS + LENGTH_BIAS * lengths[i]);
+        run->scores[i] += rarity * frequency[i] * (SATURATION + 1) / (frequency[i] + damping);
+    }
+}
+
+static enum ms_status evaluate_value(const struct evaluation *run, const struct ms_value *value,
+                                     const struct ms_bitset *wanted, struct ms_answer *answer,
+                                     struct ms_error *err)
+{
+    if (value->len == 0 && value->field != MS_SEARCH_HEADER) {
+        answer->definite = ms_bitset_copy(wanted);
+        answer->possible = ms_bitset_copy(wanted);
+        return MS_OK;
+    }
+    g_autofree float *frequency = run->scores != NULL ? g_new0(float, wanted->limit) : NULL;
+    struct ms_match match = {
+        /* A value's rarity is that in the whole scope, wherever it stands in the query. */
+        .wanted = run->scores != NULL ? ms_view_messages(run->view) : wanted,
+        .definite = ms_bitset_new(wanted->limit),
+        .maybe = ms_bitset_new(wanted->limit),
+        .frequency = frequency,
+    };
+    enum ms_status status = MS_OK;
+    if (!ms_bitset_is_empty(wanted))
+        status = run->driver->match(run->engine, ms_view_scope(run->view), value, &match, err);
+    answer->definite = match.definite;
+    answer->possible = match.maybe;
+    MS_TRY(status);
+
+    ms_bitset_unite(&answer->possible, &answer->definite);
+    ms_bitset_intersect(&answer->possible, match.wanted);
+    if (run->scores != NULL)
+        add_scores(run, &answer->possible, frequency);
+    ms_bitset_intersect(&answer->definite, wanted);
+    ms_bitset_intersect(&answer->possible, wanted);
+    return MS_OK;
+}
+
+/* Answers for the wanted messages only, so that each part of a query has less left to look at. */
+static enum ms_status evaluate(const struct evaluation *run, const struct ms_query *query,
+                               const struct ms_bitset *wanted, struct ms_answer *answer,
+                               struct ms_error *err);
+
+static enum ms_status evaluate_and(const struct evaluation *run, const GPtrArray *children,
+                                   const struct ms_bitset *wanted, struct ms_answer *answer,
+                                   struct ms_error *err)
+{
+    answer->definite = ms_bitset_copy(wanted);
+    answer->possible = ms_bitset_copy(wanted);
+    for (guint i = 0; i < children->len; i++) {
+        MS_AUTO(ms_answer_clear) struct ms_answer part = {0};
+        MS_TRY(evaluate(run, children->pdata[i], &answer->possible, &part, err));
+        ms_bitset_intersect(&answer->definite, &part.definite);
+        ms_bitset_intersect(&answer->possible, &part.possible);
+    }
+    return MS_OK;
+}
+
+static enum ms_status evaluate_or(const struct evaluation *run, const GPtrArray *children,
+                                  const struct ms_bitset *wanted, struct ms_answer *answer,
+                                  struct ms_error *err)
+{
+    answer->definite = ms_bitset_new(wanted->limit);
+    answer->possible = ms_bitset_new(wanted->limit);
+    MS_AUTO_BITSET struct ms_bitset open = ms_bitset_copy(wanted);
+    for (guint i = 0; i < children->len; i++) {
+        MS_AUTO(ms_answer_clear) struct ms_answer part = {0};
+        MS_TRY(evaluate(run, children->pdata[i], &open, &part, err));
+        ms_bitset_unite(&answer->definite, &part.definite);
+        ms_bitset_unite(&answer->possible, &part.possible);
+        if (run->scores == NULL)
+            ms_bitset_subtract(&open, &part.definite);
+    }
+    return MS_OK;
+}
+
+static enum ms_status evaluate_not(const struct evaluation *run, const struct ms_query *child,
+                                   const struct ms_bitset *wanted, struct ms_answer *answer,
+                                   struct ms_error *err)
+{
+    struct evaluation unranked = *run;
+    unranked.scores = NULL;
+    MS_AUTO(ms_answer_clear) struct ms_answer part = {0};
+    MS_TRY(evaluate(&unranked, child, wanted, &part, err));
+    answer->definite = ms_bitset_copy(wanted);
+    answer->possible = ms_bitset_copy(wanted);
+    ms_bitset_subtract(&answer->definite, &part.possible);
+    ms_bitset_subtract(&answer->possible, &part.definite);
+    return MS_OK;
+}
+
+static enum ms_status evaluate(const struct evaluation *run, const struct ms_query *query,
+                               const struct ms_bitset *wanted, struct ms_answer *answer,
+                               struct ms_error *err)
+{
+    switch (query->kind) {
+    case MS_QUERY_AND:
+        return evaluate_and(run, query->children, wanted, answer, err);
+    case MS_QUERY_OR:
+        return evaluate_or(run, query->children, wanted, answer, err);
+    case MS_QUERY_NOT:
+        return evaluate_not(run, query->children->pdata[0], wanted, answer, err);
+    case MS_QUERY_VALUE:
+        break;
+    }
+    return evaluate_value(run, &query->value, wanted, answer, err);
+}
+
+enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engine *engine,
+                           struct ms_view *view, const struct ms_query *query, bool rank,
+                           struct ms_answer *answer_r, struct ms_error *err)
+{
+    const struct ms_bitset *all = ms_view_messages(view);
+    *answer_r = (struct ms_answer){.scores = rank ? g_new0(float, all->limit) : NULL};
+    struct evaluation run = {driver, engine, view, answer_r->scores};
+    return evaluate(&run, query, all, answer_r, err);
+}

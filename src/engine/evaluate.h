@@ -1,0 +1,18 @@
+/* A query tree's answer from an engine's answers for its values. */
+#pragma once
+
+#include "engine/view.h"
+
+/* By message number: definite ⊆ true matches ⊆ possible ⊆ the view's messages. */
+struct ms_answer {
+    struct ms_bitset definite;
+    struct ms_bitset possible;
+    float *scores; /* BM25, or NULL if not ranked */
+};
+
+void ms_answer_clear(struct ms_answer *answer);
+
+/* The caller clears *answer_r, whatever the status. */
+enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engine *engine,
+                           struct ms_view *view, const struct ms_query *query, bool rank,
+                           struct ms_answer *answer_r, struct ms_error *err);

@@ -1,0 +1,155 @@
+/* One LMDB environment of a catalog: its tables, its format version and the size of its map. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "engine/catalog_private.h"
+
+enum {
+    FORMAT_VERSION = 1,
+    /* Free address space before each write. No ordinary commit comes near it, so none has to be
+     * redone with a larger map. */
+    MAP_HEADROOM = 256 << 20,
+};
+
+static const char *const table_names[MS_TABLE_COUNT] = {
+    [MS_TABLE_META] = "meta",
+    [MS_TABLE_MAILBOXES] = "mailboxes",
+    [MS_TABLE_MAILBOX_KEYS] = "mailbox_keys",
+    [MS_TABLE_PLACES] = "places",
+    [MS_TABLE_MESSAGES] = "messages",
+    [MS_TABLE_IDENTITIES] = "identities",
+    [MS_TABLE_PROBLEMS] = "problems",
+    [MS_TABLE_BLOBS] = "blobs",
+    [MS_TABLE_ENGINE] = "engine",
+};
+
+enum ms_status ms_lmdb_check(int result, const char *action, struct ms_error *err)
+{
+    enum ms_status status = MS_FAILED;
+    switch (result) {
+    case MDB_SUCCESS:
+        return MS_OK;
+    case MDB_NOTFOUND:
+        status = MS_NOT_FOUND;
+        break;
+    case MDB_CORRUPTED:
+    case MDB_INCOMPATIBLE:
+    case MDB_INVALID:
+    case MDB_PAGE_NOTFOUND:
+    case MDB_VERSION_MISMATCH:
+    case ENOENT:
+        status = MS_CORRUPT;
+        break;
+    default:
+        break;
+    }
+    return ms_fail(err, status, "%s: %s", action, mdb_strerror(result));
+}
+
+size_t ms_generation_size(const struct ms_generation *generation)
+{
+    MDB_envinfo info;
+    MDB_stat stat;
+    mdb_env_info(generation->env, &info);
+    mdb_env_stat(generation->env, &stat);
+    return (info.me_last_pgno + 1) * stat.ms_psize;
+}
+
+static enum ms_status make_room(struct ms_generation *generation, size_t bytes,
+                                struct ms_error *err)
+{
+    MDB_envinfo info;
+    mdb_env_info(generation->env, &info);
+    size_t needed = 2 * (ms_generation_size(generation) + bytes) + MAP_HEADROOM;
+    if (info.me_mapsize >= needed)
+        return MS_OK;
+    return ms_lmdb_check(mdb_env_set_mapsize(generation->env, 2 * needed), "map the catalog", err);
+}
+
+enum ms_status ms_generation_begin(struct ms_generation *generation, bool write,
+                                   size_t expected_bytes, MDB_txn **txn_r, struct ms_error *err)
+{
+    /* The slot of a killed reader would keep every page that is freed from now on. */
+    if (write)
+        MS_TRY(ms_lmdb_check(mdb_reader_check(generation->env, NULL), "clear dead readers", err));
+    int result;
+    do {
+        MS_TRY(make_room(generation, expected_bytes, err));
+        result = mdb_txn_begin(generation->env, NULL, write ? 0 : MDB_RDONLY, txn_r);
+    } while (result == MDB_MAP_RESIZED);
+    return ms_lmdb_check(result, "begin a catalog transaction", err);
+}
+
+/* Reading a page past the end of a truncated file would be SIGBUS; a page of zeros is only an
+ * error. A short file alone proves nothing, as LMDB need not write free pages at its end. */
+static enum ms_status pad_file(const struct ms_generation *generation, struct ms_error *err)
+{
+    mdb_filehandle_t fd;
+    mdb_env_get_fd(generation->env, &fd);
+    off_t size = (off_t)ms_generation_size(generation);
+    struct stat info;
+    if (fstat(fd, &info) < 0)
+        return ms_fail_errno(err, "examine the catalog");
+    if (info.st_size >= size)
+        return MS_OK;
+    return ms_lmdb_check(posix_fallocate(fd, size - 1, 1), "extend the catalog", err);
+}
+
+static enum ms_status check_format(struct ms_txn *txn, bool create, struct ms_error *err)
+{
+    if (create)
+        return ms_txn_put(txn, MS_TABLE_META, MS_KEY_TEXT("format"), MS_KEY(FORMAT_VERSION), err);
+    struct ms_bytes stored;
+    MS_TRY(ms_txn_get(txn, MS_TABLE_META, MS_KEY_TEXT("format"), &stored, err));
+    if (ms_key_number(stored, 0) != FORMAT_VERSION)
+        return ms_fail(err, MS_CORRUPT, "the catalog has format %u, and this release reads %d",
+                       ms_key_number(stored, 0), FORMAT_VERSION);
+    return MS_OK;
+}
+
+static enum ms_status open_tables(struct ms_generation *generation, bool create,
+                                  struct ms_error *err)
+{
+    MS_AUTO_TXN struct ms_txn *txn = g_new0(struct ms_txn, 1);
+    txn->tables = generation->tables;
+    MS_TRY(ms_generation_begin(generation, create, 0, &txn->txn, err));
+    for (size_t i = 0; i < MS_TABLE_COUNT; i++) {
+        int result =
+            mdb_dbi_open(txn->txn, table_names[i], create ? MDB_CREATE : 0, &generation->tables[i]);
+        MS_TRY(ms_lmdb_check(result, "open a catalog table", err));
+    }
+    MS_TRY(check_format(txn, create, err));
+    /* Table handles outlive only a transaction that commits, even if it just reads. */
+    return ms_txn_commit(&txn, err);
+}
+
+static enum ms_status open_env(const char *path, bool create, struct ms_generation *generation,
+                               struct ms_error *err)
+{
+    if (create)
+        MS_TRY(ms_make_dirs(path, err));
+    MS_TRY(ms_lmdb_check(mdb_env_create(&generation->env), "open the catalog", err));
+    mdb_env_set_maxdbs(generation->env, MS_TABLE_COUNT);
+    MS_TRY(ms_lmdb_check(mdb_env_open(generation->env, path, MDB_NOTLS, 0600), path, err));
+    MS_TRY(pad_file(generation, err));
+    MS_TRY(open_tables(generation, create, err));
+    return create ? ms_sync_dir(path, err) : MS_OK;
+}
+
+enum ms_status ms_generation_open(const char *path, bool create, struct ms_generation *generation_r,
+                                  struct ms_error *err)
+{
+    *generation_r = (struct ms_generation){0};
+    enum ms_status status = open_env(path, create, generation_r, err);
+    if (status != MS_OK)
+        ms_generation_close(generation_r);
+    if (status == MS_NOT_FOUND)
+        return ms_fail(err, MS_CORRUPT, "%s has lost its tables", path);
+    return status;
+}
+
+void ms_generation_close(struct ms_generation *generation)
+{
+    g_clear_pointer(&generation->env, mdb_env_close);
+}
