@@ -69,10 +69,9 @@ struct mailseek_options {
     bool search_read_fallback;   /* fts_search_read_fallback: the caller may scan instead */
 };
 
-#define MAILSEEK_OPTIONS_INIT                                                                \
-    {                                                                                        \
-        sizeof(struct mailseek_options), 4, 10000, 10000, 60000, 3600000, 30000, 2000, true, \
-            true                                                                             \
+#define MAILSEEK_OPTIONS_INIT                                                                     \
+    {                                                                                             \
+        sizeof(struct mailseek_options), 4, 10000, 10000, 60000, 3600000, 30000, 2000, true, true \
     }
 
 struct mailseek;
@@ -286,11 +285,12 @@ enum mailseek_outcome {
  * In the result's one folder, every UID above the checkpoint and up to highest_uid is definite or
  * a maybe. With MAILSEEK_OUTCOME_SCAN there may be a result too, and then scanning its maybes is
  * enough; without one, scan the folder. */
-MAILSEEK_API enum mailseek_outcome
-mailseek_imap_search(struct mailseek *client, const char *user,
-                     const struct mailseek_mailbox *mailbox, uint32_t highest_uid,
-                     const struct mailseek_search *search, struct mailseek_result **result_r,
-                     struct mailseek_error *err);
+MAILSEEK_API enum mailseek_outcome mailseek_imap_search(struct mailseek *client, const char *user,
+                                                        const struct mailseek_mailbox *mailbox,
+                                                        uint32_t highest_uid,
+                                                        const struct mailseek_search *search,
+                                                        struct mailseek_result **result_r,
+                                                        struct mailseek_error *err);
 
 /* LOOKUP, yarilo's search: takes the query's JSON text and gives the result's, which the caller
  * ends with free(). */

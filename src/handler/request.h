@@ -45,3 +45,9 @@ struct ms_request {
 enum ms_status ms_request_parse(const char *line, size_t len, struct ms_request *request_r,
                                 struct ms_error *err);
 void ms_request_clear(struct ms_request *request);
+
+/* The verb as it is written on the wire. */
+const char *ms_verb_name(enum ms_verb verb);
+
+/* The request's folder, or NULL if it names none, which to some verbs means all. */
+const struct ms_mailbox_ref *ms_request_folder(const struct ms_request *request);

@@ -1,18 +1,6 @@
 #include "proto/uid_ranges.h"
 
-/* Replies hold up to millions of numbers, and snprintf would be most of their cost. */
-static char *put_uid(char *out, uint32_t uid)
-{
-    char digits[10];
-    size_t count = 0;
-    do {
-        digits[count++] = (char)('0' + uid % 10);
-        uid /= 10;
-    } while (uid != 0);
-    while (count > 0)
-        *out++ = digits[--count];
-    return out;
-}
+#include "proto/line.h"
 
 size_t ms_uid_ranges_format(const struct ms_uid_range *ranges, size_t count, char *out)
 {
@@ -20,10 +8,10 @@ size_t ms_uid_ranges_format(const struct ms_uid_range *ranges, size_t count, cha
     for (size_t i = 0; i < count; i++) {
         if (i > 0)
             *end++ = ',';
-        end = put_uid(end, ranges[i].first);
+        end = ms_number_format(end, ranges[i].first);
         if (ranges[i].last != ranges[i].first) {
             *end++ = ':';
-            end = put_uid(end, ranges[i].last);
+            end = ms_number_format(end, ranges[i].last);
         }
     }
     return (size_t)(end - out);
@@ -32,13 +20,8 @@ size_t ms_uid_ranges_format(const struct ms_uid_range *ranges, size_t count, cha
 /* Returns 0, which is no UID, for anything but a number in range. */
 static uint32_t take_uid(const char **text)
 {
-    uint64_t uid = 0;
-    for (; **text >= '0' && **text <= '9'; (*text)++) {
-        uid = uid * 10 + (uint64_t)(**text - '0');
-        if (uid > UINT32_MAX)
-            return 0;
-    }
-    return (uint32_t)uid;
+    uint64_t uid;
+    return ms_number_take(text, UINT32_MAX, &uid) ? (uint32_t)uid : 0;
 }
 
 bool ms_uid_range_parse(const char **text, uint32_t after, struct ms_uid_range *range_r)

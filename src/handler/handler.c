@@ -1,0 +1,182 @@
+#include "handler/handler.h"
+
+#include "handler/lookup_query.h"
+#include "handler/reply.h"
+#include "handler/search_options.h"
+#include "handler/search_reply.h"
+#include "proto/line.h"
+#include "query/parse.h"
+
+void ms_reply_ok(GString *reply)
+{
+    g_string_append(reply, "OK\n");
+}
+
+void ms_reply_no(GString *reply, const char *text)
+{
+    /* The text may hold a file's name in any bytes, or have been cut inside a character. */
+    g_autofree char *line = g_utf8_make_valid(text, -1);
+    for (char *next = line; *next != '\0'; next++) {
+        if (g_ascii_iscntrl(*next))
+            *next = ' ';
+    }
+    g_string_append_printf(reply, "NO\t%s\n", line);
+}
+
+void ms_reply_at_once(const struct ms_request *request, GString *reply)
+{
+    if (request->verb == MS_VERB_VERSION)
+        g_string_append(reply, MS_VERSION_REPLY "\n");
+    else
+        ms_reply_ok(reply);
+}
+
+/* One request being served. The functions below append the fields that follow "OK". */
+struct call {
+    struct ms_service *service;
+    const struct ms_request *request;
+    GString *reply;
+    bool more; /* the work is not done yet */
+};
+
+static enum ms_status serve_status(const struct call *call, struct ms_error *err)
+{
+    uint32_t checkpoint;
+    uint32_t checksum;
+    MS_TRY(ms_service_checkpoint(call->service, call->request->user, &call->request->mailbox,
+                                 &checkpoint, &checksum, err));
+    g_string_append_printf(call->reply, "\t%u\t%u", checkpoint, checksum);
+    return MS_OK;
+}
+
+static enum ms_status serve_lookup(const struct call *call, struct ms_error *err)
+{
+    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_TRY(ms_lookup_query_decode(call->request->query, &query, err));
+    struct ms_search search = {
+        .mailbox = &call->request->mailbox,
+        .query = query,
+        .indexed_only = true,
+        .reply = MS_REPLY_SCORES,
+    };
+    MS_AUTO(ms_search_result_free) struct ms_search_result *result = NULL;
+    MS_TRY(ms_service_search(call->service, call->request->user, &search, &result, err));
+    ms_lookup_reply(result, call->reply);
+    return MS_OK;
+}
+
+/* Spares a client that will wait for the index anyway the scan of what is not in it yet. */
+static enum ms_status report_lag(const struct call *call, uint32_t min_checkpoint, bool *lags_r,
+                                 struct ms_error *err)
+{
+    const struct ms_mailbox_ref *mailbox = ms_request_folder(call->request);
+    if (mailbox == NULL)
+        return ms_fail(err, MS_INVALID, "SEARCH option min_checkpoint needs a folder");
+    uint32_t checkpoint;
+    uint32_t checksum;
+    MS_TRY(ms_service_checkpoint(call->service, call->request->user, mailbox, &checkpoint,
+                                 &checksum, err));
+    *lags_r = checkpoint < min_checkpoint;
+    if (*lags_r) {
+        ms_reply_text(call->reply, "folder", mailbox->name);
+        ms_reply_number(call->reply, "checkpoint", checkpoint);
+    }
+    return MS_OK;
+}
+
+static enum ms_status serve_search(const struct call *call, struct ms_error *err)
+{
+    struct ms_search_options options;
+    MS_TRY(ms_search_options_parse(call->request->options, &options, err));
+    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_TRY(ms_query_parse(call->request->query, &query, err));
+    bool lags = false;
+    if (options.min_checkpoint > 0)
+        MS_TRY(report_lag(call, options.min_checkpoint, &lags, err));
+    if (lags)
+        return MS_OK;
+
+    options.search.mailbox = ms_request_folder(call->request);
+    options.search.query = query;
+    MS_AUTO(ms_search_result_free) struct ms_search_result *result = NULL;
+    MS_TRY(ms_service_search(call->service, call->request->user, &options.search, &result, err));
+    ms_search_reply(result, options.search.reply, call->reply);
+    return MS_OK;
+}
+
+static enum ms_status serve_expunge(const struct call *call, struct ms_error *err)
+{
+    const struct ms_request *request = call->request;
+    if (request->uid == 0)
+        return MS_OK; /* no message has it, and an unknown UID is no error */
+    MS_AUTO_UIDS struct ms_uids uids = {0};
+    ms_uids_add(&uids, request->uid);
+    return ms_service_expunge(call->service, request->user, &request->mailbox, &uids, err);
+}
+
+static enum ms_status serve_folders(const struct call *call, struct ms_error *err)
+{
+    struct ms_user_status status;
+    MS_TRY(ms_service_status(call->service, call->request->user, ms_request_folder(call->request),
+                             &status, err));
+    g_autoptr(GArray) folders = status.folders;
+    ms_reply_number(call->reply, "index_bytes", status.index_bytes);
+    for (size_t i = 0; i < folders->len; i++) {
+        const struct ms_folder_status *folder = &g_array_index(folders, struct ms_folder_status, i);
+        ms_reply_folder(call->reply, folder->name, &folder->id, folder->checkpoint);
+        ms_reply_number(call->reply, "last_uid", folder->last_uid);
+        ms_reply_number(call->reply, "indexed", folder->indexed);
+        ms_reply_number(call->reply, "pending", folder->pending);
+    }
+    return MS_OK;
+}
+
+static enum ms_status serve(struct call *call, struct ms_error *err)
+{
+    const struct ms_request *request = call->request;
+    switch (request->verb) {
+    case MS_VERB_STATUS:
+        return serve_status(call, err);
+    case MS_VERB_LOOKUP:
+        return serve_lookup(call, err);
+    case MS_VERB_EXPUNGE:
+        return serve_expunge(call, err);
+    case MS_VERB_RESCAN:
+        return ms_service_rescan(call->service, request->user, ms_request_folder(request), err);
+    case MS_VERB_OPTIMIZE:
+        return ms_service_tidy(call->service, request->user, true, &call->more, err);
+    case MS_VERB_SEARCH:
+        return serve_search(call, err);
+    case MS_VERB_FOLDERS:
+        return serve_folders(call, err);
+    case MS_VERB_CHECK:
+        return ms_service_check(call->service, request->user, err);
+    case MS_VERB_VERSION:
+    case MS_VERB_INDEX:
+    case MS_VERB_PREPEND:
+        break;
+    }
+    return ms_fail(err, MS_INVALID, "%s is not for a worker", ms_verb_name(request->verb));
+}
+
+enum ms_handled ms_handle(struct ms_service *service, const struct ms_request *request,
+                          GString *reply)
+{
+    struct call call = {.service = service, .request = request, .reply = reply};
+    struct ms_error err;
+    size_t start = reply->len;
+    g_string_append(reply, "OK");
+    enum ms_status status = serve(&call, &err);
+    if (status == MS_OK && !call.more) {
+        g_string_append_c(reply, '\n');
+        return MS_HANDLED_DONE;
+    }
+
+    g_string_truncate(reply, start);
+    if (status == MS_OK)
+        return MS_HANDLED_AGAIN;
+    if (status == MS_BUSY)
+        return MS_HANDLED_BUSY;
+    ms_reply_no(reply, err.text);
+    return MS_HANDLED_DONE;
+}

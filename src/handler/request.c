@@ -1,0 +1,184 @@
+#include "handler/request.h"
+
+#include "proto/line.h"
+
+enum {
+    FIELD_USER = 1,
+    FIELD_FOLDER,
+    FIELD_GUID,
+    FIELD_UIDVALIDITY,
+    FIELD_ARGUMENT,
+    /* A line is split no further: the last field then holds the rest. */
+    FIELDS_MAX = 64,
+    QUOTED_MAX = 40,
+};
+
+struct verb {
+    const char *name;
+    enum ms_route route;
+    /* The verb counts as a field. Past the user, the three of a mailbox come together. */
+    unsigned min_fields;
+    unsigned max_fields;
+    bool escaped; /* yarilo's verbs know no escapes */
+    /* Reads the fields after the mailbox; NULL if there are none. */
+    enum ms_status (*parse)(struct ms_request *request, char **arguments, struct ms_error *err);
+};
+
+static enum ms_status parse_index(struct ms_request *request, char **arguments,
+                                  struct ms_error *err)
+{
+    if (!ms_number_parse_u32(arguments[0], &request->uid) ||
+        !ms_number_parse_signed(arguments[1], &request->max_recent))
+        return ms_fail(err, MS_INVALID, "malformed INDEX numbers");
+    return MS_OK;
+}
+
+static enum ms_status parse_uid(struct ms_request *request, char **arguments, struct ms_error *err)
+{
+    if (!ms_number_parse_u32(arguments[0], &request->uid))
+        return ms_fail(err, MS_INVALID, "malformed %s uid", ms_verb_name(request->verb));
+    return MS_OK;
+}
+
+static enum ms_status parse_query(struct ms_request *request, char **arguments,
+                                  struct ms_error *err G_GNUC_UNUSED)
+{
+    request->query = arguments[0];
+    request->options = arguments + 1;
+    return MS_OK;
+}
+
+static const struct verb verbs[] = {
+    [MS_VERB_VERSION] = {"VERSION", MS_ROUTE_SUPERVISOR, 2, 2, false, NULL},
+    [MS_VERB_INDEX] = {"INDEX", MS_ROUTE_SUPERVISOR, 7, 7, false, parse_index},
+    [MS_VERB_PREPEND] = {"PREPEND", MS_ROUTE_SUPERVISOR, 6, 6, false, parse_uid},
+    [MS_VERB_STATUS] = {"STATUS", MS_ROUTE_SEARCH, 5, FIELDS_MAX, false, NULL},
+    [MS_VERB_LOOKUP] = {"LOOKUP", MS_ROUTE_SEARCH, 6, 6, false, parse_query},
+    [MS_VERB_EXPUNGE] = {"EXPUNGE", MS_ROUTE_CATALOG, 6, 6, false, parse_uid},
+    [MS_VERB_RESCAN] = {"RESCAN", MS_ROUTE_INDEX, 5, FIELDS_MAX, false, NULL},
+    [MS_VERB_OPTIMIZE] = {"OPTIMIZE", MS_ROUTE_INDEX, 2, 2, false, NULL},
+    [MS_VERB_SEARCH] = {"SEARCH", MS_ROUTE_SEARCH, 6, FIELDS_MAX - 1, true, parse_query},
+    [MS_VERB_FOLDERS] = {"FOLDERS", MS_ROUTE_SEARCH, 2, 5, true, NULL},
+    [MS_VERB_CHECK] = {"CHECK", MS_ROUTE_INDEX, 2, 2, true, NULL},
+};
+
+const char *ms_verb_name(enum ms_verb verb)
+{
+    return verbs[verb].name;
+}
+
+/* Quotes the field only up to a space or a few bytes: in a line whose TABs went astray, the rest
+ * may be a query. */
+static enum ms_status fail_quoting(struct ms_error *err, const char *complaint, const char *field)
+{
+    size_t len = MIN(strcspn(field, " "), QUOTED_MAX);
+    if (field[len] == ' ')
+        len++;
+    g_autofree char *start = g_strndup(field, len);
+    g_autofree char *quoted = g_strescape(start, NULL);
+    return ms_fail(err, MS_INVALID, "%s \"%s%s\"", complaint, quoted, field[len] ? "..." : "");
+}
+
+static enum ms_status check_line(const char *line, size_t len, struct ms_error *err)
+{
+    if (len > MS_REQUEST_LINE_MAX)
+        return ms_fail(err, MS_LIMIT, "request is longer than %zu bytes", MS_REQUEST_LINE_MAX);
+    const char *damage;
+    if (g_utf8_validate_len(line, len, &damage))
+        return MS_OK;
+    return ms_fail(err, MS_INVALID, "request holds %s at byte %td",
+                   *damage == '\0' ? "a NUL" : "invalid UTF-8", damage - line);
+}
+
+static enum ms_status find_verb(struct ms_request *request, struct ms_error *err)
+{
+    const char *name = request->fields[0] != NULL ? request->fields[0] : "";
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+        if (strcmp(verbs[i].name, name) == 0) {
+            request->verb = (enum ms_verb)i;
+            request->route = verbs[i].route;
+            return MS_OK;
+        }
+    }
+    return fail_quoting(err, "unknown command", name);
+}
+
+static enum ms_status unescape_fields(char **fields, struct ms_error *err)
+{
+    for (size_t i = 0; fields[i] != NULL; i++) {
+        size_t len;
+        if (!ms_unescape(fields[i], &len))
+            return ms_fail(err, MS_INVALID, "bad escape in field %zu; write a backslash as \\\\",
+                           i + 1);
+        if (strlen(fields[i]) != len)
+            return ms_fail(err, MS_INVALID, "field %zu holds a NUL", i + 1);
+    }
+    return MS_OK;
+}
+
+static enum ms_status parse_mailbox(char **fields, struct ms_mailbox_ref *mailbox_r,
+                                    struct ms_error *err)
+{
+    if (!ms_number_parse_u32(fields[FIELD_UIDVALIDITY], &mailbox_r->uidvalidity))
+        return fail_quoting(err, "ftsproto: bad uidvalidity", fields[FIELD_UIDVALIDITY]);
+    char *guid = fields[FIELD_GUID];
+    size_t len = strspn(guid, "0123456789abcdefABCDEF");
+    if (guid[len] != '\0' || (len != 0 && len != MS_GUID_LEN))
+        return fail_quoting(err, "ftsproto: bad guid", guid);
+    for (size_t i = 0; i < len; i++)
+        guid[i] = g_ascii_tolower(guid[i]);
+    mailbox_r->name = fields[FIELD_FOLDER];
+    mailbox_r->guid = guid;
+    return MS_OK;
+}
+
+static enum ms_status parse_fields(struct ms_request *request, struct ms_error *err)
+{
+    MS_TRY(find_verb(request, err));
+    const struct verb *verb = &verbs[request->verb];
+    char **fields = request->fields;
+    unsigned count = g_strv_length(fields);
+    bool has_mailbox = count > FIELD_FOLDER;
+    bool well_formed = count >= verb->min_fields && count <= verb->max_fields &&
+                       (!has_mailbox || count >= FIELD_ARGUMENT);
+    request->options = fields + count;
+
+    if (request->verb == MS_VERB_VERSION) {
+        if (!well_formed || strcmp(fields[1], MS_PROTOCOL_VERSION) != 0)
+            return ms_fail(err, MS_INVALID, "unsupported protocol version");
+        return MS_OK;
+    }
+    if (!well_formed)
+        return ms_fail(err, MS_INVALID, "malformed %s", verb->name);
+    if (verb->escaped)
+        MS_TRY(unescape_fields(fields, err));
+    request->user = fields[FIELD_USER];
+    if (has_mailbox)
+        MS_TRY(parse_mailbox(fields, &request->mailbox, err));
+    return verb->parse != NULL ? verb->parse(request, fields + FIELD_ARGUMENT, err) : MS_OK;
+}
+
+enum ms_status ms_request_parse(const char *line, size_t len, struct ms_request *request_r,
+                                struct ms_error *err)
+{
+    *request_r = (struct ms_request){.mailbox = {.name = "", .guid = ""}};
+    MS_TRY(check_line(line, len, err));
+    g_autofree char *text = g_strndup(line, len);
+    request_r->fields = g_strsplit(text, "\t", FIELDS_MAX);
+    enum ms_status status = parse_fields(request_r, err);
+    if (status != MS_OK)
+        ms_request_clear(request_r);
+    return status;
+}
+
+void ms_request_clear(struct ms_request *request)
+{
+    g_strfreev(request->fields);
+    *request = (struct ms_request){0};
+}
+
+const struct ms_mailbox_ref *ms_request_folder(const struct ms_request *request)
+{
+    const struct ms_mailbox_ref *mailbox = &request->mailbox;
+    return mailbox->name[0] != '\0' || mailbox->guid[0] != '\0' ? mailbox : NULL;
+}
