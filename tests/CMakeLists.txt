@@ -40,7 +40,7 @@ ms_tests(source LINK ms_source)
 
 ms_tests(buildmail LINK ms_buildmail)
 
-ms_tests(language LINK ms_language)
+ms_tests(language LINK ms_language PkgConfig::icu)
 
 ms_tests(query LINK ms_query)
 
