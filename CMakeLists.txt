@@ -26,7 +26,8 @@ ms_layer(base USES proto PUBLIC PkgConfig::glib PRIVATE PkgConfig::xxhash)
 
 ms_layer(source USES base PRIVATE PkgConfig::zlib PkgConfig::zstd)
 
-ms_layer(buildmail USES base PRIVATE PkgConfig::gmime)
+ms_layer(buildmail USES base PRIVATE PkgConfig::gmime PkgConfig::icu)
+include(cmake/mail_tables.cmake)
 
 ms_layer(language USES base PRIVATE PkgConfig::icu ${STEMMER_LIBRARY})
 

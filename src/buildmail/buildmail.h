@@ -5,6 +5,19 @@
 #include "base/error.h"
 #include "base/fields.h"
 
+/* Limits for one message. Passing one is MS_DAMAGE_PARSE. */
+enum {
+    /* What lies beyond these three is read as plain text, undecoded. */
+    MS_MAIL_MAX_DEPTH = 100,       /* multiparts and messages inside one another */
+    MS_MAIL_MAX_ENCODED_DEPTH = 4, /* of those, messages in base64 or quoted-printable */
+    MS_MAIL_MAX_PARTS = 10000,
+    /* Once there are this many fields, further headers are left out. */
+    MS_MAIL_MAX_HEADERS = 100000,
+    /* Input is cut where the text would pass this size. Conversion to UTF-8 can still take the last
+     * field to a small multiple of it, which is far from the end of 32-bit offsets. */
+    MS_MAIL_MAX_TEXT = 64 << 20,
+};
+
 enum ms_damage {
     MS_DAMAGE_NONE,
     MS_DAMAGE_PARSE,      /* repaired, or cut at a limit */
