@@ -228,7 +228,7 @@ static void fold_ascii(struct folder *folder)
 
 static void fold_all(struct folder *folder)
 {
-    while (folder->next < folder->end) {
+    while (folder->next < folder->end && folder->out->len < MS_FOLD_MAX_BYTES) {
         fold_ascii(folder);
         if (folder->next < folder->end)
             fold_characters(folder);

@@ -4,7 +4,6 @@
 #include <libstemmer.h>
 
 #include "base/bytes.h"
-#include "base/scope.h"
 #include "language/characters.h"
 #include "language/fold.h"
 
@@ -46,18 +45,19 @@ enum ms_status ms_stemmer_new(const char *const *languages, struct ms_stemmer **
                               struct ms_error *err)
 {
     *stemmer_r = NULL;
-    MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = g_new(struct ms_stemmer, 1);
-    stemmer->algorithms = g_ptr_array_new_with_free_func(delete_algorithm);
-    stemmer->memos = g_new0(struct memo, MEMO_SLOTS);
-    stemmer->stem = g_string_new(NULL);
+    g_autoptr(GPtrArray) algorithms = g_ptr_array_new_with_free_func(delete_algorithm);
     for (; *languages != NULL; languages++) {
         g_autofree char *name = g_ascii_strdown(*languages, -1);
         struct sb_stemmer *algorithm = sb_stemmer_new(name, "UTF_8");
         if (algorithm == NULL)
             return fail_unknown(*languages, err);
-        g_ptr_array_add(stemmer->algorithms, algorithm);
+        g_ptr_array_add(algorithms, algorithm);
     }
-    *stemmer_r = g_steal_pointer(&stemmer);
+    struct ms_stemmer *stemmer = g_new(struct ms_stemmer, 1);
+    stemmer->memos = g_new0(struct memo, MEMO_SLOTS);
+    stemmer->algorithms = g_steal_pointer(&algorithms);
+    stemmer->stem = g_string_new(NULL);
+    *stemmer_r = stemmer;
     return MS_OK;
 }
 

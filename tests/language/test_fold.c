@@ -234,6 +234,16 @@ START_TEST(only_marks_are_lost_from_long_clusters)
 }
 END_TEST
 
+START_TEST(ligatures_cannot_grow_a_text_without_bound)
+{
+    g_autoptr(GString) text = repeat("", "\ufdfa", 1000, "");
+    g_autoptr(GString) out = g_string_set_size(g_string_new(NULL), MS_FOLD_MAX_BYTES - 100);
+    ms_fold(text->str, text->len, out, NULL);
+    ck_assert_uint_ge(out->len, MS_FOLD_MAX_BYTES);
+    ck_assert_uint_lt(out->len, MS_FOLD_MAX_BYTES + 100);
+}
+END_TEST
+
 START_TEST(damaged_text_is_read_within_its_bounds)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
@@ -295,6 +305,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, pieces_fold_to_pieces);
     tcase_add_test(tests, accented_words_fold_to_words_of_the_text);
     tcase_add_test(tests, only_marks_are_lost_from_long_clusters);
+    tcase_add_test(tests, ligatures_cannot_grow_a_text_without_bound);
     tcase_add_test(tests, damaged_text_is_read_within_its_bounds);
     tcase_add_test(tests, portable_block_bits_agree);
     tcase_add_test(tests, documents_fold_field_by_field);

@@ -33,6 +33,7 @@ static const struct {
     {"-delivery", letter, false},
     {"failing", "failed2 unfailed", false},
     {"gatos", "un gato", true},
+    {"invoice", "invoicing", true},
     /* Spanish knows these endings only with their accents. */
     {"body:coméis", "ayer comíamos", true},
     {"body:comeis", "ayer comíamos", false},
