@@ -26,23 +26,26 @@ static bool is_well_known(struct ms_span name)
         if (ms_span_is(name, names[i]))
             return true;
     }
-    return ms_span_starts(name, "content-") || ms_span_starts(name, "x-");
+    return ms_span_starts(name, "content-") || ms_span_starts(name, "list-") ||
+           ms_span_starts(name, "x-");
 }
 
 /* A line that is no header is either damage among the headers or the start of a body that lacks
- * its empty line. What follows decides: the headers go on to the last well-known name, or, if at
- * least half of the lines up to an empty one are headers, to the last of those. A boundary ends the
- * search, as the headers after it are a part's. Returns the start of `rest` if none follow. */
+ * its empty line. The lines from it on decide. If an empty line ends them, the headers go on to the
+ * last well-known name, or to the last of any name if most lines are headers. If the end or a
+ * boundary comes first, at least half must be headers. Returns the start of `rest` if none follow.
+ */
 static const char *find_last_header(struct ms_span rest)
 {
-    const char *last_well_known = rest.start;
-    const char *last = rest.start;
+    const char *none = rest.start;
+    const char *last_well_known = none;
+    const char *last = none;
     ptrdiff_t balance = 0;
     while (!ms_span_is_empty(rest) && !ms_span_starts(rest, "--")) {
         struct ms_span line = ms_span_take_line(&rest);
         struct ms_header header;
         if (ms_span_is_empty(line))
-            return balance >= 0 ? last : last_well_known;
+            return balance > 0 ? last : last_well_known;
         if (parse_line(line, &header)) {
             balance++;
             last = line.start;
@@ -52,7 +55,7 @@ static const char *find_last_header(struct ms_span rest)
             balance--;
         }
     }
-    return last_well_known;
+    return balance >= 0 ? last_well_known : none;
 }
 
 static bool is_before_a_header(struct ms_header_block *block, const char *line)

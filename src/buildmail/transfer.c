@@ -66,14 +66,15 @@ void ms_hex_escapes_append(GString *out, struct ms_span encoded, char escape)
 }
 
 /* Mailing lists add their footer to a base64 body as it is. It starts at the first line that is
- * not base64 and comes after padding or an empty line. */
+ * not base64 and either is a rule or comes after padding or an empty line. */
 static const char *find_footer(struct ms_span body)
 {
     bool may_end = false;
     while (!ms_span_is_empty(body)) {
         const char *start = body.start;
         struct ms_span line = ms_span_trim(ms_span_take_line(&body));
-        if (may_end && !ms_is_base64(line))
+        bool is_rule = ms_span_starts(line, "--") || ms_span_starts(line, "__");
+        if (is_rule || (may_end && !ms_is_base64(line)))
             return start;
         may_end = ms_span_is_empty(line) || line.end[-1] == '=';
     }
