@@ -15,7 +15,11 @@ struct ms_source;
  * until the next ms_source_find_folder() on that source. */
 struct ms_folder;
 
-/* Checks the driver and options of a location, "driver:path[:OPTION...]", without touching disk. */
+/* The name of each driver in turn, then NULL. */
+const char *ms_source_driver_name(size_t index);
+
+/* Checks the driver and options of a location, "driver:path[:OPTION...]", without touching disk.
+ * A colon inside a path is written "::". */
 enum ms_status ms_source_check_location(const char *location, struct ms_error *err);
 
 /* The location of a path that a person gave: a Maildir tree in either layout, an mbox file, or a

@@ -1,0 +1,63 @@
+/* What a kind of mail store implements. source.c does the rest: names, caching and reuse. */
+#pragma once
+
+#include "source/folder_table.h"
+#include "source/location.h"
+#include "source/source.h"
+
+/* What the folders of one source share. */
+struct ms_store {
+    struct ms_location location;
+    char *state_dir;
+    struct ms_root root;    /* at location.path */
+    struct ms_root control; /* at location.control, if that is set */
+    GString *message;       /* the last message read */
+};
+
+/* The first member of each driver's own folder struct. */
+struct ms_folder {
+    const struct ms_driver *driver;
+    struct ms_store *store;
+    char *name;
+    char *place;
+    struct ms_mailbox_id id;
+    struct ms_stamp stamp; /* of the store's files, at the last refresh */
+    struct ms_listing listing;
+    struct ms_mailbox_id listed_id; /* zeroed while there is no listing */
+    struct ms_stamp listed_stamp;
+    GList recency; /* its link in the source's cache */
+    size_t weight; /* the messages that the cache counts for it */
+};
+
+struct ms_driver {
+    const char *name;
+    size_t folder_size;
+
+    /* Refuses the options that make no sense for the driver. May be NULL. */
+    enum ms_status (*check)(const struct ms_location *location, struct ms_error *err);
+    /* The options to read a path with ("" for none), or NULL if it is no such store. */
+    const char *(*detect)(const struct ms_root *root);
+    /* Makes sure that the store is there. It precedes discover and refresh. */
+    enum ms_status (*reach)(struct ms_store *store, struct ms_error *err);
+    /* Finds at least one folder, or fails. The caller frees *table_r in either case. */
+    enum ms_status (*discover)(struct ms_store *store, struct ms_folder_table **table_r,
+                               struct ms_error *err);
+
+    /* Sets up and frees what the driver adds to a zeroed folder. */
+    void (*init)(struct ms_folder *folder);
+    void (*clear)(struct ms_folder *folder);
+    /* Closes descriptors: another folder is about to be used. */
+    void (*rest)(struct ms_folder *folder);
+
+    /* Sets the stamp and the id. MS_NOT_FOUND: the folder is gone. */
+    enum ms_status (*refresh)(struct ms_folder *folder, struct ms_error *err);
+    /* Fills an empty listing, and may set a new id. */
+    enum ms_status (*list)(struct ms_folder *folder, struct ms_listing *listing,
+                           struct ms_error *err);
+    /* Reads a listed message into store->message. It leaves the id and the listing alone. */
+    enum ms_status (*read)(struct ms_folder *folder, uint32_t uid,
+                           struct ms_stored_message *message_r, struct ms_error *err);
+    char *(*describe)(struct ms_folder *folder, uint32_t uid);
+};
+
+extern const struct ms_driver ms_maildir_driver;

@@ -1,0 +1,139 @@
+#include "source/folder_table.h"
+
+struct ms_folder_table {
+    char separator;
+    GPtrArray *entries; /* owns them */
+    bool sorted;
+    GHashTable *by_name;
+    GHashTable *by_loose_name;
+    GHashTable *by_place;
+    GPtrArray *watched;
+    struct ms_stamp stamp; /* of the watched paths, in order */
+};
+
+static void entry_free(void *data)
+{
+    struct ms_folder_entry *entry = data;
+    g_free(entry->name);
+    g_free(entry->place);
+    g_free(entry);
+}
+
+struct ms_folder_table *ms_folder_table_new(char separator)
+{
+    struct ms_folder_table *table = g_new0(struct ms_folder_table, 1);
+    table->separator = separator;
+    table->entries = g_ptr_array_new_with_free_func(entry_free);
+    table->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    table->by_loose_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    table->by_place = g_hash_table_new(g_str_hash, g_str_equal);
+    table->watched = g_ptr_array_new_with_free_func(g_free);
+    return table;
+}
+
+void ms_folder_table_free(struct ms_folder_table **table)
+{
+    if (*table == NULL)
+        return;
+    g_hash_table_unref((*table)->by_name);
+    g_hash_table_unref((*table)->by_loose_name);
+    g_hash_table_unref((*table)->by_place);
+    g_ptr_array_unref((*table)->entries);
+    g_ptr_array_unref((*table)->watched);
+    g_clear_pointer(table, g_free);
+}
+
+/* What all spellings of a name share. `name` is valid UTF-8. */
+static char *loose_name(const struct ms_folder_table *table, const char *name)
+{
+    char *loose = g_strdelimit(g_utf8_normalize(name, -1, G_NORMALIZE_NFC), "/", table->separator);
+    size_t len = strlen(MS_INBOX);
+    if (g_ascii_strncasecmp(loose, MS_INBOX, len) == 0 &&
+        (loose[len] == '\0' || loose[len] == table->separator)) {
+        for (size_t i = 0; i < len; i++)
+            loose[i] = g_ascii_toupper(loose[i]);
+    }
+    return loose;
+}
+
+static struct ms_folder_entry *add_entry(struct ms_folder_table *table, const char *name,
+                                         const char *place)
+{
+    struct ms_folder_entry *entry = g_new(struct ms_folder_entry, 1);
+    entry->place = g_strdup(place);
+    entry->name = g_strdup(name);
+    for (unsigned number = 2; g_hash_table_contains(table->by_name, entry->name); number++) {
+        g_free(entry->name);
+        entry->name = g_strdup_printf("%s (%u)", name, number);
+    }
+    g_ptr_array_add(table->entries, entry);
+    g_hash_table_insert(table->by_name, entry->name, entry);
+    g_hash_table_insert(table->by_place, entry->place, entry);
+    table->sorted = false;
+    return entry;
+}
+
+void ms_folder_table_add(struct ms_folder_table *table, const char *name, const char *place)
+{
+    g_autofree char *valid =
+        g_utf8_make_valid(g_ascii_strcasecmp(name, MS_INBOX) == 0 ? MS_INBOX : name, -1);
+    struct ms_folder_entry *entry = g_hash_table_lookup(table->by_place, place);
+    if (entry == NULL)
+        entry = add_entry(table, valid, place);
+
+    g_autofree char *loose = loose_name(table, valid);
+    if (!g_hash_table_contains(table->by_loose_name, loose))
+        g_hash_table_insert(table->by_loose_name, g_steal_pointer(&loose), entry);
+}
+
+void ms_folder_table_watch(struct ms_folder_table *table, const struct ms_root *root,
+                           const char *path)
+{
+    g_ptr_array_add(table->watched, g_strdup(path));
+    ms_stamp_add(&table->stamp, root, path);
+}
+
+bool ms_folder_table_is_current(const struct ms_folder_table *table, const struct ms_root *root)
+{
+    struct ms_stamp now = {0};
+    for (guint i = 0; i < table->watched->len; i++)
+        ms_stamp_add(&now, root, table->watched->pdata[i]);
+    return table->watched->len > 0 && ms_stamp_holds(table->stamp, now);
+}
+
+const struct ms_folder_entry *ms_folder_table_find(const struct ms_folder_table *table,
+                                                   const char *name)
+{
+    const struct ms_folder_entry *entry = g_hash_table_lookup(table->by_name, name);
+    if (entry != NULL || strlen(name) > PATH_MAX || !g_utf8_validate(name, -1, NULL))
+        return entry;
+    g_autofree char *loose = loose_name(table, name);
+    return g_hash_table_lookup(table->by_loose_name, loose);
+}
+
+size_t ms_folder_table_size(const struct ms_folder_table *table)
+{
+    return table->entries->len;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const char *a = (*(struct ms_folder_entry *const *)left)->name;
+    const char *b = (*(struct ms_folder_entry *const *)right)->name;
+    int inbox_first = (strcmp(b, MS_INBOX) == 0) - (strcmp(a, MS_INBOX) == 0);
+    return inbox_first != 0 ? inbox_first : strcmp(a, b);
+}
+
+GPtrArray *ms_folder_table_names(struct ms_folder_table *table)
+{
+    if (!table->sorted)
+        g_ptr_array_sort(table->entries, compare_entries);
+    table->sorted = true;
+
+    GPtrArray *names = g_ptr_array_new_full(table->entries->len, g_free);
+    for (guint i = 0; i < table->entries->len; i++) {
+        const struct ms_folder_entry *entry = table->entries->pdata[i];
+        g_ptr_array_add(names, g_strdup(entry->name));
+    }
+    return names;
+}

@@ -1,0 +1,27 @@
+/* A mail location in Dovecot's notation: "driver:path[:OPTION...]". "::" stands for a colon. */
+#pragma once
+
+#include "base/error.h"
+
+enum ms_layout {
+    MS_LAYOUT_DEFAULT,
+    MS_LAYOUT_MAILDIR_PLUS, /* ".A.B" beside the root's own cur and new */
+    MS_LAYOUT_FS,           /* "A/B" */
+};
+
+struct ms_location {
+    char *driver;
+    char *path;
+    char *control; /* where the UID lists are, or NULL for beside the mail */
+    char *inbox;   /* relative to the path, or NULL for the layout's own place */
+    enum ms_layout layout;
+    bool utf8; /* names on disk are not modified UTF-7 */
+};
+
+/* Fills a zeroed location. The caller clears it, also after a failure. */
+enum ms_status ms_location_parse(const char *text, struct ms_location *location,
+                                 struct ms_error *err);
+void ms_location_clear(struct ms_location *location);
+
+/* `options` is "" or starts with a colon. The caller frees the text. */
+char *ms_location_format(const char *driver, const char *path, const char *options);

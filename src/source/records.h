@@ -1,0 +1,28 @@
+/* Which message has which UID. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+struct ms_record {
+    uint32_t uid;
+    uint32_t len;    /* mbox: the message's bytes, at most UINT32_MAX; otherwise 0 */
+    uint64_t offset; /* mbox: where they start; otherwise 0 */
+    uint64_t key;    /* a hash of what tells the message from others: its file name or content */
+};
+
+static inline GArray *ms_records_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(struct ms_record));
+}
+
+static inline struct ms_record *ms_records_at(const GArray *records, size_t index)
+{
+    return &g_array_index(records, struct ms_record, index);
+}
+
+/* Orders records by UID. */
+int ms_record_compare(const void *left, const void *right);
+
+/* Searches records that are in UID order. NULL if none has the UID. */
+const struct ms_record *ms_records_find(const GArray *records, uint32_t uid);
