@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define MS_GUID_LEN 32
 
@@ -19,3 +20,8 @@ struct ms_mailbox_id {
     bool guid_is_ours; /* the store keeps none, so no request can contradict it */
     uint32_t uidvalidity;
 };
+
+static inline bool ms_mailbox_id_equal(const struct ms_mailbox_id *a, const struct ms_mailbox_id *b)
+{
+    return a->uidvalidity == b->uidvalidity && strcmp(a->guid, b->guid) == 0;
+}

@@ -15,7 +15,6 @@ enum ms_table {
     MS_TABLE_PLACES,
     MS_TABLE_MESSAGES,
     MS_TABLE_IDENTITIES,
-    MS_TABLE_PROBLEMS,
     MS_TABLE_BLOBS,
     MS_TABLE_ENGINE, /* the engine's own records */
     MS_TABLE_COUNT,

@@ -19,7 +19,6 @@ static const char *const table_names[MS_TABLE_COUNT] = {
     [MS_TABLE_PLACES] = "places",
     [MS_TABLE_MESSAGES] = "messages",
     [MS_TABLE_IDENTITIES] = "identities",
-    [MS_TABLE_PROBLEMS] = "problems",
     [MS_TABLE_BLOBS] = "blobs",
     [MS_TABLE_ENGINE] = "engine",
 };

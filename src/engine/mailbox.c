@@ -1,6 +1,6 @@
 /* MS_TABLE_MAILBOXES, by number: the name and the GUID, each after its varint length; the varints
- * guid_is_ours, uidvalidity, known_to and promised; the u64 stamp; then the five UID sets in the
- * order of struct ms_mailbox.
+ * guid_is_ours, uidvalidity, known_to, last_uid and promised; the u64 stamp; then the five UID sets
+ * in the order of struct ms_mailbox.
  *
  * MS_TABLE_MAILBOX_KEYS finds the number. Its key is 'g' or 'n' and the u64 XXH3 of the GUID or
  * the name, since a name can be longer than an LMDB key. */
@@ -111,6 +111,7 @@ static enum ms_status decode(uint32_t number, struct ms_bytes record, struct ms_
     mailbox->id.guid_is_ours = ms_read_varint(&reader) != 0;
     mailbox->id.uidvalidity = (uint32_t)ms_read_varint(&reader);
     mailbox->known_to = (uint32_t)ms_read_varint(&reader);
+    mailbox->last_uid = (uint32_t)ms_read_varint(&reader);
     mailbox->promised = (uint32_t)ms_read_varint(&reader);
     mailbox->stamp = ms_read_u64(&reader);
     struct ms_uids *sets[] = SETS_OF(mailbox);
@@ -130,6 +131,7 @@ static GString *encode(const struct ms_mailbox *mailbox)
     ms_put_varint(record, mailbox->id.guid_is_ours);
     ms_put_varint(record, mailbox->id.uidvalidity);
     ms_put_varint(record, mailbox->known_to);
+    ms_put_varint(record, mailbox->last_uid);
     ms_put_varint(record, mailbox->promised);
     ms_put_u64(record, mailbox->stamp);
     const struct ms_uids *sets[] = SETS_OF(mailbox);
@@ -237,6 +239,5 @@ enum ms_status ms_mailbox_delete(struct ms_txn *txn, const struct ms_mailbox *ma
     MS_TRY(set_key(txn, mailbox, BY_GUID, false, err));
     MS_TRY(set_key(txn, mailbox, BY_NAME, false, err));
     MS_TRY(ms_txn_delete_prefix(txn, MS_TABLE_PLACES, MS_KEY(mailbox->number), err));
-    MS_TRY(ms_txn_delete_prefix(txn, MS_TABLE_PROBLEMS, MS_KEY(mailbox->number), err));
     return ms_txn_delete(txn, MS_TABLE_MAILBOXES, MS_KEY(mailbox->number), err);
 }

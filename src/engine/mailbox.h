@@ -19,6 +19,7 @@ struct ms_mailbox {
     struct ms_uids unread; /* in `retry`, with no text at all: every search scans them */
 
     uint32_t known_to; /* every message up to this UID is in one of the first three sets */
+    uint32_t last_uid; /* the highest that the source is known to have given out */
     uint32_t promised; /* the highest checkpoint so far; a rebuild does not lower it */
     uint64_t stamp;    /* of the source's listing that the sets reflect, or 0 */
 };
@@ -53,6 +54,6 @@ enum ms_status ms_mailbox_list(struct ms_txn *txn, GPtrArray **mailboxes_r, stru
 bool ms_mailbox_is_stored(struct ms_txn *txn, const struct ms_mailbox *mailbox);
 /* Stores the record, and gives it a number if it has none. */
 enum ms_status ms_mailbox_put(struct ms_txn *txn, struct ms_mailbox *mailbox, struct ms_error *err);
-/* Deletes the record with its places and problems. */
+/* Deletes the record with its places. */
 enum ms_status ms_mailbox_delete(struct ms_txn *txn, const struct ms_mailbox *mailbox,
                                  struct ms_error *err);

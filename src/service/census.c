@@ -1,0 +1,63 @@
+#include "service/census.h"
+
+#include "service/resolve.h"
+
+void ms_census_clear(struct ms_census *census)
+{
+    ms_uids_clear(&census->uids);
+    *census = (struct ms_census){0};
+}
+
+enum ms_status ms_census_take(struct ms_user *user, const struct ms_mailbox *mailbox,
+                              struct ms_census *census, struct ms_error *err)
+{
+    if (user->source == NULL)
+        return MS_OK;
+    struct ms_folder *folder;
+    MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
+    if (mailbox->stamp != 0 && mailbox->stamp == ms_folder_stamp(folder))
+        return MS_OK;
+    const struct ms_listing *listing;
+    MS_TRY(ms_folder_list(folder, &listing, err));
+    if (!ms_mailbox_id_equal(ms_folder_id(folder), &mailbox->id))
+        return ms_fail(err, MS_FAILED, "folder \"%s\" was replaced while it was being listed",
+                       mailbox->name);
+    *census = (struct ms_census){
+        .taken = true,
+        .uids = ms_uids_copy(&listing->uids),
+        .last_uid = listing->last_uid,
+        .stamp = ms_folder_stamp(folder),
+    };
+    return MS_OK;
+}
+
+void ms_census_apply(const struct ms_census *census, struct ms_mailbox *mailbox,
+                     struct ms_uids *vanished)
+{
+    if (!census->taken)
+        return;
+    MS_AUTO_UIDS struct ms_uids gone = ms_uids_copy(&mailbox->indexed);
+    ms_uids_subtract(&gone, &census->uids);
+    /* A message can be indexed before the store has given out its UID. */
+    ms_uids_keep_range(&gone, 1, MAX(census->last_uid, mailbox->last_uid));
+    ms_mailbox_forget(mailbox, &gone);
+    ms_uids_unite(vanished, &gone);
+
+    ms_uids_clear(&mailbox->pending);
+    mailbox->pending = ms_uids_copy(&census->uids);
+    ms_uids_subtract(&mailbox->pending, &mailbox->indexed);
+    ms_uids_subtract(&mailbox->pending, &mailbox->expunged);
+    mailbox->last_uid = MAX(mailbox->last_uid, census->last_uid);
+    mailbox->stamp = census->stamp;
+}
+
+enum ms_status ms_census_store(struct ms_user *user, struct ms_txn *txn,
+                               const struct ms_census *census, struct ms_mailbox *mailbox,
+                               struct ms_error *err)
+{
+    MS_AUTO_UIDS struct ms_uids vanished = {0};
+    ms_census_apply(census, mailbox, &vanished);
+    if (vanished.count > 0)
+        user->service->followup.tidy = true;
+    return ms_places_remove(txn, mailbox->number, &vanished, err);
+}

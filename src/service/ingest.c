@@ -1,0 +1,265 @@
+#include "service/ingest.h"
+
+#include "base/log.h"
+#include "service/summary.h"
+
+enum {
+    /* Bounds the catalog's share of a commit where the engine sets no bound, as for copies. */
+    COMMIT_MAX_MESSAGES = 20000
+};
+
+struct new_message {
+    struct ms_message record;
+    uint32_t number;
+    bool complete;
+};
+
+struct ms_ingest {
+    struct ms_user *user;
+    const struct ms_mailbox *mailbox;
+    struct ms_folder *folder;
+    struct ms_txn *txn;
+    struct ms_meta meta;
+    struct ms_batch *batch;  /* NULL until the engine gets a message */
+    GArray *places;          /* of struct ms_place */
+    GPtrArray *messages;     /* of struct new_message, by number */
+    GHashTable *by_identity; /* the complete ones among them */
+    struct ms_uids taken;
+    struct ms_uids unread;
+    uint32_t count;
+};
+
+static guint identity_hash(const void *identity)
+{
+    return ms_load_u32(identity);
+}
+
+static gboolean identity_equal(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct ms_identity)) == 0;
+}
+
+static void new_message_free(void *element)
+{
+    struct new_message *message = element;
+    ms_message_clear(&message->record);
+    g_free(message);
+}
+
+enum ms_status ms_ingest_begin(struct ms_user *user, const struct ms_mailbox *mailbox,
+                               struct ms_folder *folder, struct ms_ingest **ingest_r,
+                               struct ms_error *err)
+{
+    MS_AUTO(ms_ingest_free) struct ms_ingest *ingest = g_new(struct ms_ingest, 1);
+    *ingest = (struct ms_ingest){
+        .user = user,
+        .mailbox = mailbox,
+        .folder = folder,
+        .places = g_array_new(FALSE, FALSE, sizeof(struct ms_place)),
+        .messages = g_ptr_array_new_with_free_func(new_message_free),
+        .by_identity = g_hash_table_new(identity_hash, identity_equal),
+    };
+    MS_TRY(ms_txn_begin_read(user->catalog, &ingest->txn, err));
+    MS_TRY(ms_meta_get(ingest->txn, &ingest->meta, err));
+    *ingest_r = g_steal_pointer(&ingest);
+    return MS_OK;
+}
+
+void ms_ingest_free(struct ms_ingest **ingest)
+{
+    struct ms_ingest *done = g_steal_pointer(ingest);
+    if (done == NULL)
+        return;
+    ms_txn_end(&done->txn);
+    if (done->batch != NULL)
+        done->user->service->driver->batch_free(done->batch);
+    g_array_unref(done->places);
+    g_hash_table_unref(done->by_identity);
+    g_ptr_array_unref(done->messages);
+    ms_uids_clear(&done->taken);
+    ms_uids_clear(&done->unread);
+    g_free(done);
+}
+
+static void log_message(const struct ms_ingest *ingest, const char *outcome, uint32_t uid,
+                        const char *cause)
+{
+    g_autofree char *file = ingest->folder != NULL ? ms_folder_describe(ingest->folder, uid) : NULL;
+    ms_log(MS_LOG_WARN, outcome, "user", ingest->user->name, "folder", ingest->mailbox->name,
+           "guid", ingest->mailbox->id.guid, "uid", MS_LOG_NUMBER(uid), "file", file, "cause",
+           cause, NULL);
+}
+
+static void take(struct ms_ingest *ingest, uint32_t uid)
+{
+    ms_uids_add(&ingest->taken, uid);
+    ingest->count++;
+}
+
+static struct ms_place place_of(uint32_t uid, uint32_t number, const struct ms_message *message)
+{
+    return (struct ms_place){uid, number, message->date, message->length};
+}
+
+/* Leaves *place_r alone if the index holds no copy of the message. */
+static enum ms_status find_copy(struct ms_ingest *ingest, uint32_t uid,
+                                const struct ms_identity *identity, struct ms_place *place_r,
+                                struct ms_error *err)
+{
+    const struct new_message *fresh = g_hash_table_lookup(ingest->by_identity, identity);
+    if (fresh != NULL) {
+        *place_r = place_of(uid, fresh->number, &fresh->record);
+        return MS_OK;
+    }
+    uint32_t number;
+    MS_AUTO(ms_message_clear) struct ms_message stored = {0};
+    enum ms_status status = ms_message_find(ingest->txn, identity, &number, &stored, err);
+    if (status == MS_OK)
+        *place_r = place_of(uid, number, &stored);
+    return ms_allow_missing(status);
+}
+
+/* Numbers the message, whose folded text is the service's document. */
+static struct new_message *add_record(struct ms_ingest *ingest, const struct ms_mail *mail,
+                                      const struct ms_stored_message *stored)
+{
+    struct new_message *message = g_new0(struct new_message, 1);
+    message->number = ingest->meta.next_message++;
+    ms_summarize(mail, stored, &message->record);
+    message->record.length = (uint32_t)ingest->user->service->document.fields.text->len;
+    g_ptr_array_add(ingest->messages, message);
+    return message;
+}
+
+static enum ms_status index_document(struct ms_ingest *ingest, const struct ms_place *place,
+                                     struct ms_error *err)
+{
+    struct ms_user *user = ingest->user;
+    const struct ms_engine_driver *driver = user->service->driver;
+    if (ingest->batch == NULL)
+        MS_TRY(
+            driver->batch_begin(user->engine, ingest->txn, ingest->mailbox, &ingest->batch, err));
+    return driver->batch_add(ingest->batch, place, &user->service->document, err);
+}
+
+static const struct ms_mail *build_document(struct ms_service *service,
+                                            const struct ms_stored_message *stored)
+{
+    const struct ms_mail *mail = ms_builder_build(service->builder, stored->data, stored->len);
+    ms_document_fold(&service->document, &mail->fields);
+    return mail;
+}
+
+static enum ms_status parse_and_index(struct ms_ingest *ingest, const struct ms_identity *identity,
+                                      const struct ms_stored_message *stored,
+                                      struct ms_place *place, struct ms_error *err)
+{
+    const struct ms_mail *mail = build_document(ingest->user->service, stored);
+    if (mail->damage != MS_DAMAGE_NONE)
+        log_message(ingest,
+                    mail->damage == MS_DAMAGE_EMPTY ? "message skipped" : "message degraded",
+                    place->uid, mail->cause);
+    if (place->message == 0) {
+        struct new_message *message = add_record(ingest, mail, stored);
+        message->record.identity = *identity;
+        message->complete = true;
+        g_hash_table_insert(ingest->by_identity, &message->record.identity, message);
+        *place = place_of(place->uid, message->number, &message->record);
+    }
+    return index_document(ingest, place, err);
+}
+
+enum ms_status ms_ingest_add(struct ms_ingest *ingest, uint32_t uid,
+                             const struct ms_stored_message *stored, struct ms_error *err)
+{
+    struct ms_identity identity = ms_identity_of(&ingest->meta, stored->data, stored->len);
+    struct ms_place place = {.uid = uid};
+    MS_TRY(find_copy(ingest, uid, &identity, &place, err));
+    if (place.message == 0 || !ingest->user->service->driver->shares_messages)
+        MS_TRY(parse_and_index(ingest, &identity, stored, &place, err));
+    g_array_append_val(ingest->places, place);
+    take(ingest, uid);
+    return MS_OK;
+}
+
+enum ms_status ms_ingest_skip(struct ms_ingest *ingest, uint32_t uid, const char *cause,
+                              struct ms_error *err)
+{
+    log_message(ingest, "message skipped", uid, cause);
+    const struct ms_stored_message nothing = {.data = ""};
+    const struct new_message *message =
+        add_record(ingest, build_document(ingest->user->service, &nothing), &nothing);
+    struct ms_place place = place_of(uid, message->number, &message->record);
+    g_array_append_val(ingest->places, place);
+    take(ingest, uid);
+    return index_document(ingest, &place, err);
+}
+
+void ms_ingest_defer(struct ms_ingest *ingest, uint32_t uid, const char *cause)
+{
+    if (ms_uids_contains(&ingest->mailbox->retry, uid))
+        return;
+    log_message(ingest, "message cannot be read and will be retried", uid, cause);
+    ms_uids_add(&ingest->unread, uid);
+    take(ingest, uid);
+}
+
+uint32_t ms_ingest_count(const struct ms_ingest *ingest)
+{
+    return ingest->count;
+}
+
+bool ms_ingest_is_full(const struct ms_ingest *ingest)
+{
+    const struct ms_service *service = ingest->user->service;
+    uint32_t limit = service->config->commit_limit;
+    return ingest->count >= (limit != 0 ? limit : COMMIT_MAX_MESSAGES) ||
+           (ingest->batch != NULL && service->driver->batch_is_full(ingest->batch));
+}
+
+enum ms_status ms_ingest_flush(struct ms_ingest *ingest, struct ms_error *err)
+{
+    ms_txn_end(&ingest->txn);
+    if (ingest->batch == NULL)
+        return MS_OK;
+    return ingest->user->service->driver->batch_flush(ingest->batch, err);
+}
+
+static enum ms_status publish_messages(const struct ms_ingest *ingest, struct ms_txn *txn,
+                                       struct ms_error *err)
+{
+    for (guint i = 0; i < ingest->messages->len; i++) {
+        const struct new_message *message = ingest->messages->pdata[i];
+        MS_TRY(ms_message_put(txn, message->number, &message->record, message->complete, err));
+    }
+    struct ms_meta meta;
+    MS_TRY(ms_meta_get(txn, &meta, err));
+    meta.next_message = ingest->meta.next_message;
+    return ms_meta_put(txn, &meta, err);
+}
+
+enum ms_status ms_ingest_publish(struct ms_ingest *ingest, struct ms_txn *txn,
+                                 struct ms_mailbox *mailbox, struct ms_error *err)
+{
+    struct ms_service *service = ingest->user->service;
+    if (ingest->messages->len > 0)
+        MS_TRY(publish_messages(ingest, txn, err));
+    MS_TRY(ms_places_add(txn, mailbox->number, (const struct ms_place *)ingest->places->data,
+                         ingest->places->len, err));
+    ms_mailbox_forget(mailbox, &ingest->taken);
+    ms_uids_unite(&mailbox->indexed, &ingest->taken);
+    ms_uids_unite(&mailbox->retry, &ingest->unread);
+    ms_uids_unite(&mailbox->unread, &ingest->unread);
+
+    /* Expunges do not wait for us, so some may have come since the batch began. */
+    MS_AUTO_UIDS struct ms_uids overtaken = ms_uids_copy(&ingest->taken);
+    ms_uids_intersect(&overtaken, &mailbox->expunged);
+    ms_mailbox_forget(mailbox, &overtaken);
+    MS_TRY(ms_places_remove(txn, mailbox->number, &overtaken, err));
+
+    bool untidy = false;
+    if (ingest->batch != NULL)
+        MS_TRY(service->driver->batch_publish(ingest->batch, txn, &untidy, err));
+    service->followup.tidy |= untidy || overtaken.count > 0;
+    return MS_OK;
+}

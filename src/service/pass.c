@@ -1,0 +1,178 @@
+/* One slice of an index pass: from the source's listing to one commit. */
+#include "base/random.h"
+#include "service/census.h"
+#include "service/ingest.h"
+#include "service/resolve.h"
+
+enum {
+    /* With the commit, a slice stays under a second, and so the checkpoint rises that often. */
+    SLICE_US = 500000,
+    /* Lasting faults must not make every later delivery slow. */
+    RETRIES_PER_SLICE = 32,
+};
+
+struct pass {
+    const struct ms_mailbox_ref *ref;
+    const struct ms_slice *slice;
+    struct ms_slice_result *result;
+};
+
+static enum ms_status create_record(struct ms_user *user, const struct ms_mailbox_ref *ref,
+                                    struct ms_mailbox **mailbox_r, struct ms_error *err)
+{
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
+    MS_TRY(ms_resolve_mailbox(user, txn, ref, mailbox_r, err));
+    MS_AUTO_MAILBOX struct ms_mailbox *namesake = NULL;
+    MS_TRY(ms_allow_missing(ms_mailbox_find_name(txn, (*mailbox_r)->name, &namesake, err)));
+    if (namesake != NULL)
+        MS_TRY(ms_resolve_drop_gone(user, txn, err));
+    MS_TRY(ms_mailbox_put(txn, *mailbox_r, err));
+    return ms_txn_commit(&txn, err);
+}
+
+static enum ms_status load_or_create_record(struct ms_user *user, const struct ms_mailbox_ref *ref,
+                                            struct ms_mailbox **mailbox_r, struct ms_error *err)
+{
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_TRY(ms_txn_begin_read(user->catalog, &txn, err));
+    MS_TRY(ms_resolve_mailbox(user, txn, ref, mailbox_r, err));
+    if ((*mailbox_r)->number != 0)
+        return MS_OK;
+    ms_txn_end(&txn);
+    ms_mailbox_free(mailbox_r);
+    return create_record(user, ref, mailbox_r, err);
+}
+
+static struct ms_uids pending_up_to(const struct ms_mailbox *mailbox, uint32_t max_uid)
+{
+    struct ms_uids uids = ms_uids_copy(&mailbox->pending);
+    ms_uids_keep_range(&uids, 1, max_uid);
+    return uids;
+}
+
+/* From a random start, so that messages that keep failing cannot starve the others. */
+static struct ms_uids choose_retries(const struct ms_uids *retry)
+{
+    struct ms_uids chosen = {0};
+    if (retry->count == 0)
+        return chosen;
+    struct ms_uid_range range = retry->ranges[ms_random_u64() % retry->count];
+    uint32_t uid = range.first + (uint32_t)(ms_random_u64() % (range.last - range.first + 1));
+    for (uint32_t i = 0; i < MIN(ms_uids_size(retry), RETRIES_PER_SLICE); i++) {
+        ms_uids_add(&chosen, uid);
+        uid = ms_uids_next(retry, uid < ms_uids_last(retry) ? uid : 0);
+    }
+    return chosen;
+}
+
+static enum ms_status take_message(struct ms_ingest *ingest, struct ms_folder *folder, uint32_t uid,
+                                   const struct ms_slice *slice, struct ms_error *err)
+{
+    if (slice->skip != NULL && ms_uids_contains(slice->skip, uid))
+        return ms_ingest_skip(ingest, uid, "it stopped a worker twice", err);
+    struct ms_stored_message stored;
+    struct ms_error cause;
+    switch (ms_folder_read(folder, uid, &stored, &cause)) {
+    case MS_OK:
+        return ms_ingest_add(ingest, uid, &stored, err);
+    case MS_INVALID:
+    case MS_LIMIT:
+        return ms_ingest_skip(ingest, uid, cause.text, err);
+    default:
+        /* If it is gone, the next listing drops it. */
+        ms_ingest_defer(ingest, uid, cause.text);
+        return MS_OK;
+    }
+}
+
+static bool announce(const struct ms_slice *slice, uint32_t uid)
+{
+    return slice->on_message == NULL || slice->on_message(slice->context, uid);
+}
+
+static enum ms_status take_messages(struct ms_ingest *ingest, struct ms_folder *folder,
+                                    const struct ms_uids *uids, const struct ms_slice *slice,
+                                    struct ms_error *err)
+{
+    int64_t deadline = g_get_monotonic_time() + SLICE_US;
+    enum ms_status status = MS_OK;
+    bool go_on = true;
+    for (uint32_t uid = 0; go_on && (uid = ms_uids_next(uids, uid)) != 0;) {
+        go_on = announce(slice, uid);
+        status = take_message(ingest, folder, uid, slice, err);
+        go_on = go_on && status == MS_OK && !ms_ingest_is_full(ingest) &&
+                g_get_monotonic_time() < deadline;
+    }
+    announce(slice, 0);
+    return status;
+}
+
+/* Replaces *mailbox with the record as it is committed. */
+static enum ms_status commit(struct ms_user *user, struct ms_ingest *ingest,
+                             const struct ms_census *census, uint32_t max_uid,
+                             struct ms_mailbox **mailbox, struct ms_error *err)
+{
+    MS_TRY(ms_ingest_flush(ingest, err));
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
+    MS_AUTO_MAILBOX struct ms_mailbox *before = g_steal_pointer(mailbox);
+    MS_TRY(ms_mailbox_get(txn, before->number, mailbox, err));
+    struct ms_mailbox *record = *mailbox;
+    g_free(record->name);
+    record->name = g_strdup(before->name);
+
+    MS_TRY(ms_census_store(user, txn, census, record, err));
+    MS_TRY(ms_ingest_publish(ingest, txn, record, err));
+    record->known_to = MAX(record->known_to, MIN(max_uid, record->last_uid));
+    if (ms_ingest_count(ingest) == 0 && ms_mailbox_is_stored(txn, record))
+        return MS_OK;
+    MS_TRY(ms_mailbox_put(txn, record, err));
+    return ms_txn_commit(&txn, err);
+}
+
+static enum ms_status run_slice(struct ms_user *user, void *context, struct ms_error *err)
+{
+    const struct pass *pass = context;
+    uint32_t max_uid = pass->slice->max_uid;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_TRY(load_or_create_record(user, pass->ref, &mailbox, err));
+    MS_AUTO_CENSUS struct ms_census census = {0};
+    MS_TRY(ms_census_take(user, mailbox, &census, err));
+    MS_AUTO_UIDS struct ms_uids vanished = {0};
+    ms_census_apply(&census, mailbox, &vanished);
+
+    MS_AUTO_UIDS struct ms_uids pending = pending_up_to(mailbox, max_uid);
+    MS_AUTO_UIDS struct ms_uids retries = choose_retries(&mailbox->retry);
+    uint32_t retries_before = ms_uids_size(&mailbox->retry);
+    struct ms_folder *folder;
+    MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
+    MS_AUTO(ms_ingest_free) struct ms_ingest *ingest = NULL;
+    MS_TRY(ms_ingest_begin(user, mailbox, folder, &ingest, err));
+    MS_TRY(
+        take_messages(ingest, folder, pending.count > 0 ? &pending : &retries, pass->slice, err));
+    MS_TRY(commit(user, ingest, &census, max_uid, &mailbox, err));
+
+    MS_AUTO_UIDS struct ms_uids left = pending_up_to(mailbox, max_uid);
+    uint32_t retries_left = ms_uids_size(&mailbox->retry);
+    *pass->result = (struct ms_slice_result){
+        .indexed = ms_ingest_count(ingest),
+        .remaining = ms_uids_size(&left) + (retries_left < retries_before ? retries_left : 0),
+        .retry = retries_left > 0,
+    };
+    return MS_OK;
+}
+
+enum ms_status ms_service_index_slice(struct ms_service *service, const char *user_name,
+                                      const struct ms_mailbox_ref *mailbox,
+                                      const struct ms_slice *slice,
+                                      struct ms_slice_result *result_r, struct ms_error *err)
+{
+    *result_r = (struct ms_slice_result){0};
+    struct ms_user *user;
+    MS_TRY(ms_user_open(service, user_name, &user, err));
+    /* First, so that a request for no user or no folder leaves nothing on disk. */
+    struct ms_folder *folder;
+    MS_TRY(ms_resolve_folder(user, mailbox, &folder, err));
+    return ms_user_write(user, run_slice, &(struct pass){mailbox, slice, result_r}, err);
+}

@@ -1,0 +1,81 @@
+#include "service/rebuild.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "engine/blob.h"
+#include "engine/meta.h"
+
+static enum ms_status unindex_mailboxes(struct ms_user *user, struct ms_txn *txn,
+                                        struct ms_error *err)
+{
+    g_autoptr(GPtrArray) mailboxes = NULL;
+    MS_TRY(ms_mailbox_list(txn, &mailboxes, err));
+    for (guint i = 0; i < mailboxes->len; i++) {
+        struct ms_mailbox *mailbox = mailboxes->pdata[i];
+        if (mailbox->indexed.count > 0 && user->source != NULL)
+            ms_user_request_pass(user, mailbox->name);
+        ms_mailbox_unindex(mailbox);
+        MS_TRY(ms_mailbox_put(txn, mailbox, err));
+    }
+    return MS_OK;
+}
+
+/* Sets *held_mail_r if there was anything to empty. */
+static enum ms_status empty_catalog(struct ms_user *user, bool recovered, bool *held_mail_r,
+                                    struct ms_error *err)
+{
+    static const enum ms_table derived[] = {MS_TABLE_PLACES, MS_TABLE_MESSAGES, MS_TABLE_IDENTITIES,
+                                            MS_TABLE_BLOBS, MS_TABLE_ENGINE};
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
+    struct ms_meta meta;
+    MS_TRY(ms_meta_get(txn, &meta, err));
+    *held_mail_r = meta.next_message > 1;
+    meta.settings = user->service->settings;
+    meta.next_message = 1;
+    meta.recovered |= recovered;
+    MS_TRY(ms_meta_put(txn, &meta, err));
+    MS_TRY(unindex_mailboxes(user, txn, err));
+    for (size_t i = 0; i < G_N_ELEMENTS(derived); i++)
+        MS_TRY(ms_txn_delete_prefix(txn, derived[i], MS_KEY_ALL, err));
+    return ms_txn_commit(&txn, err);
+}
+
+static enum ms_status salvage_catalog(struct ms_user *user, bool damaged, struct ms_error *err)
+{
+    bool held_mail;
+    MS_TRY(empty_catalog(user, false, &held_mail, err));
+    if (held_mail && !damaged)
+        ms_log(MS_LOG_INFO, "index has other settings and will be rebuilt", "user", user->name,
+               NULL);
+    /* A new file gives the space back, and copying verifies every record that is kept. */
+    return held_mail || damaged ? ms_catalog_rewrite(user->catalog, err) : MS_OK;
+}
+
+static enum ms_status replace_catalog(struct ms_user *user, struct ms_error *err)
+{
+    ms_log(MS_LOG_ERROR, "catalog is set aside", "user", user->name, "error", err->text, NULL);
+    MS_TRY(ms_catalog_set_aside(user->catalog, err));
+    bool held_mail;
+    MS_TRY(empty_catalog(user, true, &held_mail, err));
+    g_autoptr(GPtrArray) names = NULL;
+    if (user->source != NULL)
+        MS_TRY(ms_source_list_folders(user->source, &names, err));
+    for (guint i = 0; names != NULL && i < names->len; i++)
+        ms_user_request_pass(user, names->pdata[i]);
+    return MS_OK;
+}
+
+enum ms_status ms_user_start_rebuild(struct ms_user *user, bool damaged, struct ms_error *err)
+{
+    enum ms_status status = salvage_catalog(user, damaged, err);
+    if (status == MS_CORRUPT)
+        status = replace_catalog(user, err);
+    MS_TRY(status);
+
+    for (const struct ms_engine_driver *const *driver = ms_engine_drivers; *driver; driver++) {
+        g_autofree char *dir = ms_user_file(user, (*driver)->name);
+        MS_TRY(ms_remove_tree(dir, err));
+    }
+    return ms_blobs_sweep(user->catalog, err);
+}

@@ -1,0 +1,140 @@
+/* The service's lifetime, and its cache of open users. */
+#include "service/user.h"
+
+enum {
+    OPEN_USERS_MAX = 64,
+    /* Raise it when buildmail or language gives other text or tokens for the same mail. */
+    TEXT_VERSION = 1,
+};
+
+static uint32_t settings_checksum(const struct ms_config *config,
+                                  const struct ms_engine_driver *driver)
+{
+    g_autoptr(GString) settings = g_string_new(NULL);
+    ms_put_varint(settings, TEXT_VERSION);
+    ms_put_string(settings, driver->name);
+    ms_put_varint(settings, driver->format_version);
+    for (char **language = config->languages; *language != NULL; language++)
+        ms_put_string(settings, *language);
+    return MAX(1, (uint32_t)ms_hash(settings->str, settings->len, 0));
+}
+
+static void user_free(void *element)
+{
+    struct ms_user *user = element;
+    g_queue_unlink(&user->service->recent_users, &user->link);
+    ms_view_free(&user->view);
+    user->service->driver->close(user->engine);
+    ms_catalog_free(&user->catalog);
+    ms_source_close(&user->source);
+    ms_user_paths_clear(&user->paths);
+    g_free(user->name);
+    g_free(user);
+}
+
+enum ms_status ms_service_open(const struct ms_config *config, struct ms_service **service_r,
+                               struct ms_error *err)
+{
+    const struct ms_engine_driver *driver = ms_engine_find(config->engine);
+    if (driver == NULL)
+        return ms_fail(err, MS_INVALID, "there is no engine \"%s\"", config->engine);
+    struct ms_stemmer *stemmer;
+    MS_TRY(ms_stemmer_new((const char *const *)config->languages, &stemmer, err));
+
+    struct ms_service *service = g_new(struct ms_service, 1);
+    *service = (struct ms_service){
+        .config = config,
+        .driver = driver,
+        .settings = settings_checksum(config, driver),
+        .stemmer = stemmer,
+        .builder = ms_builder_new(),
+        .users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, user_free),
+    };
+    ms_document_init(&service->document);
+    *service_r = service;
+    return MS_OK;
+}
+
+void ms_service_close(struct ms_service **service)
+{
+    if (*service == NULL)
+        return;
+    g_hash_table_unref((*service)->users);
+    g_clear_pointer(&(*service)->followup.index, g_ptr_array_unref);
+    ms_document_clear(&(*service)->document);
+    ms_builder_free(&(*service)->builder);
+    ms_stemmer_free(&(*service)->stemmer);
+    g_clear_pointer(service, g_free);
+}
+
+struct ms_followup ms_service_take_followup(struct ms_service *service)
+{
+    struct ms_followup followup = service->followup;
+    service->followup = (struct ms_followup){0};
+    return followup;
+}
+
+void ms_user_request_pass(struct ms_user *user, const char *folder)
+{
+    GPtrArray **names = &user->service->followup.index;
+    if (*names == NULL)
+        *names = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(*names, g_strdup(folder));
+}
+
+char *ms_user_file(const struct ms_user *user, const char *name)
+{
+    return g_build_filename(user->paths.index_dir, name, NULL);
+}
+
+/* Takes over the paths. */
+static enum ms_status user_add(struct ms_service *service, struct ms_user_paths *paths,
+                               struct ms_user **user_r, struct ms_error *err)
+{
+    struct ms_source *source = NULL;
+    g_autofree char *uids_dir = g_build_filename(paths->index_dir, "uids", NULL);
+    if (paths->mail_location != NULL)
+        MS_TRY(ms_source_open(paths->mail_location, uids_dir, &source, err));
+    if (service->recent_users.length >= OPEN_USERS_MAX) {
+        const struct ms_user *oldest = g_queue_peek_tail(&service->recent_users);
+        g_hash_table_remove(service->users, oldest->paths.index_dir);
+    }
+
+    struct ms_user *user = g_new(struct ms_user, 1);
+    *user = (struct ms_user){
+        .service = service,
+        .paths = *paths,
+        .source = source,
+        .catalog = ms_catalog_new(paths->index_dir),
+        .view = ms_view_new(),
+        .link.data = user,
+    };
+    *paths = (struct ms_user_paths){0};
+    user->env = (struct ms_engine_env){.catalog = user->catalog,
+                                       .settings = &service->config->engine_settings,
+                                       .stemmer = service->stemmer};
+    user->engine = service->driver->open(&user->env);
+    g_hash_table_insert(service->users, user->paths.index_dir, user);
+    g_queue_push_head_link(&service->recent_users, &user->link);
+    *user_r = user;
+    return MS_OK;
+}
+
+enum ms_status ms_user_open(struct ms_service *service, const char *name, struct ms_user **user_r,
+                            struct ms_error *err)
+{
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+    MS_TRY(ms_user_paths_resolve(service->config, name, &paths, err));
+    /* Two names can lead to one index, and a process must not open an LMDB twice. */
+    struct ms_user *user = g_hash_table_lookup(service->users, paths.index_dir);
+    if (user == NULL || g_strcmp0(user->paths.mail_location, paths.mail_location) != 0) {
+        g_hash_table_remove(service->users, paths.index_dir);
+        MS_TRY(user_add(service, &paths, &user, err));
+    }
+    g_queue_unlink(&service->recent_users, &user->link);
+    g_queue_push_head_link(&service->recent_users, &user->link);
+    g_free(user->name);
+    user->name = g_strdup(name);
+    *user_r = user;
+    return MS_OK;
+}

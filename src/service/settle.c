@@ -1,0 +1,124 @@
+/* Settling maybes with the plain scan. What cannot be read, or not in time, stays a maybe. */
+#include "query/scan.h"
+#include "service/resolve.h"
+#include "service/searching.h"
+#include "service/summary.h"
+
+enum verdict {
+    VERDICT_UNKNOWN,
+    VERDICT_MATCH,
+    VERDICT_NO_MATCH,
+    VERDICT_GONE,
+};
+
+struct scanner {
+    struct ms_searching *run;
+    int64_t deadline;
+    bool headers_suffice;
+    struct ms_search_folder *folder;
+    struct ms_folder *source; /* NULL until the folder's first read */
+};
+
+/* Whether there is both time and a way to read the folder's next message. */
+static bool can_scan(struct scanner *scanner)
+{
+    if (g_get_monotonic_time() >= scanner->deadline)
+        return false;
+    struct ms_folder *source = scanner->source;
+    struct ms_error ignored;
+    if (source == NULL && ms_resolve_folder_of(scanner->run->user, scanner->folder->mailbox,
+                                               &source, &ignored) != MS_OK)
+        return false;
+    scanner->source = source;
+    return true;
+}
+
+/* Fills in `summary`, unless it is NULL, for a match. */
+static enum verdict scan(const struct scanner *scanner, uint32_t uid, struct ms_message *summary)
+{
+    struct ms_service *service = scanner->run->user->service;
+    struct ms_stored_message stored;
+    struct ms_error ignored;
+    enum ms_status status = ms_folder_read(scanner->source, uid, &stored, &ignored);
+    /* An index pass skips such a message: it has no text. */
+    if (status == MS_INVALID || status == MS_LIMIT)
+        stored = (struct ms_stored_message){.data = ""};
+    else if (status != MS_OK)
+        return status == MS_NOT_FOUND ? VERDICT_GONE : VERDICT_UNKNOWN;
+
+    const struct ms_mail *mail =
+        scanner->headers_suffice
+            ? ms_builder_build_headers(service->builder, stored.data, stored.len)
+            : ms_builder_build(service->builder, stored.data, stored.len);
+    ms_document_fold(&service->document, &mail->fields);
+    if (!ms_scan_matches(scanner->run->search->query, &service->document, service->stemmer))
+        return VERDICT_NO_MATCH;
+    if (summary != NULL)
+        ms_summarize(mail, &stored, summary);
+    return VERDICT_MATCH;
+}
+
+static void settle_placed(struct scanner *scanner)
+{
+    struct ms_search_folder *folder = scanner->folder;
+    struct ms_answer *answer = &scanner->run->answer;
+    for (guint i = 0; folder->places != NULL && i < folder->places->len; i++) {
+        const struct ms_place *place = &g_array_index(folder->places, struct ms_place, i);
+        if (!ms_searching_keeps(scanner->run, folder, place) ||
+            ms_bitset_has(&answer->definite, place->message))
+            continue;
+        if (!can_scan(scanner))
+            return;
+        /* A verdict on one copy holds for all of them. */
+        enum verdict verdict = scan(scanner, place->uid, NULL);
+        if (verdict == VERDICT_MATCH)
+            ms_bitset_add(&answer->definite, place->message);
+        else if (verdict == VERDICT_NO_MATCH)
+            ms_bitset_remove(&answer->possible, place->message);
+        else if (verdict == VERDICT_GONE)
+            ms_uids_add(&folder->vanished, place->uid);
+    }
+}
+
+static void settle_unindexed(struct scanner *scanner)
+{
+    struct ms_searching *run = scanner->run;
+    struct ms_uids *unindexed = &scanner->folder->unindexed;
+    MS_AUTO_UIDS struct ms_uids settled = {0};
+    for (uint32_t uid = 0; (uid = ms_uids_next(unindexed, uid)) != 0 && can_scan(scanner);) {
+        struct ms_unindexed_match match = {.folder = (uint32_t)(scanner->folder - run->folders),
+                                           .uid = uid};
+        enum verdict verdict = scan(scanner, uid, &match.summary);
+        if (verdict == VERDICT_MATCH)
+            g_array_append_val(run->unindexed_matches, match);
+        if (verdict != VERDICT_UNKNOWN)
+            ms_uids_add(&settled, uid);
+    }
+    ms_uids_subtract(unindexed, &settled);
+}
+
+static void settle_folders(struct scanner *scanner, void (*settle)(struct scanner *scanner))
+{
+    for (guint i = 0; i < scanner->run->mailboxes->len; i++) {
+        scanner->folder = &scanner->run->folders[i];
+        scanner->source = NULL;
+        settle(scanner);
+    }
+}
+
+void ms_searching_settle(struct ms_searching *run)
+{
+    if (run->user->source == NULL)
+        return;
+    struct scanner scanner = {
+        .run = run,
+        .deadline =
+            g_get_monotonic_time() + (int64_t)run->user->service->config->scan_time_ms * 1000,
+        .headers_suffice = ms_query_needs_only_headers(run->search->query),
+    };
+    /* The index's maybes go first: they are the likelier matches. */
+    const struct ms_answer *answer = &run->answer;
+    if (run->txn != NULL && ms_bitset_size(&answer->definite) != ms_bitset_size(&answer->possible))
+        settle_folders(&scanner, settle_placed);
+    settle_folders(&scanner, settle_unindexed);
+}

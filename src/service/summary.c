@@ -1,0 +1,29 @@
+#include "service/summary.h"
+
+enum {
+    HEADER_MAX_BYTES = 256
+};
+
+static char *first_header(const struct ms_fields *fields, const char *name)
+{
+    for (guint i = 0; i < fields->list->len; i++) {
+        const struct ms_field *field = ms_fields_at(fields, i);
+        if (!ms_field_is_header(fields, field, name))
+            continue;
+        const char *value = fields->text->str + field->value;
+        const char *end;
+        g_utf8_validate_len(value, MIN(field->end - field->value, HEADER_MAX_BYTES), &end);
+        return g_strndup(value, (size_t)(end - value));
+    }
+    return g_strdup("");
+}
+
+void ms_summarize(const struct ms_mail *mail, const struct ms_stored_message *stored,
+                  struct ms_message *message)
+{
+    int64_t date = mail->date > 0 && mail->date <= UINT32_MAX ? mail->date : stored->received;
+    message->date = (uint32_t)CLAMP(date, 0, UINT32_MAX);
+    message->size = (uint32_t)stored->len;
+    message->from = first_header(&mail->fields, "from");
+    message->subject = first_header(&mail->fields, "subject");
+}

@@ -1,0 +1,42 @@
+/* Inside the service: what it keeps for all users, and for each one that is open. */
+#pragma once
+
+#include "buildmail/buildmail.h"
+#include "engine/view.h"
+#include "service/service.h"
+#include "service/user_paths.h"
+#include "source/source.h"
+
+struct ms_service {
+    const struct ms_config *config;
+    const struct ms_engine_driver *driver;
+    uint32_t settings; /* the checksum of all that decides what an index holds; never 0 */
+    struct ms_stemmer *stemmer;
+    struct ms_builder *builder;
+    struct ms_document document; /* of the message in hand */
+    GHashTable *users;           /* by index directory */
+    GQueue recent_users;         /* most recently used first */
+    struct ms_followup followup;
+};
+
+struct ms_user {
+    struct ms_service *service;
+    char *name;
+    struct ms_user_paths paths;
+    struct ms_source *source; /* NULL if the config names no mail location */
+    struct ms_catalog *catalog;
+    struct ms_engine_env env;
+    struct ms_engine *engine;
+    struct ms_view *view;
+    GList link; /* in recent_users */
+};
+
+/* The user is borrowed until the service opens another. */
+enum ms_status ms_user_open(struct ms_service *service, const char *name, struct ms_user **user_r,
+                            struct ms_error *err);
+
+/* A file in the user's index directory. The caller frees the path. */
+char *ms_user_file(const struct ms_user *user, const char *name);
+
+/* Notes that the folder needs an index pass. */
+void ms_user_request_pass(struct ms_user *user, const char *folder);
