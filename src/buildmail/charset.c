@@ -6,7 +6,7 @@
 #include <unicode/ucnv.h>
 #include <unicode/ucnv_cb.h>
 
-#include "windows_1252.inc"
+#include "upper_halves.inc"
 
 enum {
     MAX_CACHED_LABELS = 256,
@@ -17,6 +17,7 @@ enum charset_kind {
     CHARSET_UNKNOWN,
     CHARSET_WESTERN,
     CHARSET_UTF8,
+    CHARSET_LATIN10, /* ISO-8859-16, which ICU lacks */
     CHARSET_OTHER,
 };
 
@@ -124,6 +125,8 @@ static struct charset charset_open(const char *label)
             break;
         }
     }
+    if (ucnv_compareNames(label, "iso-8859-16") == 0)
+        return (struct charset){.kind = CHARSET_LATIN10};
     if (canonical_name(label) == NULL || is_same_charset(label, "us-ascii"))
         return (struct charset){.kind = CHARSET_UNKNOWN};
     if (is_same_charset(label, "windows-1252"))
@@ -183,7 +186,7 @@ bool ms_charsets_know(struct ms_charsets *charsets, const struct ms_charset_labe
 
 gunichar ms_windows_1252_char(guchar byte)
 {
-    return byte < 0xa0 ? WINDOWS_1252[byte - 0x80] : byte;
+    return WINDOWS_1252[byte - 0x80];
 }
 
 /* Takes ASCII other than NUL from the front. Nearly all mail is that, so it goes by words. */
@@ -231,16 +234,16 @@ static bool is_mostly_utf8(struct ms_span bytes)
     return balance > 0;
 }
 
-/* Copies the runs that `take` accepts, and reads each byte between them as Windows-1252. */
+/* Copies the runs that `take` accepts, and reads each byte between them by the table. */
 static void append_runs(GString *out, struct ms_span bytes,
-                        struct ms_span (*take)(struct ms_span *))
+                        struct ms_span (*take)(struct ms_span *), const gunichar *upper_half)
 {
     for (;;) {
         ms_span_append(out, take(&bytes));
         if (ms_span_is_empty(bytes))
             return;
         guchar byte = (guchar)*bytes.start++;
-        g_string_append_unichar(out, byte == 0 ? ' ' : ms_windows_1252_char(byte));
+        g_string_append_unichar(out, byte == 0 ? ' ' : upper_half[byte - 0x80]);
     }
 }
 
@@ -298,7 +301,8 @@ void ms_charsets_append(struct ms_charsets *charsets, GString *out, struct ms_sp
     }
     ms_span_append(out, take_ascii(&bytes));
     bool is_utf8 = charset->kind == CHARSET_UTF8 || is_mostly_utf8(bytes);
-    append_runs(out, bytes, is_utf8 ? take_utf8 : take_ascii);
+    append_runs(out, bytes, is_utf8 ? take_utf8 : take_ascii,
+                charset->kind == CHARSET_LATIN10 ? ISO_8859_16 : WINDOWS_1252);
 }
 
 void ms_charsets_append_unlabelled(struct ms_charsets *charsets, GString *out, struct ms_span bytes,

@@ -47,6 +47,7 @@ START_TEST(labels_mean_what_senders_mean)
 {
     static const struct example examples[] = {
         EXAMPLE("ISO-8859-1\n\n\212 9\200", "Š 9€"),
+        EXAMPLE("iso-8859-16\n\n\272\376", "șț"),
         EXAMPLE("latin5\n\n\360\200", "ğ€"),
         EXAMPLE("iso-8859-2\n\n\243\363d\274", "Łódź"),
         EXAMPLE("\"'cp1251'\"\n\n\344\340", "да"),
