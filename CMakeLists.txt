@@ -22,6 +22,8 @@ find_library(STEMMER_LIBRARY stemmer REQUIRED)
 # A layer sees the headers of the layers that it USES, and no others.
 ms_layer(proto)
 
+add_subdirectory(src/client)
+
 ms_layer(base USES proto PUBLIC PkgConfig::glib PRIVATE PkgConfig::xxhash)
 
 ms_layer(source USES base PRIVATE PkgConfig::zlib PkgConfig::zstd)

@@ -1,0 +1,37 @@
+/* One request: its line is built field by field and then sent. A bad argument sticks, and is
+ * reported by ms_call_run(). */
+#pragma once
+
+#include "client/client.h"
+
+enum ms_call_style {
+    MS_CALL_PLAIN,   /* yarilo's verbs, which know no escapes */
+    MS_CALL_ESCAPED, /* ours */
+};
+
+struct ms_call {
+    struct mailseek *client;
+    enum ms_call_style style;
+    uint32_t timeout_ms; /* the client's call_timeout_ms, unless the caller changes it */
+    const char *mistake; /* the first bad argument */
+    struct ms_buffer request;
+    struct ms_buffer reply; /* after MAILSEEK_OK, the whole line */
+    char *fields;           /* the part of it after "OK" and a TAB; NULL if there is none */
+};
+
+struct ms_call ms_call_begin(struct mailseek *client, const char *verb, enum ms_call_style style,
+                             const char *user);
+void ms_call_clear(struct ms_call *call);
+#define MS_AUTO_CALL __attribute__((cleanup(ms_call_clear)))
+
+/* Does nothing if the condition holds. */
+void ms_call_require(struct ms_call *call, bool condition, const char *mistake);
+
+void ms_call_add_text(struct ms_call *call, const char *text);
+/* `prefix` is "" for a plain number, or "name=" for an option. */
+void ms_call_add_number(struct ms_call *call, const char *prefix, uint32_t number);
+void ms_call_add_mailbox(struct ms_call *call, const struct mailseek_mailbox *mailbox);
+/* The same, but NULL means all folders. */
+void ms_call_add_scope(struct ms_call *call, const struct mailseek_mailbox *mailbox);
+
+enum mailseek_status ms_call_run(struct ms_call *call, struct mailseek_error *err);

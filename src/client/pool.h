@@ -1,0 +1,15 @@
+/* A bounded set of connections that threads share, opened on demand and kept. */
+#pragma once
+
+#include "client/connection.h"
+
+struct ms_pool;
+
+/* Borrows the options for its lifetime. On MAILSEEK_OK the caller owns *pool_r. */
+enum mailseek_status ms_pool_new(const char *address, const struct mailseek_options *options,
+                                 struct ms_pool **pool_r, struct mailseek_error *err);
+void ms_pool_free(struct ms_pool **pool);
+
+/* Waits for a connection, first come first served. The timeout starts once there is one. */
+enum mailseek_status ms_pool_exchange(struct ms_pool *pool, struct ms_exchange *exchange,
+                                      uint32_t timeout_ms, struct mailseek_error *err);
