@@ -4,12 +4,9 @@
 
 #include <sys/types.h>
 
-#include "support/test.h"
+#include "support/maildir.h"
 
 #define TEST_DAEMON_PROGRAM TEST_BINARY_DIR "/bin/mailseekd"
-
-/* Every folder that test_deliver() makes has this UIDVALIDITY. */
-#define TEST_UIDVALIDITY 1700000000
 
 /* The strings last until the test ends. */
 struct test_daemon {
@@ -35,14 +32,6 @@ void test_daemon_kill(struct test_daemon *daemon);
 
 /* What the daemon has logged so far. The caller frees it. */
 char *test_daemon_log(const struct test_daemon *daemon);
-
-/* The root of the user's Maildir++ tree, where the daemon looks for it. */
-const char *test_maildir(const char *user);
-/* The GUID that test_deliver() gives a folder. */
-const char *test_folder_guid(const char *folder);
-/* Stores a raw message as Dovecot would, creating the folder if need be, and tells nobody. The
- * folder is "INBOX" or an ASCII name; its UIDs must come in ascending order. Returns the file. */
-const char *test_deliver(const char *user, const char *folder, uint32_t uid, const char *message);
 
 /* Sends INDEX and waits as below. */
 void test_daemon_index(const struct test_daemon *daemon, const char *user, const char *folder,

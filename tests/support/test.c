@@ -35,6 +35,13 @@ const char *test_path(const char *format, ...)
     return g_string_chunk_insert(paths, path);
 }
 
+const char *test_keep(char *text)
+{
+    const char *kept = g_string_chunk_insert(paths, text);
+    g_free(text);
+    return kept;
+}
+
 void test_write(const char *path, const char *data, gssize len)
 {
     g_autofree char *dir = g_path_get_dirname(path);

@@ -29,3 +29,6 @@ const char *test_path(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Writes a file and its missing parents. A negative len means strlen(data). */
 void test_write(const char *path, const char *data, gssize len);
+
+/* Takes over the string and returns a copy that lasts until the test ends. */
+const char *test_keep(char *text);

@@ -1,0 +1,214 @@
+/* Random mail, changes and searches, on every engine, against the plain scan.
+ * MAILSEEK_SEED in the environment runs another seed. */
+#include "buildmail/buildmail.h"
+#include "query/scan.h"
+#include "service/fixture.h"
+#include "service/random_mail.h"
+
+enum {
+    ROUNDS = 24,
+    SEARCHES_PER_ROUND = 60,
+};
+
+static const char *const folders[] = {"INBOX", "Archive"};
+
+struct copy {
+    size_t folder;
+    uint32_t uid;
+    guint message;
+    const char *file;
+    bool expunged;
+    bool removed;
+};
+
+struct model {
+    GRand *random;
+    GPtrArray *raw;    /* by message */
+    GArray *documents; /* the same, folded */
+    GArray *copies;
+    uint32_t last_uid[G_N_ELEMENTS(folders)];
+    struct ms_builder *builder;
+    struct ms_stemmer *stemmer;
+};
+
+static int roll(const struct model *model, int sides)
+{
+    return g_rand_int_range(model->random, 0, sides);
+}
+
+static guint new_message(struct model *model)
+{
+    char *raw = random_mail(model->random);
+    struct ms_document document;
+    ms_document_init(&document);
+    ms_document_fold(&document, &ms_builder_build(model->builder, raw, strlen(raw))->fields);
+    g_ptr_array_add(model->raw, raw);
+    g_array_append_val(model->documents, document);
+    return model->raw->len - 1;
+}
+
+static void deliver_some(struct model *model)
+{
+    for (int count = 1 + roll(model, 14); count > 0; count--) {
+        struct copy copy = {.folder = (size_t)roll(model, G_N_ELEMENTS(folders))};
+        bool is_copy = model->raw->len > 0 && roll(model, 6) == 0;
+        copy.message = is_copy ? (guint)roll(model, (int)model->raw->len) : new_message(model);
+        copy.uid = model->last_uid[copy.folder] += roll(model, 10) == 0 ? 1 + roll(model, 500) : 1;
+        copy.file =
+            test_deliver(USER, folders[copy.folder], copy.uid, model->raw->pdata[copy.message]);
+        g_array_append_val(model->copies, copy);
+    }
+}
+
+static void remove_some(struct model *model)
+{
+    for (int count = roll(model, 4); count > 0; count--) {
+        struct copy *copy =
+            &g_array_index(model->copies, struct copy, roll(model, (int)model->copies->len));
+        if (roll(model, 3) > 0) {
+            expunge(folders[copy->folder], copy->uid);
+            copy->expunged = true;
+        }
+        if (!copy->removed && roll(model, 2) == 0) {
+            ck_assert_int_eq(unlink(copy->file), 0);
+            copy->removed = true;
+        }
+    }
+}
+
+static void do_upkeep(struct model *model)
+{
+    int action = roll(model, 8);
+    if (action == 0) {
+        assert_ok(ms_service_rescan(service, USER, NULL, &err));
+        for (guint i = 0; i < model->copies->len; i++)
+            g_array_index(model->copies, struct copy, i).expunged = false;
+    }
+    if (action == 1)
+        tidy(true);
+    if (action <= 5)
+        follow_up();
+    if (action == 6)
+        fixture_open();
+}
+
+static struct ms_uids scan_folder(const struct model *model, size_t folder,
+                                  const struct ms_query *query)
+{
+    struct ms_uids uids = {0};
+    for (guint i = 0; i < model->copies->len; i++) {
+        const struct copy *copy = &g_array_index(model->copies, struct copy, i);
+        const struct ms_document *document =
+            &g_array_index(model->documents, struct ms_document, copy->message);
+        if (copy->folder == folder && !copy->expunged && !copy->removed &&
+            ms_scan_matches(query, document, model->stemmer))
+            ms_uids_add(&uids, copy->uid);
+    }
+    return uids;
+}
+
+static void assert_subset(const struct ms_uids *part, const struct ms_uids *whole, const char *what,
+                          const struct ms_query *query)
+{
+    MS_AUTO_UIDS struct ms_uids outside = ms_uids_copy(part);
+    ms_uids_subtract(&outside, whole);
+    if (outside.count == 0)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    describe_query(query, text);
+    ck_abort_msg("UID %u is %s for %.1000s", ms_uids_next(&outside, 0), what, text->str);
+}
+
+static void check_answer(const struct model *model, struct ms_search *search, bool settled)
+{
+    config->scan_time_ms = settled ? 60000 : 0;
+    MS_AUTO(ms_search_result_free) struct ms_search_result *result = NULL;
+    assert_ok(ms_service_search(service, USER, search, &result, &err));
+    ck_assert_uint_eq(result->folders->len, search->mailbox != NULL ? 1 : G_N_ELEMENTS(folders));
+    for (guint i = 0; i < result->folders->len; i++) {
+        const struct ms_folder_result *folder = result->folders->pdata[i];
+        MS_AUTO_UIDS struct ms_uids truth =
+            scan_folder(model, strcmp(folder->name, folders[0]) == 0 ? 0 : 1, search->query);
+        MS_AUTO_UIDS struct ms_uids possible = ms_uids_copy(&folder->definite);
+        if (settled)
+            assert_subset(&folder->maybe, &(struct ms_uids){0}, "left a maybe", search->query);
+        ms_uids_unite(&possible, &folder->maybe);
+        assert_subset(&folder->definite, &truth, "a false hit", search->query);
+        assert_subset(&truth, &possible, "missed", search->query);
+    }
+}
+
+static void check_searches(const struct model *model)
+{
+    for (int i = 0; i < SEARCHES_PER_ROUND; i++) {
+        MS_AUTO(ms_query_free)
+        struct ms_query *query = random_query(model->random, model->documents);
+        const struct ms_mailbox_ref *folder = FOLDER(folders[roll(model, G_N_ELEMENTS(folders))]);
+        struct ms_search search = {
+            .mailbox = roll(model, 3) > 0 ? folder : NULL,
+            .query = query,
+            .strict = roll(model, 4) == 0,
+            .reply = roll(model, MS_REPLY_HITS + 1),
+            .limit = 5,
+        };
+        check_answer(model, &search, i % 4 == 0);
+    }
+}
+
+static void configure_small_commits(int engine)
+{
+    fixture_configure(engine);
+    g_strfreev(config->languages);
+    config->languages = g_strsplit("en de fr ru", " ", 0);
+    config->commit_limit = 5;
+    config->engine_settings.flatcurve.rotate_count = 12;
+    config->engine_settings.flatcurve.optimize_limit = 3;
+    fixture_open();
+}
+
+static void model_clear(struct model *model)
+{
+    for (guint i = 0; i < model->documents->len; i++)
+        ms_document_clear(&g_array_index(model->documents, struct ms_document, i));
+    g_array_unref(model->documents);
+    g_array_unref(model->copies);
+    g_ptr_array_unref(model->raw);
+    ms_builder_free(&model->builder);
+    ms_stemmer_free(&model->stemmer);
+    g_rand_free(model->random);
+}
+
+START_TEST(answers_equal_the_scan)
+{
+    configure_small_commits(_i);
+    const char *seed = g_getenv("MAILSEEK_SEED");
+    MS_AUTO(model_clear)
+    struct model model = {
+        .random =
+            g_rand_new_with_seed(seed != NULL ? (guint32)g_ascii_strtoull(seed, NULL, 10) : 1),
+        .raw = g_ptr_array_new_with_free_func(g_free),
+        .documents = g_array_new(FALSE, FALSE, sizeof(struct ms_document)),
+        .copies = g_array_new(FALSE, FALSE, sizeof(struct copy)),
+        .builder = ms_builder_new(),
+    };
+    assert_ok(ms_stemmer_new((const char *const *)config->languages, &model.stemmer, &err));
+    while (model.last_uid[0] == 0 || model.last_uid[1] == 0)
+        deliver_some(&model);
+
+    for (int round = 0; round < ROUNDS; round++) {
+        deliver_some(&model);
+        for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+            index_up_to(folders[i], model.last_uid[i] - (uint32_t)roll(&model, 2));
+        remove_some(&model);
+        do_upkeep(&model);
+        check_searches(&model);
+        /* A search that meets damage hides it behind the scan; this does not. */
+        assert_ok(ms_service_check(service, USER, &err));
+    }
+}
+END_TEST
+
+void test_register(TCase *tests)
+{
+    add_engine_test(tests, answers_equal_the_scan);
+}
