@@ -23,6 +23,7 @@ find_library(STEMMER_LIBRARY stemmer REQUIRED)
 ms_layer(proto)
 
 add_subdirectory(src/client)
+add_subdirectory(examples)
 
 ms_layer(base USES proto PUBLIC PkgConfig::glib PRIVATE PkgConfig::xxhash)
 

@@ -48,6 +48,16 @@ ms_tests(engine LINK ms_engine)
 
 ms_tests(service LINK ms_service PkgConfig::jansson)
 
-ms_tests(handler LINK ms_handler PkgConfig::jansson)
+ms_tests(handler LINK ms_handler ms_client PkgConfig::jansson)
+
+ms_tests(client LINK ms_client ms_query)
+target_link_options(client_memory PRIVATE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strndup)
+if(NOT MAILSEEK_SANITIZE)
+  add_test(NAME client_installed
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/client/installed.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(client_installed PROPERTIES
+    ENVIRONMENT "CMAKE=${CMAKE_COMMAND};CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER}")
+endif()
 
 ms_tests(e2e)

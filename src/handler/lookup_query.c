@@ -18,7 +18,7 @@ struct term {
     bool negated;
 };
 
-/* What the tree holds so far, to be kept within the limits of every query. */
+/* What the tree holds so far, so that building stops as soon as it is past a limit. */
 struct usage {
     size_t values;
     size_t bytes;
@@ -186,6 +186,7 @@ static enum ms_status build_tree(const json_t *root, struct ms_query **query_r,
     struct usage usage = {0};
     for (size_t i = 0; i < json_array_size(terms); i++)
         MS_TRY(add_term(query, json_array_get(terms, i), &usage, err));
+    MS_TRY(ms_query_check_limits(query, err)); /* folding can make values longer */
     *query_r = g_steal_pointer(&query);
     return MS_OK;
 }
