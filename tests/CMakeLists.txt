@@ -36,7 +36,7 @@ ms_tests(base LINK ms_base)
 
 ms_tests(proto LINK ms_proto)
 
-ms_tests(source LINK ms_source)
+ms_tests(source LINK ms_source PkgConfig::zlib PkgConfig::zstd)
 
 ms_tests(buildmail LINK ms_buildmail)
 

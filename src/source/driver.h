@@ -61,3 +61,4 @@ struct ms_driver {
 };
 
 extern const struct ms_driver ms_maildir_driver;
+extern const struct ms_driver ms_mbox_driver;

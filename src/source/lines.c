@@ -8,16 +8,6 @@
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
-static enum ms_status read_file(void *fd, char *data, size_t len, uint64_t offset, size_t *len_r,
-                                struct ms_error *err)
-{
-    ssize_t got = ms_read_at(*(int *)fd, data, len, offset);
-    if (got < 0)
-        return ms_fail(err, MS_FAILED, "%s", g_strerror(errno));
-    *len_r = (size_t)got;
-    return MS_OK;
-}
-
 struct ms_lines ms_lines_of_reader(ms_lines_reader *read, void *input)
 {
     return (struct ms_lines){.read = read, .input = input, .limit = UINT64_MAX, .window = ""};
@@ -25,7 +15,7 @@ struct ms_lines ms_lines_of_reader(ms_lines_reader *read, void *input)
 
 struct ms_lines ms_lines_of_file(int *fd)
 {
-    return ms_lines_of_reader(read_file, fd);
+    return ms_lines_of_reader(ms_read_range, fd);
 }
 
 struct ms_lines ms_lines_of_memory(const char *data, size_t len)

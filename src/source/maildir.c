@@ -104,10 +104,10 @@ static enum ms_status assign_uids(struct maildir *maildir, struct ms_error *err)
     g_autoptr(GArray) added = ms_records_new();
     g_autoptr(GArray) present = ms_maildir_files_match(maildir->files, map->records, added);
     if (present->len == map->records->len) {
-        MS_TRY(ms_uid_map_append(map, added, map->header.mark, err));
+        MS_TRY(ms_uid_map_append(map, added, (struct ms_scan_mark){0}, err));
     } else {
         g_array_append_vals(present, added->data, added->len);
-        MS_TRY(ms_uid_map_replace(map, present, map->header.mark, err));
+        MS_TRY(ms_uid_map_replace(map, present, (struct ms_scan_mark){0}, err));
     }
     set_records(maildir, g_array_copy(map->records));
     maildir->folder.id = map->header.id;
@@ -134,8 +134,7 @@ static enum ms_status maildir_list(struct ms_folder *folder, struct ms_listing *
         MS_TRY(status);
         listing->last_uid = maildir->map.header.last_uid;
     }
-    for (guint i = 0; i < maildir->records->len; i++)
-        ms_uids_add(&listing->uids, ms_records_at(maildir->records, i)->uid);
+    ms_records_add_uids(maildir->records, &listing->uids);
     return MS_OK;
 }
 

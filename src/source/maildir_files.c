@@ -300,16 +300,14 @@ static enum ms_status open_message(struct ms_maildir_files *files, uint64_t key,
     return err->status = MS_FAILED;
 }
 
-static enum ms_status read_message(const struct ms_open_file *file, GString *buffer,
-                                   struct ms_error *err)
+static enum ms_status read_message(struct ms_open_file *file, GString *buffer, struct ms_error *err)
 {
     if ((uint64_t)file->info.st_size > MS_MESSAGE_MAX_BYTES)
         return ms_fail(err, MS_LIMIT, "it is larger than %zu bytes", MS_MESSAGE_MAX_BYTES);
     g_string_set_size(buffer, (size_t)file->info.st_size);
-    ssize_t len = ms_read_at(file->fd, buffer->str, buffer->len, 0);
-    if (len < 0)
-        return ms_fail(err, MS_FAILED, "%s", g_strerror(errno));
-    g_string_truncate(buffer, (size_t)len);
+    size_t len;
+    MS_TRY(ms_read_range(&file->fd, buffer->str, buffer->len, 0, &len, err));
+    g_string_truncate(buffer, len);
     return ms_unpack(buffer, MS_MESSAGE_MAX_BYTES, err);
 }
 

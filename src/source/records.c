@@ -16,3 +16,9 @@ const struct ms_record *ms_records_find(const GArray *records, uint32_t uid)
     struct ms_record wanted = {.uid = uid};
     return bsearch(&wanted, records->data, records->len, sizeof wanted, ms_record_compare);
 }
+
+void ms_records_add_uids(const GArray *records, struct ms_uids *uids)
+{
+    for (guint i = 0; i < records->len; i++)
+        ms_uids_add(uids, ms_records_at(records, i)->uid);
+}

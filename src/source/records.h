@@ -1,8 +1,7 @@
 /* Which message has which UID. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
+#include "base/uids.h"
 
 struct ms_record {
     uint32_t uid;
@@ -26,3 +25,5 @@ int ms_record_compare(const void *left, const void *right);
 
 /* Searches records that are in UID order. NULL if none has the UID. */
 const struct ms_record *ms_records_find(const GArray *records, uint32_t uid);
+
+void ms_records_add_uids(const GArray *records, struct ms_uids *uids);

@@ -134,17 +134,19 @@ char *ms_path_join(const char *dir, const char *name)
     return g_build_filename(dir, name, NULL);
 }
 
-ssize_t ms_read_at(int fd, void *data, size_t len, uint64_t offset)
+enum ms_status ms_read_range(void *fd, char *data, size_t len, uint64_t offset, size_t *len_r,
+                             struct ms_error *err)
 {
     size_t done = 0;
     while (done < len) {
         ssize_t got =
-            TEMP_FAILURE_RETRY(pread(fd, (char *)data + done, len - done, (off_t)(offset + done)));
+            TEMP_FAILURE_RETRY(pread(*(int *)fd, data + done, len - done, (off_t)(offset + done)));
         if (got < 0)
-            return -1;
+            return ms_fail(err, MS_FAILED, "%s", g_strerror(errno));
         if (got == 0)
             break;
         done += (size_t)got;
     }
-    return (ssize_t)done;
+    *len_r = done;
+    return MS_OK;
 }

@@ -43,5 +43,7 @@ enum ms_status ms_root_open_in(const struct ms_root *root, const char *dir, int 
 /* "dir/name", or the one of them that is not "". The caller frees it. */
 char *ms_path_join(const char *dir, const char *name);
 
-/* pread() that goes on after short reads and signals. It returns less only at the file's end. */
-ssize_t ms_read_at(int fd, void *data, size_t len, uint64_t offset);
+/* Reads `len` bytes from the descriptor that `fd` points to, or fewer at the file's end. The error
+ * does not name the file. */
+enum ms_status ms_read_range(void *fd, char *data, size_t len, uint64_t offset, size_t *len_r,
+                             struct ms_error *err);

@@ -11,7 +11,7 @@ enum {
     KEPT_BUFFER_MAX_BYTES = 4 << 20,
 };
 
-static const struct ms_driver *const drivers[] = {&ms_maildir_driver};
+static const struct ms_driver *const drivers[] = {&ms_maildir_driver, &ms_mbox_driver};
 
 struct ms_source {
     const struct ms_driver *driver;
@@ -69,7 +69,8 @@ enum ms_status ms_source_detect(const char *path, char **location_r, struct ms_e
     if (S_ISDIR(root.info.st_mode))
         return ms_fail(err, MS_FAILED,
                        "%s holds no Maildir (a directory with cur or new) and no mbox file", path);
-    return ms_fail(err, MS_INVALID, "%s is not an mbox file: it does not start with \"From \"",
+    return ms_fail(err, MS_INVALID,
+                   "%s is not an mbox file: it must start with \"From \", and be plain or gzip",
                    path);
 }
 

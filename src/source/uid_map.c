@@ -71,9 +71,10 @@ static enum ms_status read_header(const struct ms_uid_map *map, int fd,
                                   struct ms_uid_map_header *header_r, struct ms_error *err)
 {
     uint8_t data[HEADER_LEN];
-    ssize_t len = ms_read_at(fd, data, sizeof data, 0);
+    size_t len;
     struct stat info;
-    if (len < 0 || fstat(fd, &info) < 0)
+    if (ms_read_range(&fd, (char *)data, sizeof data, 0, &len, err) != MS_OK ||
+        fstat(fd, &info) < 0)
         return ms_fail_errno(err, "read %s", map->path);
     if (len < HEADER_LEN || memcmp(data, magic, sizeof magic) != 0 ||
         ms_load_u64(data + CHECKED_HEADER_LEN) != ms_hash(data, CHECKED_HEADER_LEN, 0))
@@ -128,12 +129,12 @@ static enum ms_status read_records(struct ms_uid_map *map, int fd,
         forget_records(map);
     size_t len = stored->body_len - map->header.body_len;
     g_autofree uint8_t *data = g_malloc(len + 1);
-    ssize_t got = ms_read_at(fd, data, len, HEADER_LEN + map->header.body_len);
-    if (got < 0)
-        return ms_fail_errno(err, "read %s", map->path);
+    if (ms_read_range(&fd, (char *)data, len, HEADER_LEN + map->header.body_len, &len, err) !=
+        MS_OK)
+        return ms_error_prefix(err, "read %s", map->path);
 
     uint64_t hash = map->header.body_hash;
-    struct ms_reader reader = ms_reader_of((struct ms_bytes){data, (size_t)got});
+    struct ms_reader reader = ms_reader_of((struct ms_bytes){data, len});
     while (reader.next < reader.end && !reader.failed) {
         const uint8_t *start = reader.next;
         struct ms_record record;

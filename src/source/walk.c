@@ -25,10 +25,13 @@ static void collect(void *children, const char *name, unsigned char type)
 /* Sync tools write UTF-8 and plain "&" where Dovecot would not, so what does not decode stays. */
 static char *decode_level(const char *level, bool utf8)
 {
-    char *decoded = NULL;
-    if (!utf8 && strchr(level, '&') != NULL && strchr(strrchr(level, '&'), '-') != NULL)
-        decoded = g_convert(level, -1, "UTF-8", "UTF-7-IMAP", NULL, NULL, NULL);
-    return decoded != NULL ? decoded : g_strdup(level);
+    if (utf8 || strchr(level, '&') == NULL)
+        return g_strdup(level);
+    g_autofree char *decoded = g_convert(level, -1, "UTF-8", "UTF-7-IMAP", NULL, NULL, NULL);
+    /* iconv silently drops an unfinished sequence, as in "R&D", so the way back has to agree. */
+    g_autofree char *encoded =
+        decoded != NULL ? g_convert(decoded, -1, "UTF-7-IMAP", "UTF-8", NULL, NULL, NULL) : NULL;
+    return g_strdup(g_strcmp0(encoded, level) == 0 ? decoded : level);
 }
 
 static unsigned char type_of(const struct ms_root *root, const char *path)
