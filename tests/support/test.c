@@ -1,6 +1,7 @@
 #include "support/test.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
@@ -46,6 +47,8 @@ void test_write(const char *path, const char *data, gssize len)
 {
     g_autofree char *dir = g_path_get_dirname(path);
     ck_assert_int_eq(g_mkdir_with_parents(dir, 0700), 0);
+    /* With these flags, GLib 2.74 leaves the tail of a longer file in place. */
+    ck_assert(truncate(path, 0) == 0 || errno == ENOENT);
     ck_assert(g_file_set_contents_full(path, data, len, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 }
 
