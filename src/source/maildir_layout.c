@@ -54,6 +54,17 @@ static struct ms_walk_verdict judge_nested(const struct ms_walk *walk,
                                     is_maildir(walk->root, entry->path), true};
 }
 
+/* Sync tools keep INBOX in a subdirectory. It comes first, even if the root has a cur as well. */
+static void add_nested_inbox(const struct ms_root *root, struct ms_folder_table *table)
+{
+    static const char *const spellings[] = {"INBOX", "Inbox", "inbox"};
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        g_autofree char *place = ms_root_resolve(root, spellings[i]);
+        if (place != NULL && is_maildir(root, place))
+            ms_folder_table_add(table, MS_INBOX, place);
+    }
+}
+
 static enum ms_status find_folders(const struct ms_root *root, const struct ms_location *location,
                                    struct ms_folder_table **table_r, struct ms_error *err)
 {
@@ -61,7 +72,10 @@ static enum ms_status find_folders(const struct ms_root *root, const struct ms_l
     *table_r = ms_folder_table_new(nested ? '/' : '.');
     const char *inbox = location->inbox != NULL ? location->inbox : "";
     ms_folder_table_watch(*table_r, root, inbox);
-    if (is_maildir(root, inbox))
+    if (nested && location->inbox == NULL)
+        add_nested_inbox(root, *table_r);
+    /* The root's "new" may be a folder of that name. */
+    if (is_maildir(root, inbox) && (*inbox != '\0' || !is_maildir(root, "new")))
         ms_folder_table_add(*table_r, MS_INBOX, inbox);
 
     struct ms_walk walk = {root, *table_r, location->utf8, nested ? judge_nested : judge_plus};

@@ -107,10 +107,13 @@ static enum ms_status scan_appended(struct mbox *mbox, struct ms_scan_mark mark,
     if (ms_mbox_scan(mbox->file, last.offset, last.key, found, err) != MS_OK || found->len == 0 ||
         ms_records_at(found, 0)->offset != last.offset)
         return MS_STALE;
-    if (ms_records_at(found, 0)->key == last.key)
+    struct ms_record *again = ms_records_at(found, 0);
+    if (again->key == last.key && again->len == last.len)
         return ms_uid_map_append(&mbox->map, g_array_remove_index(found, 0), mark, err);
 
-    /* If it was caught half written, its whole text needs a UID that nobody has indexed. */
+    /* It was caught half written. If it has more text now, it needs a UID that is not indexed. */
+    if (again->key == last.key)
+        again->uid = last.uid;
     g_autoptr(GString) message = g_string_new(NULL);
     int64_t received;
     if (ms_mbox_read(mbox->file, &last, message, &received, err) != MS_OK)

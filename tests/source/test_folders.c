@@ -1,4 +1,5 @@
 /* Locations, folder names, and staying inside the store. */
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -93,6 +94,11 @@ START_TEST(nested_names)
     assert_folders(source, "INBOX|Inbox/Lists|Work/2024|Work/2024 (2)|new");
     assert_uids(source, "INBOX/Lists", "1");
     assert_no_folder(source, "Work");
+
+    store_rename("new", "Old");
+    store_write("cur/1", "at the root");
+    assert_folders(source, "INBOX|INBOX (2)|Inbox/Lists|Old|Work/2024|Work/2024 (2)");
+    assert_message(store_find(source, "INBOX (2)"), 1, "at the root");
 }
 END_TEST
 

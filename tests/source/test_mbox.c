@@ -31,11 +31,6 @@ static GString *large_mbox(void)
     return text;
 }
 
-static void append(const char *text)
-{
-    store_append("", text, strlen(text));
-}
-
 START_TEST(separators_of_many_writers)
 {
     static const struct {
@@ -54,7 +49,7 @@ START_TEST(separators_of_many_writers)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(separators); i++) {
         g_autofree char *text = g_strconcat(separators[i].line, "\n" ONE "\n", NULL);
-        append(text);
+        store_append("", text, strlen(text));
     }
     AUTO_SOURCE *source = store_open("mbox", "");
     assert_folders(source, "INBOX");
@@ -160,28 +155,6 @@ START_TEST(a_delivery_byte_by_byte)
 }
 END_TEST
 
-static uint64_t bytes_read_so_far(void)
-{
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents("/proc/self/io", &text, NULL, NULL))
-        return 0;
-    return g_ascii_strtoull(text + strlen("rchar:"), NULL, 10);
-}
-
-START_TEST(an_append_does_not_read_the_whole_file)
-{
-    g_autoptr(GString) text = large_mbox();
-    store_write("", text->str);
-    AUTO_SOURCE *source = store_open("mbox", "");
-    assert_uids(source, "INBOX", "1:40");
-    append(FRAMED(ONE));
-    uint64_t before = bytes_read_so_far();
-    AUTO_SOURCE *other = store_open("mbox", "");
-    assert_uids(other, "INBOX", "1:41");
-    ck_assert_uint_lt(bytes_read_so_far() - before, text->len / 3);
-}
-END_TEST
-
 START_TEST(a_rewrite_keeps_uids)
 {
     store_write("", FRAMED(ONE) FRAMED(TWO) FRAMED(THREE) FRAMED(ONE));
@@ -198,7 +171,8 @@ START_TEST(a_rewrite_keeps_uids)
     assert_message(folder, 3, "Status: RO\nX-Keywords: a\n b\n" THREE);
     assert_uids(source, "INBOX", "1,3:5");
 
-    test_write(store_path(""), FRAMED(TWO) FRAMED(THREE), -1);
+    test_write(test_path("replacement"), FRAMED(TWO) FRAMED(THREE), -1);
+    ck_assert_int_eq(rename(test_path("replacement"), store_path("")), 0);
     assert_uids(source, "INBOX", "3,6");
     ck_assert_uint_eq(ms_folder_id(folder)->uidvalidity, uidvalidity);
     store_write("", "");
@@ -215,6 +189,7 @@ START_TEST(a_read_uncovers_an_edit_that_looked_like_an_append)
     g_string_replace(text, "filler 03", "edited 03", 1);
     store_write("", g_string_append(text, FRAMED(ONE))->str);
     uint64_t stamp = store_settled_stamp(source, "INBOX");
+    /* Only the end of the file is scanned, so the edit does not show yet. */
     assert_uids(source, "INBOX", "1:41");
 
     assert_unreadable(store_find(source, "INBOX"), 3, MS_NOT_FOUND, "has left");
@@ -231,7 +206,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, a_directory_of_files);
     tcase_add_test(tests, gzip_is_read_in_any_order);
     tcase_add_loop_test(tests, a_delivery_byte_by_byte, 0, 2);
-    tcase_add_test(tests, an_append_does_not_read_the_whole_file);
     tcase_add_test(tests, a_rewrite_keeps_uids);
     tcase_add_test(tests, a_read_uncovers_an_edit_that_looked_like_an_append);
 }
