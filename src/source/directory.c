@@ -7,7 +7,7 @@ enum {
     MIN_BATCH_BYTES = 64 << 10,
     MAX_BATCH_BYTES = 256 << 20,
     /* Only the part that the kernel fills takes memory, so the guess can be generous. */
-    BATCH_BYTES_PER_DIRECTORY_BYTE = 8,
+    BATCH_BYTES_PER_DIRECTORY_BYTE = 4,
     /* To be missed, a file would have to be renamed during each of them. */
     MAX_PASSES = 4,
 };

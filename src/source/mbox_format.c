@@ -91,12 +91,34 @@ static bool next_text_line(struct ms_lines *lines, struct ms_line *line_r)
     return false;
 }
 
+/* Prose may start with "From " as well. A date is proof enough here, whatever follows it. */
+static bool opens_mbox(const struct ms_lines *lines, struct ms_line line)
+{
+    if (!ms_mbox_starts_with_from(line))
+        return ms_mbox_may_become_from(line);
+    struct ms_line next;
+    ms_lines_peek(lines, &next);
+    return ms_mbox_separator_date(line) != 0 || !next.finished || ms_mbox_may_start_message(next);
+}
+
+static enum ms_status check_first_line(const struct ms_lines *lines, struct ms_line line,
+                                       struct ms_error *err)
+{
+    if (!opens_mbox(lines, line))
+        return ms_fail(err, MS_INVALID,
+                       "not an mbox file: it does not start with a \"From \" line and a header");
+    const char *cr = memchr(line.text, '\r', line.len);
+    if (cr != NULL && cr < line.text + line.len - 1)
+        return ms_fail(err, MS_INVALID, "its lines end with CR alone: convert them to LF or CRLF");
+    return MS_OK;
+}
+
 bool ms_mbox_is_mbox(struct ms_mbox_file *file)
 {
     MS_AUTO(ms_lines_clear) struct ms_lines lines = ms_lines_of_reader(ms_mbox_file_read, file);
     lines.limit = SNIFF_BYTES;
     struct ms_line line;
-    return next_text_line(&lines, &line) && ms_mbox_starts_with_from(line);
+    return next_text_line(&lines, &line) && opens_mbox(&lines, line);
 }
 
 static bool ends_message(const struct message *message, const struct ms_lines *lines,
@@ -118,8 +140,7 @@ enum ms_status ms_mbox_scan(struct ms_mbox_file *file, uint64_t offset, uint64_t
     lines.offset = offset;
     struct ms_line line;
     if (next_text_line(&lines, &line)) {
-        if (!ms_mbox_starts_with_from(line) && !ms_mbox_may_become_from(line))
-            return ms_fail(err, MS_INVALID, "not an mbox file: it does not start with \"From \"");
+        MS_TRY(check_first_line(&lines, line, err));
         struct message message = message_start(line);
         while (ms_lines_next(&lines, &line)) {
             if (ends_message(&message, &lines, line, last_key)) {

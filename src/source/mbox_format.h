@@ -5,7 +5,7 @@
 #include "source/mbox_file.h"
 #include "source/records.h"
 
-/* Whether the file starts, after any blank lines, with "From ". */
+/* Whether the file starts, after any blank lines, with a "From " line. */
 bool ms_mbox_is_mbox(struct ms_mbox_file *file);
 
 /* Appends a record with UID 0 for each message from `offset` on. `last_key` is that of the last

@@ -88,7 +88,7 @@ static bool is_header(struct ms_line line)
 }
 
 /* A message that had a "From " line of its own when it was stored starts with that. */
-static bool may_start_message(struct ms_line line)
+bool ms_mbox_may_start_message(struct ms_line line)
 {
     if (line.len > 0 && line.text[0] == '>') {
         line.text++;
@@ -109,7 +109,7 @@ enum ms_separator ms_mbox_judge_separator(struct ms_line line, struct ms_line ne
     int64_t date;
     bool dated = find_date(line, &date);
     bool at_end = !next.finished && next.end - next.offset < MS_LINE_MAX_BYTES;
-    if (dated && (at_end || may_start_message(next)))
+    if (dated && (at_end || ms_mbox_may_start_message(next)))
         return MS_SEPARATOR_YES;
     if (after_blank_line && is_header(next) && has_plain_sender(line))
         return MS_SEPARATOR_YES;

@@ -14,6 +14,9 @@ bool ms_mbox_starts_with_from(struct ms_line line);
 /* Whether the file ends within what may be the word "From". */
 bool ms_mbox_may_become_from(struct ms_line line);
 
+/* Whether the line may come right after a separator. */
+bool ms_mbox_may_start_message(struct ms_line line);
+
 /* At the end of the file, `next` is empty and not finished. */
 enum ms_separator ms_mbox_judge_separator(struct ms_line line, struct ms_line next,
                                           bool after_blank_line);

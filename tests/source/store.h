@@ -9,7 +9,7 @@
 /* The store is "mail" in the scratch directory, and our state is "state". */
 struct ms_source *store_open(const char *driver, const char *options);
 
-/* Paths are relative to the store. Unlike test_write(), these keep the inode of a file. */
+/* Paths are relative to the store, and "" is the store itself. */
 const char *store_path(const char *path);
 void store_write(const char *path, const char *text);
 void store_append(const char *path, const void *data, size_t len);

@@ -9,7 +9,7 @@
 #define TWO "Subject: two\n\nsecond\n"
 #define THREE "Subject: three\n\nthird\n"
 
-/* Enough copies of a message to make a file in which only the appended part is scanned. */
+/* Enough messages to make a file in which only the appended part is scanned. */
 enum {
     FILLER_COUNT = 40,
     FILLER_BYTES = 40000,
@@ -86,6 +86,12 @@ START_TEST(other_files_are_refused)
     store_write("", ONE);
     assert_fails(ms_folder_list(store_find(source, "INBOX"), &listing, &err), MS_INVALID,
                  "mail: not an mbox");
+    store_write("", "From the beginning,\nthis was prose.\n");
+    assert_fails(ms_folder_list(store_find(source, "INBOX"), &listing, &err), MS_INVALID,
+                 "not an mbox");
+    store_write("", "From a@example.org Mon Jan  1 10:00:00 2024\rSubject: one\r\rfirst\r");
+    assert_fails(ms_folder_list(store_find(source, "INBOX"), &listing, &err), MS_INVALID,
+                 "CR alone");
     store_write("", "BZh91AY&SY");
     assert_fails(ms_folder_list(store_find(source, "INBOX"), &listing, &err), MS_INVALID, "bzip2");
     store_write("", "");
