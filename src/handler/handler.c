@@ -107,8 +107,6 @@ static enum ms_status serve_search(const struct call *call, struct ms_error *err
 static enum ms_status serve_expunge(const struct call *call, struct ms_error *err)
 {
     const struct ms_request *request = call->request;
-    if (request->uid == 0)
-        return MS_OK; /* no message has it, and an unknown UID is no error */
     MS_AUTO_UIDS struct ms_uids uids = {0};
     ms_uids_add(&uids, request->uid);
     return ms_service_expunge(call->service, request->user, &request->mailbox, &uids, err);

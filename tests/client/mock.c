@@ -7,6 +7,9 @@
 
 #include "base/uids.h"
 
+#define LOCK_FOR_SCOPE(mock) \
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&(mock)->mutex)
+
 struct peer {
     struct mock *mock;
     int fd;
@@ -33,7 +36,7 @@ static bool send_bytes(int fd, const char *data, size_t len)
 
 static const char *take_step(struct mock *mock, const char *request)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mock->mutex);
+    LOCK_FOR_SCOPE(mock);
     if (!mock->scripted_handshakes && strcmp(request, "VERSION\t1") == 0)
         return "VERSION\t1\tOK\n";
     const char *step = mock->script[MIN(mock->requests->len, g_strv_length(mock->script) - 1)];
@@ -92,7 +95,7 @@ static void *accept_peers(void *data)
     for (int fd; (fd = accept(mock->listener, NULL, NULL)) >= 0;) {
         struct peer *peer = g_new(struct peer, 1);
         *peer = (struct peer){.mock = mock, .fd = fd};
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mock->mutex);
+        LOCK_FOR_SCOPE(mock);
         peer->thread = g_thread_new("peer", serve_peer, peer);
         g_ptr_array_add(mock->peers, peer);
     }
@@ -159,20 +162,20 @@ void mock_stop(struct mock **mock)
 
 void mock_script_handshakes(struct mock *mock)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mock->mutex);
+    LOCK_FOR_SCOPE(mock);
     mock->scripted_handshakes = true;
 }
 
 void mock_release(struct mock *mock)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mock->mutex);
+    LOCK_FOR_SCOPE(mock);
     mock->released = true;
     g_cond_broadcast(&mock->changed);
 }
 
 void mock_interject(struct mock *mock, const char *text)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mock->mutex);
+    LOCK_FOR_SCOPE(mock);
     for (unsigned i = 0; i < mock->peers->len; i++)
         play_step(((struct peer *)mock->peers->pdata[i])->fd, text, "\t");
 }
@@ -189,19 +192,19 @@ const char *mock_address(const struct mock *mock)
 
 unsigned mock_connections(struct mock *mock)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mock->mutex);
+    LOCK_FOR_SCOPE(mock);
     return mock->peers->len;
 }
 
 unsigned mock_request_count(struct mock *mock)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mock->mutex);
+    LOCK_FOR_SCOPE(mock);
     return mock->requests->len;
 }
 
 const char *mock_request(struct mock *mock, unsigned index)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mock->mutex);
+    LOCK_FOR_SCOPE(mock);
     return index < mock->requests->len ? mock->requests->pdata[index] : "";
 }
 

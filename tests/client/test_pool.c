@@ -72,6 +72,7 @@ START_TEST(a_daemon_that_is_down_is_reached_once_it_is_up)
     ck_assert_int_eq(call(client, NULL), MAILSEEK_UNREACHABLE);
     AUTO_MOCK struct mock *mock = MOCK("OK\n");
     assert_done(call(client, &err));
+    ck_assert_uint_eq(mock_request_count(mock), 1);
 }
 END_TEST
 
@@ -130,7 +131,7 @@ END_TEST
 START_TEST(only_a_reused_connection_with_no_reply_is_retried)
 {
     AUTO_MOCK struct mock *mock = MOCK(MOCK_HANG_UP, "OK\n", MOCK_HANG_UP, "OK\n", MOCK_HANG_UP,
-                                       MOCK_HANG_UP, "OK\n", "O" MOCK_HANG_UP, "OK\n");
+                                       MOCK_HANG_UP, "OK\n", ("O" MOCK_HANG_UP), "OK\n");
     AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
     assert_gives(call(client, &err), MAILSEEK_DISCONNECTED, "closed");
     assert_done(call(client, &err));

@@ -33,7 +33,7 @@ START_TEST(requests_are_as_documented)
         "EXPUNGE\t" USER "\tINBOX\t\t0\t17",
         "RESCAN\t" USER "\tINBOX\t\t0",
         "RESCAN\t" USER "\t\t\t0",
-        "OPTIMIZE\t" USER,
+        ("OPTIMIZE\t" USER),
         "CHECK\ta\\\\b",
     };
     for (unsigned i = 0; i < G_N_ELEMENTS(expected); i++)
