@@ -1,0 +1,15 @@
+/* The table of engines. */
+#include "engine/engine.h"
+
+#include "engine/flatcurve/flatcurve.h"
+
+const struct ms_engine_driver *const ms_engine_drivers[] = {&ms_flatcurve_driver, NULL};
+
+const struct ms_engine_driver *ms_engine_find(const char *name)
+{
+    for (size_t i = 0; ms_engine_drivers[i] != NULL; i++) {
+        if (strcmp(ms_engine_drivers[i]->name, name) == 0)
+            return ms_engine_drivers[i];
+    }
+    return NULL;
+}

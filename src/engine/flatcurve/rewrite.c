@@ -1,0 +1,77 @@
+/* Xapian's compaction cannot leave documents out, and its deletion leaves their words in free
+ * blocks. So a shard with dead documents is copied, loses them there, and is compacted after. */
+#include "engine/flatcurve/rewrite.h"
+
+#include "base/file.h"
+
+/* Xapian buffers deletions at about 50 bytes a posting. */
+enum {
+    DELETIONS_PER_COMMIT = 500
+};
+
+static enum ms_status copy_without(const char *source, const struct ms_uids *dead, const char *path,
+                                   struct ms_error *err)
+{
+    MS_TRY(ms_make_dirs(path, err));
+    MS_TRY(ms_xapian_compact(&source, 1, path, err));
+    MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
+    MS_TRY(ms_xapian_open(path, MS_XAPIAN_DRAFT, &db, err));
+    size_t count = 0;
+    for (uint32_t uid = 0; (uid = ms_uids_next(dead, uid)) != 0;) {
+        MS_TRY(ms_xapian_delete(db, uid, err));
+        if (++count % DELETIONS_PER_COMMIT == 0)
+            MS_TRY(ms_xapian_commit(db, err));
+    }
+    return ms_xapian_commit(db, err);
+}
+
+/* Adds the path of a database that has the shard's `kept` documents and no others. */
+static enum ms_status add_source(const struct ms_catalog *catalog, const struct ms_shard *shard,
+                                 const struct ms_uids *kept, GPtrArray *sources,
+                                 struct ms_error *err)
+{
+    /* Ask Xapian, not the record: a crash may have left documents that it does not list. */
+    MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
+    MS_AUTO_UIDS struct ms_uids dead = {0};
+    MS_TRY(ms_shard_open(catalog, shard, MS_XAPIAN_READ, &db, err));
+    MS_TRY(ms_shard_documents(db, &dead, err));
+    ms_uids_subtract(&dead, kept);
+
+    g_autofree char *path = ms_shard_path(catalog, shard);
+    if (dead.count == 0) {
+        g_ptr_array_add(sources, g_steal_pointer(&path));
+        return MS_OK;
+    }
+    MS_AUTO_SHARD struct ms_shard *scratch = ms_shard_new(shard->mailbox, shard->guid);
+    char *copy = ms_shard_path(catalog, scratch);
+    g_ptr_array_add(sources, copy);
+    return copy_without(path, &dead, copy, err);
+}
+
+enum ms_status ms_shards_rewrite(const struct ms_catalog *catalog, struct ms_shard_run run,
+                                 const struct ms_uids *live, struct ms_shard **shard_r,
+                                 struct ms_error *err)
+{
+    *shard_r = NULL;
+    MS_AUTO_SHARD struct ms_shard *merged =
+        ms_shard_new(run.shards[0]->mailbox, run.shards[0]->guid);
+    merged->state = MS_SHARD_COMPACT;
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < run.count; i++) {
+        MS_AUTO_UIDS struct ms_uids kept = ms_shard_live(run.shards[i], live);
+        if (kept.count > 0)
+            MS_TRY(add_source(catalog, run.shards[i], &kept, sources, err));
+        ms_uids_unite(&merged->uids, &kept);
+        ms_uids_unite(&merged->partial, &run.shards[i]->partial);
+    }
+    if (sources->len == 0)
+        return MS_OK;
+    ms_uids_intersect(&merged->partial, &merged->uids);
+
+    g_autofree char *path = ms_shard_path(catalog, merged);
+    MS_TRY(ms_make_dirs(path, err));
+    MS_TRY(ms_xapian_compact((const char *const *)sources->pdata, sources->len, path, err));
+    MS_TRY(ms_shard_sync(path, err));
+    *shard_r = g_steal_pointer(&merged);
+    return MS_OK;
+}

@@ -1,0 +1,151 @@
+/* Carries out one plan at a time: the slow work first, then one short commit that swaps it in.
+ * Under the write lock shards do not change and places can only vanish, so the plan stays valid. */
+#include "engine/flatcurve/tidy.h"
+
+#include "engine/flatcurve/rewrite.h"
+#include "engine/flatcurve/state.h"
+#include "engine/flatcurve/words.h"
+
+static struct ms_plan make_plan(const struct ms_engine *engine, struct ms_shard_run folder,
+                                const struct ms_uids *live, bool thorough)
+{
+    return thorough ? ms_plan_thorough(folder, live)
+                    : ms_plan_routine(folder, live, engine->env.settings);
+}
+
+static enum ms_status load_live(struct ms_txn *txn, uint32_t mailbox, struct ms_uids *live,
+                                struct ms_error *err)
+{
+    g_autoptr(GArray) places = NULL;
+    MS_TRY(ms_places_load(txn, mailbox, &places, err));
+    ms_uids_clear(live);
+    for (size_t i = 0; i < places->len; i++)
+        ms_uids_add(live, g_array_index(places, struct ms_place, i).uid);
+    return MS_OK;
+}
+
+static enum ms_status plan_folder(const struct ms_engine *engine, struct ms_txn *txn,
+                                  struct ms_shard_run folder, bool thorough, struct ms_uids *live,
+                                  struct ms_plan *plan_r, struct ms_error *err)
+{
+    uint32_t number = folder.shards[0]->mailbox;
+    if (!thorough) {
+        /* Places cost in proportion to the folder. Its record shows whether they are needed. */
+        MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+        enum ms_status status = ms_mailbox_get(txn, number, &mailbox, err);
+        if (status == MS_OK) {
+            *plan_r = make_plan(engine, folder, &mailbox->indexed, false);
+            if (plan_r->job != MS_JOB_REWRITE)
+                return MS_OK;
+        } else if (status != MS_NOT_FOUND) {
+            return status;
+        }
+    }
+    MS_TRY(load_live(txn, number, live, err));
+    *plan_r = make_plan(engine, folder, live, thorough);
+    return MS_OK;
+}
+
+/* The first folder's plan that has a job, and for a rewrite the folder's live UIDs. */
+static enum ms_status find_plan(const struct ms_engine *engine, struct ms_txn *txn,
+                                const GPtrArray *all_shards, bool thorough, struct ms_uids *live,
+                                struct ms_plan *plan_r, struct ms_error *err)
+{
+    *plan_r = (struct ms_plan){MS_JOB_NONE};
+    struct ms_shard **shards = (struct ms_shard **)all_shards->pdata;
+    for (size_t first = 0, end = 0; first < all_shards->len && plan_r->job == MS_JOB_NONE;
+         first = end) {
+        while (end < all_shards->len && shards[end]->mailbox == shards[first]->mailbox)
+            end++;
+        struct ms_shard_run folder = {shards + first, end - first};
+        MS_TRY(plan_folder(engine, txn, folder, thorough, live, plan_r, err));
+    }
+    return MS_OK;
+}
+
+/* Merges the vocabularies of the run's shards, from index `first` on in each. */
+static enum ms_status write_words(struct ms_catalog *catalog, struct ms_shard_run run, size_t first,
+                                  struct ms_xapian *filter, struct ms_words_writer *words,
+                                  struct ms_error *err)
+{
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_TRY(ms_txn_begin_read(catalog, &txn, err));
+    g_autoptr(GArray) vocabularies = g_array_new(FALSE, FALSE, sizeof(struct ms_vocabulary));
+    for (size_t i = 0; i < run.count; i++)
+        MS_TRY(ms_words_open(txn, run.shards[i], first, vocabularies, err));
+    MS_TRY(ms_words_writer_merge(words, vocabularies, filter, err));
+    return ms_words_writer_finish(words, err);
+}
+
+static enum ms_status merge_words(const struct ms_engine_env *env, struct ms_shard_run run,
+                                  struct ms_error *err)
+{
+    struct ms_shard *shard = run.shards[0];
+    size_t first = ms_words_due(shard);
+    MS_AUTO(ms_words_writer_free)
+    struct ms_words_writer *words = ms_words_writer_new(env->catalog, env->stemmer);
+    MS_TRY(write_words(env->catalog, run, first, NULL, words, err));
+
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_TRY(ms_txn_begin_write(env->catalog, &txn, err));
+    MS_TRY(ms_words_delete(txn, shard, first, err));
+    MS_TRY(ms_words_writer_publish(words, txn, shard, err));
+    MS_TRY(ms_shard_put(txn, shard, err));
+    return ms_txn_commit(&txn, err);
+}
+
+static enum ms_status rewrite(const struct ms_engine_env *env, struct ms_shard_run run,
+                              const struct ms_uids *live, struct ms_error *err)
+{
+    MS_AUTO_SHARD struct ms_shard *merged = NULL;
+    MS_TRY(ms_shards_rewrite(env->catalog, run, live, &merged, err));
+    MS_AUTO(ms_words_writer_free)
+    struct ms_words_writer *words = ms_words_writer_new(env->catalog, env->stemmer);
+    if (merged != NULL) {
+        MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
+        MS_TRY(ms_shard_open(env->catalog, merged, MS_XAPIAN_READ, &db, err));
+        merged->revision = ms_xapian_revision(db);
+        MS_TRY(write_words(env->catalog, run, 0, db, words, err));
+    }
+
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_TRY(ms_txn_begin_write(env->catalog, &txn, err));
+    for (size_t i = 0; i < run.count; i++) {
+        MS_TRY(ms_words_delete(txn, run.shards[i], 0, err));
+        MS_TRY(ms_shard_delete(txn, run.shards[i], err));
+    }
+    if (merged != NULL) {
+        MS_TRY(ms_words_writer_publish(words, txn, merged, err));
+        MS_TRY(ms_shard_put(txn, merged, err));
+    }
+    return ms_txn_commit(&txn, err);
+}
+
+enum ms_status ms_flatcurve_tidy(struct ms_engine *engine, bool thorough, bool *more_r,
+                                 struct ms_error *err)
+{
+    const struct ms_engine_env *env = &engine->env;
+    *more_r = false;
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    enum ms_status status = ms_txn_begin_read(env->catalog, &txn, err);
+    if (status != MS_OK)
+        return status == MS_NOT_FOUND ? MS_OK : status;
+
+    g_autoptr(GPtrArray) shards = NULL;
+    MS_AUTO_UIDS struct ms_uids live = {0};
+    struct ms_plan plan;
+    MS_TRY(ms_shards_load(txn, 0, &shards, err));
+    MS_TRY(find_plan(engine, txn, shards, thorough, &live, &plan, err));
+    ms_txn_end(&txn);
+
+    /* Before the job, so that the last one's leftovers make room for it. */
+    ms_flatcurve_close_readers(engine);
+    MS_TRY(ms_shards_sweep(env->catalog, shards, err));
+    MS_TRY(ms_blobs_sweep(env->catalog, err));
+    if (plan.job == MS_JOB_NONE)
+        return MS_OK;
+    *more_r = true;
+    if (plan.job == MS_JOB_MERGE_WORDS)
+        return merge_words(env, plan.run, err);
+    return rewrite(env, plan.run, &live, err);
+}

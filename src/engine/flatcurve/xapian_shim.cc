@@ -1,0 +1,175 @@
+/* The only C++ in mailseek. Xapian's messages can quote terms, which are mail text, so an error
+ * says only what kind of exception it was. */
+#include "engine/flatcurve/xapian_shim.h"
+
+#include <memory>
+#include <sstream>
+#include <xapian.h>
+
+struct ms_xapian {
+    std::string path;
+    Xapian::WritableDatabase writer; /* empty in MS_XAPIAN_READ */
+    Xapian::Database reader;
+    uint64_t revision = 0;
+};
+
+namespace
+{
+
+ms_status report(ms_error *err, ms_status status, const char *path, const Xapian::Error &error)
+{
+    const char *cause = error.get_error_string();
+    return ms_fail(err, status, "shard %s: Xapian %s%s%s", path, error.get_type(),
+                   cause != nullptr ? ": " : "", cause != nullptr ? cause : "");
+}
+
+/* Xapian has no one class for damage: a short file, say, is a plain DatabaseError. What sets a
+ * passing fault apart is that a system call failed, and not for want of a file. */
+bool is_system_fault(const Xapian::Error &error)
+{
+    const char *cause = error.get_error_string();
+    return cause != nullptr && strcmp(cause, strerror(ENOENT)) != 0;
+}
+
+template <typename Action>
+ms_status guarded(const char *path, ms_error *err, Action action) noexcept
+{
+    try {
+        action();
+        return MS_OK;
+    } catch (const Xapian::DatabaseModifiedError &error) {
+        return report(err, MS_STALE, path, error);
+    } catch (const Xapian::DatabaseLockError &error) {
+        return report(err, MS_FAILED, path, error);
+    } catch (const Xapian::Error &error) {
+        return report(err, is_system_fault(error) ? MS_FAILED : MS_CORRUPT, path, error);
+    } catch (const std::bad_alloc &) {
+        return ms_fail(err, MS_FAILED, "shard %s: out of memory", path);
+    } catch (...) {
+        return ms_fail(err, MS_CORRUPT, "shard %s: unexpected exception in Xapian", path);
+    }
+}
+
+int write_flags(ms_xapian_mode mode)
+{
+    if (mode == MS_XAPIAN_UPDATE)
+        return Xapian::DB_BACKEND_GLASS | Xapian::DB_OPEN;
+    return Xapian::DB_BACKEND_GLASS | Xapian::DB_CREATE_OR_OPEN | Xapian::DB_DANGEROUS |
+           Xapian::DB_NO_SYNC;
+}
+
+} // namespace
+
+ms_status ms_xapian_open(const char *path, ms_xapian_mode mode, ms_xapian **db_r, ms_error *err)
+{
+    *db_r = nullptr;
+    return guarded(path, err, [&] {
+        auto db = std::make_unique<ms_xapian>();
+        db->path = path;
+        if (mode == MS_XAPIAN_READ) {
+            db->reader = Xapian::Database(path, Xapian::DB_BACKEND_GLASS);
+        } else {
+            db->writer = Xapian::WritableDatabase(path, write_flags(mode));
+            db->reader = db->writer;
+        }
+        db->revision = db->reader.get_revision();
+        *db_r = db.release();
+    });
+}
+
+void ms_xapian_close(ms_xapian **db)
+{
+    delete *db; /* Xapian's destructors swallow their own exceptions */
+    *db = nullptr;
+}
+
+uint64_t ms_xapian_revision(const ms_xapian *db)
+{
+    return db->revision;
+}
+
+ms_status ms_xapian_put(ms_xapian *db, uint32_t docid, const ms_xapian_term *terms, size_t count,
+                        ms_error *err)
+{
+    return guarded(db->path.c_str(), err, [&] {
+        Xapian::Document document;
+        std::string text;
+        for (size_t i = 0; i < count; i++)
+            document.add_term(text.assign(terms[i].text, terms[i].len), terms[i].wdf);
+        db->writer.replace_document(docid, document);
+    });
+}
+
+ms_status ms_xapian_delete(ms_xapian *db, uint32_t docid, ms_error *err)
+{
+    return guarded(db->path.c_str(), err, [&] { db->writer.delete_document(docid); });
+}
+
+ms_status ms_xapian_commit(ms_xapian *db, ms_error *err)
+{
+    return guarded(db->path.c_str(), err, [&] {
+        db->writer.commit();
+        db->revision = db->writer.get_revision();
+    });
+}
+
+ms_status ms_xapian_has_term(ms_xapian *db, const char *term, size_t len, bool *has_r,
+                             ms_error *err)
+{
+    return guarded(db->path.c_str(), err,
+                   [&] { *has_r = db->reader.term_exists(std::string(term, len)); });
+}
+
+ms_status ms_xapian_each_posting(ms_xapian *db, const char *term, size_t len, uint32_t first,
+                                 ms_xapian_posting_fn *visit, void *context, ms_error *err)
+{
+    return guarded(db->path.c_str(), err, [&] {
+        const Xapian::PostingIterator end;
+        Xapian::PostingIterator posting = db->reader.postlist_begin(std::string(term, len));
+        for (uint32_t next = first; next != 0 && posting != end;) {
+            posting.skip_to(next);
+            if (posting != end)
+                next = visit(context, *posting, posting.get_wdf());
+        }
+    });
+}
+
+ms_status ms_xapian_each_term(ms_xapian *db, uint32_t docid, ms_xapian_term_fn *visit,
+                              void *context, ms_error *err)
+{
+    return guarded(db->path.c_str(), err, [&] {
+        const Xapian::TermIterator end;
+        Xapian::TermIterator entry =
+            docid != 0 ? db->reader.termlist_begin(docid) : db->reader.allterms_begin();
+        for (; entry != end; ++entry) {
+            const std::string text = *entry;
+            const ms_xapian_term term = {text.data(), text.size(),
+                                         docid != 0 ? entry.get_wdf() : 0};
+            if (!visit(context, &term))
+                break;
+        }
+    });
+}
+
+ms_status ms_xapian_compact(const char *const *sources, size_t count, const char *path,
+                            ms_error *err)
+{
+    return guarded(path, err, [&] {
+        Xapian::Database all;
+        for (size_t i = 0; i < count; i++)
+            all.add_database(Xapian::Database(sources[i], Xapian::DB_BACKEND_GLASS));
+        all.compact(path, Xapian::DBCOMPACT_NO_RENUMBER | Xapian::Compactor::FULL);
+    });
+}
+
+ms_status ms_xapian_check(const char *path, ms_error *err)
+{
+    size_t faults = 0;
+    MS_TRY(guarded(path, err, [&] {
+        std::ostringstream findings; /* without a stream, Xapian skips the B-tree checks */
+        faults = Xapian::Database::check(path, 0, &findings);
+    }));
+    if (faults > 0)
+        return ms_fail(err, MS_CORRUPT, "shard %s: Xapian's check found %zu faults", path, faults);
+    return MS_OK;
+}

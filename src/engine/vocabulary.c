@@ -1,0 +1,167 @@
+/* Opens a vocabulary, verifies its pages and walks its words. */
+#include "engine/vocabulary_format.h"
+
+#define damaged(err, what) ms_fail((err), MS_CORRUPT, "damaged vocabulary: %s", (what))
+
+int ms_word_compare(const char *a, size_t a_len, const char *b, size_t b_len)
+{
+    int order = memcmp(a, b, MIN(a_len, b_len));
+    return order != 0 ? order : (a_len > b_len) - (a_len < b_len);
+}
+
+enum ms_status ms_vocabulary_open(struct ms_bytes bytes, struct ms_vocabulary *vocabulary_r,
+                                  struct ms_error *err)
+{
+    if (bytes.len < MS_VOCABULARY_FOOTER)
+        return damaged(err, "too short");
+    const uint8_t *footer = bytes.data + bytes.len - MS_VOCABULARY_FOOTER;
+    struct ms_reader reader = ms_reader_of((struct ms_bytes){footer, MS_VOCABULARY_FOOTER});
+    struct ms_vocabulary v = {.data = bytes.data};
+    v.directory = ms_read_u64(&reader);
+    v.word_count = ms_read_u32(&reader);
+    v.block_count = ms_read_u32(&reader);
+    v.stem_count = ms_read_u32(&reader);
+    uint32_t version = ms_read_u32(&reader);
+    uint64_t checksum = ms_hash(footer, (size_t)(reader.next - footer), 0);
+    if (ms_read_u64(&reader) != checksum)
+        return damaged(err, "wrong footer checksum");
+    if (version != MS_VOCABULARY_VERSION)
+        return damaged(err, "unknown version");
+
+    v.filter = v.directory + ((uint64_t)v.block_count + 1) * MS_VOCABULARY_DIRECTORY_ENTRY;
+    v.stems = v.filter + (uint64_t)v.block_count * (MS_VOCABULARY_ROWS / 8);
+    v.checksums = v.stems + (uint64_t)v.stem_count * sizeof(uint64_t);
+    uint64_t pages = (v.checksums + MS_VOCABULARY_PAGE - 1) / MS_VOCABULARY_PAGE;
+    if (v.directory > bytes.len ||
+        v.checksums + pages * sizeof(uint32_t) + MS_VOCABULARY_FOOTER != bytes.len)
+        return damaged(err, "wrong size");
+    *vocabulary_r = v;
+    return MS_OK;
+}
+
+enum ms_status ms_vocabulary_verify(const struct ms_vocabulary *vocabulary, uint64_t offset,
+                                    uint64_t len, struct ms_error *err)
+{
+    const uint8_t *checksums = vocabulary->data + vocabulary->checksums;
+    for (uint64_t page = offset / MS_VOCABULARY_PAGE; page * MS_VOCABULARY_PAGE < offset + len;
+         page++) {
+        uint64_t start = page * MS_VOCABULARY_PAGE;
+        size_t size = MIN(MS_VOCABULARY_PAGE, vocabulary->checksums - start);
+        if (ms_page_checksum(vocabulary->data + start, size, page) !=
+            ms_load_u32(checksums + page * sizeof(uint32_t)))
+            return damaged(err, "wrong page checksum");
+    }
+    return MS_OK;
+}
+
+enum ms_status ms_vocabulary_check(const struct ms_vocabulary *vocabulary, struct ms_error *err)
+{
+    return ms_vocabulary_verify(vocabulary, 0, vocabulary->checksums, err);
+}
+
+struct block {
+    uint64_t start, end;
+    uint32_t first_ordinal;
+};
+
+static enum ms_status read_directory(const struct ms_vocabulary *vocabulary, uint32_t number,
+                                     struct block *block_r, struct ms_error *err)
+{
+    const uint64_t size = MS_VOCABULARY_DIRECTORY_ENTRY;
+    uint64_t offset = vocabulary->directory + number * size;
+    MS_TRY(ms_vocabulary_verify(vocabulary, offset, 2 * size, err));
+    const uint8_t *entry = vocabulary->data + offset;
+    *block_r = (struct block){
+        .start = ms_load_u64(entry),
+        .first_ordinal = ms_load_u32(entry + sizeof(uint64_t)),
+        .end = ms_load_u64(entry + size),
+    };
+    if (block_r->start >= block_r->end || block_r->end > vocabulary->directory ||
+        vocabulary->data[block_r->end - 1] != '\0')
+        return damaged(err, "bad block");
+    return MS_OK;
+}
+
+enum ms_status ms_vocabulary_enter(struct ms_vocabulary_cursor *cursor, uint32_t block,
+                                   struct ms_error *err)
+{
+    const struct ms_vocabulary *vocabulary = cursor->vocabulary;
+    struct block found;
+    MS_TRY(read_directory(vocabulary, block, &found, err));
+    MS_TRY(ms_vocabulary_verify(vocabulary, found.start, found.end - found.start, err));
+    cursor->next = (const char *)vocabulary->data + found.start;
+    cursor->end = (const char *)vocabulary->data + found.end;
+    cursor->next_ordinal = found.first_ordinal;
+    cursor->next_block = block + 1;
+    return MS_OK;
+}
+
+enum ms_status ms_vocabulary_next(struct ms_vocabulary_cursor *cursor, struct ms_error *err)
+{
+    cursor->word = (struct ms_word){0};
+    if (cursor->next == cursor->end) {
+        if (cursor->next_block == cursor->vocabulary->block_count)
+            return MS_OK;
+        MS_TRY(ms_vocabulary_enter(cursor, cursor->next_block, err));
+    }
+    cursor->word = (struct ms_word){cursor->next, strlen(cursor->next), cursor->next_ordinal++};
+    cursor->next += cursor->word.len + 1;
+    return MS_OK;
+}
+
+enum ms_status ms_vocabulary_word(const struct ms_vocabulary *vocabulary, uint32_t ordinal,
+                                  struct ms_word *word_r, struct ms_error *err)
+{
+    struct ms_vocabulary_cursor cursor = {.vocabulary = vocabulary};
+    for (uint32_t high = vocabulary->block_count; high - cursor.next_block > 1;) {
+        uint32_t middle = cursor.next_block + (high - cursor.next_block) / 2;
+        struct block block;
+        MS_TRY(read_directory(vocabulary, middle, &block, err));
+        if (block.first_ordinal <= ordinal)
+            cursor.next_block = middle;
+        else
+            high = middle;
+    }
+    do {
+        MS_TRY(ms_vocabulary_next(&cursor, err));
+        if (cursor.word.text == NULL)
+            return damaged(err, "a stem names no word");
+    } while (cursor.word.ordinal != ordinal);
+    *word_r = cursor.word;
+    return MS_OK;
+}
+
+static int compare_words(const struct ms_word *a, const struct ms_word *b)
+{
+    return ms_word_compare(a->text, a->len, b->text, b->len);
+}
+
+/* Callers merge a handful at a time, so a heap would not pay. */
+static struct ms_word lowest_word(const struct ms_vocabulary_cursor *cursors, size_t count)
+{
+    struct ms_word lowest = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct ms_word *word = &cursors[i].word;
+        if (word->text != NULL && (lowest.text == NULL || compare_words(word, &lowest) < 0))
+            lowest = *word;
+    }
+    return lowest;
+}
+
+enum ms_status ms_vocabulary_merge(const struct ms_vocabulary *vocabularies, size_t count,
+                                   ms_merged_word_fn *visit, void *context, struct ms_error *err)
+{
+    g_autofree struct ms_vocabulary_cursor *cursors = g_new0(struct ms_vocabulary_cursor, count);
+    for (size_t i = 0; i < count; i++) {
+        cursors[i].vocabulary = &vocabularies[i];
+        MS_TRY(ms_vocabulary_next(&cursors[i], err));
+    }
+    for (struct ms_word word; (word = lowest_word(cursors, count)).text != NULL;) {
+        MS_TRY(visit(context, &word, cursors, err));
+        for (size_t i = 0; i < count; i++) {
+            if (cursors[i].word.len == word.len && compare_words(&cursors[i].word, &word) == 0)
+                MS_TRY(ms_vocabulary_next(&cursors[i], err));
+        }
+    }
+    return MS_OK;
+}

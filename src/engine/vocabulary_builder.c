@@ -1,0 +1,174 @@
+/* Writes the format of vocabulary_format.h. */
+#include "engine/vocabulary_format.h"
+
+enum {
+    ROW_WORDS = MS_VOCABULARY_ROWS / 64
+};
+
+struct ms_vocabulary_builder {
+    struct ms_stemmer *stemmer;
+    GString *out;
+    uint32_t word_count;
+    uint32_t block_count;
+    uint64_t text_size; /* of the finished blocks */
+    GString *block;
+    GString *page; /* what has been written since the last checksum */
+
+    /* The sections that follow the text: */
+    GString *directory;
+    GArray *rows;  /* of uint64_t: for each block, a bitmap of the filter rows that it is in */
+    GArray *stems; /* of uint64_t */
+    GString *checksums;
+};
+
+static void end_page(struct ms_vocabulary_builder *builder)
+{
+    uint64_t number = builder->checksums->len / sizeof(uint32_t);
+    ms_put_u32(builder->checksums,
+               ms_page_checksum(builder->page->str, builder->page->len, number));
+    g_string_truncate(builder->page, 0);
+}
+
+static void write_checked(struct ms_vocabulary_builder *builder, const char *data, size_t len)
+{
+    g_string_append_len(builder->out, data, (gssize)len);
+    while (len > 0) {
+        size_t part = MIN(len, MS_VOCABULARY_PAGE - builder->page->len);
+        g_string_append_len(builder->page, data, (gssize)part);
+        if (builder->page->len == MS_VOCABULARY_PAGE)
+            end_page(builder);
+        data += part;
+        len -= part;
+    }
+}
+
+static void add_directory_entry(struct ms_vocabulary_builder *builder)
+{
+    ms_put_u64(builder->directory, builder->text_size);
+    ms_put_u32(builder->directory, builder->word_count);
+}
+
+struct ms_vocabulary_builder *ms_vocabulary_builder_new(struct ms_stemmer *stemmer, GString *out)
+{
+    struct ms_vocabulary_builder *builder = g_new(struct ms_vocabulary_builder, 1);
+    *builder = (struct ms_vocabulary_builder){
+        .stemmer = stemmer,
+        .out = out,
+        .block = g_string_new(NULL),
+        .page = g_string_new(NULL),
+        .directory = g_string_new(NULL),
+        .rows = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+        .stems = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+        .checksums = g_string_new(NULL),
+    };
+    add_directory_entry(builder);
+    return builder;
+}
+
+void ms_vocabulary_builder_free(struct ms_vocabulary_builder **builder)
+{
+    g_autofree struct ms_vocabulary_builder *old = g_steal_pointer(builder);
+    if (old == NULL)
+        return;
+    g_string_free(old->block, TRUE);
+    g_string_free(old->page, TRUE);
+    g_string_free(old->directory, TRUE);
+    g_array_unref(old->rows);
+    g_array_unref(old->stems);
+    g_string_free(old->checksums, TRUE);
+}
+
+static void end_block(struct ms_vocabulary_builder *builder)
+{
+    GString *block = builder->block;
+    uint64_t rows[ROW_WORDS] = {0};
+    for (size_t i = 0; i + 3 <= block->len; i++) {
+        uint32_t row = ms_trigram_row(block->str + i);
+        rows[row / 64] |= UINT64_C(1) << (row % 64);
+    }
+    g_array_append_vals(builder->rows, rows, ROW_WORDS);
+
+    write_checked(builder, block->str, block->len);
+    builder->text_size += block->len;
+    builder->block_count++;
+    add_directory_entry(builder);
+    g_string_truncate(block, 0);
+}
+
+static void add_stems(struct ms_vocabulary_builder *builder, const char *word, size_t len)
+{
+    struct ms_word form = ms_word_to_stem(word, len);
+    if (form.text == NULL)
+        return;
+    for (uint32_t language = 0; language < ms_stemmer_count(builder->stemmer); language++) {
+        struct ms_stem stem = ms_stemmer_stem(builder->stemmer, language, form.text, form.len);
+        if (ms_word_compare(stem.text, stem.len, word, len) == 0)
+            continue;
+        uint64_t entry = (uint64_t)ms_stem_hash(&stem) << 32 | builder->word_count;
+        g_array_append_val(builder->stems, entry);
+    }
+}
+
+void ms_vocabulary_builder_add(struct ms_vocabulary_builder *builder, const char *word, size_t len)
+{
+    add_stems(builder, word, len);
+    g_string_append_len(builder->block, word, (gssize)len);
+    g_string_append_c(builder->block, '\0');
+    builder->word_count++;
+    if (builder->block->len >= MS_VOCABULARY_BLOCK)
+        end_block(builder);
+}
+
+/* Turns the bitmaps by block into rows. */
+static void write_filter(struct ms_vocabulary_builder *builder)
+{
+    size_t size = (size_t)builder->block_count * (MS_VOCABULARY_ROWS / 8);
+    g_autofree uint8_t *filter = g_malloc0(size);
+    for (size_t i = 0; i < builder->rows->len; i++) {
+        uint64_t rows = g_array_index(builder->rows, uint64_t, i);
+        for (; rows != 0; rows &= rows - 1) {
+            size_t row = i % ROW_WORDS * 64 + (size_t)__builtin_ctzll(rows);
+            size_t bit = row * builder->block_count + i / ROW_WORDS;
+            filter[bit / 8] |= (uint8_t)(1U << (bit % 8));
+        }
+    }
+    write_checked(builder, (const char *)filter, size);
+}
+
+static int compare_stems(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void write_stems(struct ms_vocabulary_builder *builder)
+{
+    g_array_sort(builder->stems, compare_stems);
+    for (size_t i = 0; i < builder->stems->len; i++) {
+        uint64_t *entry = &g_array_index(builder->stems, uint64_t, i);
+        ms_store_u64(entry, *entry);
+    }
+    write_checked(builder, builder->stems->data, builder->stems->len * sizeof(uint64_t));
+}
+
+void ms_vocabulary_builder_finish(struct ms_vocabulary_builder *builder)
+{
+    if (builder->block->len > 0)
+        end_block(builder);
+    write_checked(builder, builder->directory->str, builder->directory->len);
+    write_filter(builder);
+    write_stems(builder);
+    if (builder->page->len > 0)
+        end_page(builder);
+
+    GString *out = builder->out;
+    g_string_append_len(out, builder->checksums->str, (gssize)builder->checksums->len);
+    size_t footer = out->len;
+    ms_put_u64(out, builder->text_size);
+    ms_put_u32(out, builder->word_count);
+    ms_put_u32(out, builder->block_count);
+    ms_put_u32(out, builder->stems->len);
+    ms_put_u32(out, MS_VOCABULARY_VERSION);
+    ms_put_u64(out, ms_hash(out->str + footer, out->len - footer, 0));
+}

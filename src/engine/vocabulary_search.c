@@ -1,0 +1,217 @@
+/* Finds a vocabulary's words by prefix, by any other piece, and by stem. */
+#include "engine/vocabulary_format.h"
+
+/* More trigrams than this rule out hardly another block. */
+enum {
+    MAX_TRIGRAMS = 16
+};
+
+struct search {
+    const struct ms_vocabulary *vocabulary;
+    const struct ms_pattern *pattern;
+    ms_word_fn *visit;
+    void *context;
+};
+
+static bool starts_with(const char *word, size_t len, const struct ms_pattern *pattern)
+{
+    return len >= pattern->len && memcmp(word, pattern->text, pattern->len) == 0;
+}
+
+static enum ms_fit fit_in(const char *word, size_t len, const struct ms_pattern *pattern)
+{
+    if (len == pattern->len)
+        return MS_FIT_WHOLE;
+    return !pattern->at_end && starts_with(word, len, pattern) ? MS_FIT_PREFIX : MS_FIT_INFIX;
+}
+
+bool ms_pattern_matches(const struct ms_pattern *pattern, const char *word, size_t len,
+                        enum ms_fit *fit_r)
+{
+    if (len < pattern->len)
+        return false;
+    bool matches;
+    if (pattern->at_start)
+        matches = starts_with(word, len, pattern) && (!pattern->at_end || len == pattern->len);
+    else if (pattern->at_end)
+        matches = starts_with(word + len - pattern->len, pattern->len, pattern);
+    else
+        matches = memmem(word, len, pattern->text, pattern->len) != NULL;
+    if (matches)
+        *fit_r = fit_in(word, len, pattern);
+    return matches;
+}
+
+static void report(const struct search *search, const struct ms_word *word)
+{
+    if (word->text[0] != MS_WORD_ACCENTED)
+        search->visit(search->context, word, fit_in(word->text, word->len, search->pattern));
+}
+
+/* Puts the cursor on the first word that is not below the pattern. */
+static enum ms_status seek(struct ms_vocabulary_cursor *cursor, const struct ms_pattern *pattern,
+                           struct ms_error *err)
+{
+    for (uint32_t high = cursor->vocabulary->block_count; high - cursor->next_block > 1;) {
+        uint32_t middle = cursor->next_block + (high - cursor->next_block) / 2;
+        struct ms_vocabulary_cursor probe = *cursor;
+        MS_TRY(ms_vocabulary_enter(&probe, middle, err));
+        if (ms_word_compare(probe.next, strlen(probe.next), pattern->text, pattern->len) <= 0)
+            cursor->next_block = middle;
+        else
+            high = middle;
+    }
+    const struct ms_word *word = &cursor->word;
+    do {
+        MS_TRY(ms_vocabulary_next(cursor, err));
+    } while (word->text != NULL &&
+             ms_word_compare(word->text, word->len, pattern->text, pattern->len) < 0);
+    return MS_OK;
+}
+
+static enum ms_status find_by_start(const struct search *search, struct ms_error *err)
+{
+    struct ms_vocabulary_cursor cursor = {.vocabulary = search->vocabulary};
+    const struct ms_word *word = &cursor.word;
+    MS_TRY(seek(&cursor, search->pattern, err));
+    enum ms_fit fit;
+    while (word->text != NULL && ms_pattern_matches(search->pattern, word->text, word->len, &fit)) {
+        report(search, word);
+        MS_TRY(ms_vocabulary_next(&cursor, err));
+    }
+    return MS_OK;
+}
+
+static uint32_t count_words(const char *text, const char *end)
+{
+    const uint64_t low_bits = UINT64_C(0x7f7f7f7f7f7f7f7f);
+    uint32_t count = 0;
+    for (; end - text >= 8; text += 8) {
+        uint64_t bytes = ms_load_u64(text);
+        uint64_t one_per_nul = ~(((bytes & low_bits) + low_bits) | bytes | low_bits) >> 7;
+        count += (uint32_t)((one_per_nul * UINT64_C(0x0101010101010101)) >> 56);
+    }
+    for (; text < end; text++)
+        count += *text == '\0';
+    return count;
+}
+
+static enum ms_status scan_block(const struct search *search, uint32_t block, const GString *needle,
+                                 struct ms_error *err)
+{
+    struct ms_vocabulary_cursor cursor = {.vocabulary = search->vocabulary};
+    MS_TRY(ms_vocabulary_enter(&cursor, block, err));
+    const char *hit;
+    while ((hit = memmem(cursor.next, (size_t)(cursor.end - cursor.next), needle->str,
+                         needle->len)) != NULL) {
+        const char *before = memrchr(cursor.next, '\0', (size_t)(hit - cursor.next));
+        if (before != NULL) {
+            cursor.next_ordinal += count_words(cursor.next, before + 1);
+            cursor.next = before + 1;
+        }
+        MS_TRY(ms_vocabulary_next(&cursor, err));
+        report(search, &cursor.word);
+    }
+    return MS_OK;
+}
+
+static bool passes_filter(const uint8_t *filter, const uint64_t *rows, size_t count, uint32_t block)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bit = rows[i] + block;
+        if ((filter[bit / 8] >> (bit % 8) & 1) == 0)
+            return false;
+    }
+    return true;
+}
+
+static enum ms_status find_by_scan(const struct search *search, struct ms_error *err)
+{
+    const struct ms_vocabulary *vocabulary = search->vocabulary;
+    g_autoptr(GString) needle =
+        g_string_new_len(search->pattern->text, (gssize)search->pattern->len);
+    if (search->pattern->at_end)
+        g_string_append_c(needle, '\0');
+
+    uint64_t rows[MAX_TRIGRAMS]; /* the first bit of each */
+    size_t trigrams = MAX(needle->len, 2) - 2;
+    size_t count = MIN(trigrams, MAX_TRIGRAMS);
+    for (size_t i = 0; i < count; i++) {
+        const char *trigram = needle->str + i * trigrams / count;
+        rows[i] = (uint64_t)ms_trigram_row(trigram) * vocabulary->block_count;
+        MS_TRY(ms_vocabulary_verify(vocabulary, vocabulary->filter + rows[i] / 8,
+                                    (rows[i] % 8 + vocabulary->block_count + 7) / 8, err));
+    }
+    for (uint32_t block = 0; block < vocabulary->block_count; block++) {
+        if (passes_filter(vocabulary->data + vocabulary->filter, rows, count, block))
+            MS_TRY(scan_block(search, block, needle, err));
+    }
+    return MS_OK;
+}
+
+enum ms_status ms_vocabulary_find(const struct ms_vocabulary *vocabulary,
+                                  const struct ms_pattern *pattern, ms_word_fn *visit,
+                                  void *context, struct ms_error *err)
+{
+    struct search search = {vocabulary, pattern, visit, context};
+    return pattern->at_start ? find_by_start(&search, err) : find_by_scan(&search, err);
+}
+
+struct stem_search {
+    struct ms_stemmer *stemmer;
+    const struct ms_stem *stem;
+    ms_word_fn *visit;
+    void *context;
+};
+
+static void report_if_same_stem(void *context, const struct ms_word *word, enum ms_fit fit)
+{
+    (void)fit;
+    const struct stem_search *search = context;
+    struct ms_word form = ms_word_to_stem(word->text, word->len);
+    if (form.text == NULL)
+        return;
+    const struct ms_stem *sought = search->stem;
+    struct ms_stem stem = ms_stemmer_stem(search->stemmer, sought->language, form.text, form.len);
+    if (ms_word_compare(stem.text, stem.len, sought->text, sought->len) == 0)
+        search->visit(search->context, word, MS_FIT_STEM);
+}
+
+static enum ms_status read_stem(const struct ms_vocabulary *vocabulary, uint32_t index,
+                                uint64_t *entry_r, struct ms_error *err)
+{
+    uint64_t offset = vocabulary->stems + index * sizeof *entry_r;
+    *entry_r = ms_load_u64(vocabulary->data + offset);
+    return ms_vocabulary_verify(vocabulary, offset, sizeof *entry_r, err);
+}
+
+enum ms_status ms_vocabulary_find_stem(const struct ms_vocabulary *vocabulary,
+                                       struct ms_stemmer *stemmer, const struct ms_stem *stem,
+                                       ms_word_fn *visit, void *context, struct ms_error *err)
+{
+    struct stem_search search = {stemmer, stem, visit, context};
+    /* The table leaves out the words that are their own stem. */
+    struct ms_pattern itself = {stem->text, stem->len, .at_start = true, .at_end = true};
+    MS_TRY(ms_vocabulary_find(vocabulary, &itself, report_if_same_stem, &search, err));
+
+    uint32_t hash = ms_stem_hash(stem);
+    uint32_t index = 0;
+    uint64_t entry;
+    for (uint32_t high = vocabulary->stem_count; index < high;) {
+        uint32_t middle = index + (high - index) / 2;
+        MS_TRY(read_stem(vocabulary, middle, &entry, err));
+        if (entry >> 32 < hash)
+            index = middle + 1;
+        else
+            high = middle;
+    }
+    for (; index < vocabulary->stem_count; index++) {
+        MS_TRY(read_stem(vocabulary, index, &entry, err));
+        if (entry >> 32 != hash)
+            break;
+        struct ms_word word;
+        MS_TRY(ms_vocabulary_word(vocabulary, (uint32_t)entry, &word, err));
+        report_if_same_stem(&search, &word, MS_FIT_STEM);
+    }
+    return MS_OK;
+}
