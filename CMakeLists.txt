@@ -42,6 +42,11 @@ ms_layer(service USES engine buildmail source PRIVATE PkgConfig::yaml m)
 
 ms_layer(handler USES service PRIVATE PkgConfig::jansson)
 
+ms_layer(daemon USES handler PUBLIC PkgConfig::libevent)
+add_executable(mailseekd src/daemon/main.c)
+target_link_libraries(mailseekd PRIVATE ms_daemon)
+install(TARGETS mailseekd)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -60,4 +60,6 @@ if(NOT MAILSEEK_SANITIZE)
     ENVIRONMENT "CMAKE=${CMAKE_COMMAND};CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER}")
 endif()
 
-ms_tests(e2e)
+ms_tests(daemon LINK ms_daemon)
+
+ms_tests(e2e RUNS mailseekd)

@@ -1,0 +1,65 @@
+/* What passes between the supervisor and a worker: frames on a socket pair, and a page of memory.
+ *
+ * A frame is u32 head length, u32 text length, the head, the text. A worker sends an empty result
+ * when it is ready, then one result for each task, and exits when its input ends.
+ *
+ *   task    head: varint kind, user, folder name, GUID, varint UIDVALIDITY, varint max UID, UIDs
+ *           text: the request line, for MS_TASK_REQUEST
+ *   result  head: varint outcome, varint tidy, names of folders to index up to the head's end
+ *           text: the reply line, if the task has one
+ *
+ * Strings carry their length and a NUL. Both ends are one build, so there is no version. */
+#pragma once
+
+#include <event2/buffer.h>
+#include <stdatomic.h>
+
+#include "daemon/queue.h"
+#include "service/service.h"
+
+struct ms_worker_page {
+    /* Written by the worker. They outlast it. */
+    atomic_uint progress; /* rises as it begins a task, and with each message */
+    atomic_uint uid;      /* the message that it is reading, or 0 */
+    /* Written by the supervisor. */
+    atomic_bool yield; /* more urgent work waits: end the slice soon */
+    atomic_bool stop;  /* end it now */
+};
+
+enum ms_task_kind {
+    MS_TASK_REQUEST, /* user, line */
+    MS_TASK_EXPUNGE, /* user, mailbox, uids */
+    MS_TASK_SLICE,   /* user, mailbox, max_uid, and in uids the messages to skip */
+    MS_TASK_TIDY,    /* user */
+};
+
+/* What a kind does not use may be left zero. */
+struct ms_task {
+    enum ms_task_kind kind;
+    const char *user;
+    struct ms_mailbox_ref mailbox;
+    uint32_t max_uid;
+    struct ms_uids uids;
+    struct ms_bytes line;
+};
+
+struct ms_task_result {
+    enum ms_outcome outcome;
+    struct ms_followup followup;
+};
+
+/* The supervisor's end. */
+
+void ms_channel_put_task(struct evbuffer *output, const struct ms_task *task);
+
+/* Moves the next result's text to `reply`. MS_NOT_FOUND: no whole frame has come. MS_CORRUPT: the
+ * worker sent nonsense. On MS_OK the caller owns result_r->followup.index. */
+enum ms_status ms_channel_take_result(struct evbuffer *input, struct ms_task_result *result_r,
+                                      struct evbuffer *reply);
+
+/* The worker's end, which blocks. Each returns false once the supervisor has closed its end. */
+
+bool ms_channel_write_ready(int fd);
+/* The task points into `frame`. The caller clears task_r->uids. */
+bool ms_channel_read_task(int fd, GString *frame, struct ms_task *task_r);
+bool ms_channel_write_result(int fd, const struct ms_task_result *result, const GString *reply);

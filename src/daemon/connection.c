@@ -1,0 +1,268 @@
+#include "daemon/connection.h"
+
+#include "daemon/stream.h"
+#include "handler/handler.h"
+#include "proto/line.h"
+
+enum {
+    /* No request starts while this much waits for the client to read it. */
+    OUTPUT_PAUSE_BYTES = 1 << 20,
+    /* Reading stops while this much waits behind a request that cannot start. */
+    INPUT_PAUSE_BYTES = 64 << 10,
+    SHORT_REPLY_BYTES = 1 << 10,
+    /* EXPUNGEs of one connection that are under way together. */
+    MAX_RUN_CALLS = 1024,
+    MAX_RUN_BYTES = 256 << 10,
+    /* Every verb is safe to repeat, and gets a second worker. */
+    MAX_WORKERS_LOST = 2,
+};
+
+struct call {
+    struct ms_call public; /* first, so that either pointer gives the other */
+    struct connection *connection;
+    struct evbuffer *reply;
+    bool answered;
+    unsigned workers_lost;
+};
+
+struct connection {
+    struct ms_connections *set;
+    GList link;
+    struct ms_stream stream;
+    size_t scanned;    /* bytes of input that are known to hold no LF */
+    bool skipping;     /* the rest of an over-long line */
+    struct call *next; /* read, but not yet started */
+    GQueue started;    /* of struct call, in the order of their replies */
+    size_t started_bytes;
+};
+
+struct ms_connections {
+    struct event_base *base;
+    GQueue all;
+    void (*on_call)(void *context, struct ms_call *call);
+    void *context;
+};
+
+static struct call *call_new(struct connection *connection, size_t line_len)
+{
+    struct call *call = g_new0(struct call, 1);
+    call->public.line = g_string_set_size(g_string_sized_new(line_len), line_len);
+    call->connection = connection;
+    call->reply = evbuffer_new();
+    return call;
+}
+
+static void call_free(void *data)
+{
+    struct call *call = data;
+    ms_request_clear(&call->public.request);
+    g_string_free(call->public.line, TRUE);
+    evbuffer_free(call->reply);
+    g_free(call);
+}
+
+static void call_mark_answered(struct call *call)
+{
+    call->answered = true;
+    ms_stream_wake(&call->connection->stream);
+}
+
+void ms_call_answer(struct ms_call *call, struct evbuffer *reply)
+{
+    evbuffer_add_buffer(((struct call *)call)->reply, reply);
+    call_mark_answered((struct call *)call);
+}
+
+void ms_call_answer_text(struct ms_call *call, const void *reply, size_t len)
+{
+    evbuffer_add(((struct call *)call)->reply, reply, len);
+    call_mark_answered((struct call *)call);
+}
+
+void ms_call_refuse(struct ms_call *call, const char *text)
+{
+    g_autoptr(GString) reply = g_string_new(NULL);
+    ms_reply_no(reply, text);
+    ms_call_answer_text(call, reply->str, reply->len);
+}
+
+bool ms_call_survives_loss(struct ms_call *call)
+{
+    if (++((struct call *)call)->workers_lost < MAX_WORKERS_LOST)
+        return true;
+    ms_call_refuse(call, "the worker died or hung while serving this request");
+    return false;
+}
+
+bool ms_call_is_abandoned(const struct ms_call *call)
+{
+    return ((const struct call *)call)->connection->stream.peer_gone;
+}
+
+static void drop_input(struct connection *connection, size_t len)
+{
+    evbuffer_drain(connection->stream.input, len);
+    connection->scanned = 0;
+}
+
+/* Sets *len_r to the length of the first line, as far as it has come. Returns whether it is whole.
+ * Each byte is looked at once, however slowly the line arrives. */
+static bool find_line(struct connection *connection, size_t *len_r)
+{
+    struct evbuffer *input = connection->stream.input;
+    struct evbuffer_ptr from;
+    evbuffer_ptr_set(input, &from, connection->scanned, EVBUFFER_PTR_SET);
+    ssize_t end = evbuffer_search_eol(input, &from, NULL, EVBUFFER_EOL_LF).pos;
+    *len_r = connection->scanned = end >= 0 ? (size_t)end : evbuffer_get_length(input);
+    return end >= 0;
+}
+
+/* It is never carried out: an EXPUNGE that was cut short would name another message. */
+static struct call *unfinished_line(struct connection *connection, size_t len)
+{
+    drop_input(connection, len);
+    struct call *call = call_new(connection, 0);
+    ms_call_refuse(&call->public, "request does not end with LF");
+    return call;
+}
+
+static struct call *parsed_line(struct connection *connection, size_t len)
+{
+    struct call *call = call_new(connection, len);
+    char *line = call->public.line->str;
+    evbuffer_copyout(connection->stream.input, line, len);
+    drop_input(connection, connection->skipping ? len : len + 1);
+
+    struct ms_request request;
+    struct ms_error err;
+    if (ms_request_parse(line, len, &request, &err) == MS_OK)
+        call->public.request = request;
+    else
+        ms_call_refuse(&call->public, err.text);
+    return call;
+}
+
+/* The next request, already answered if it is a bad one. NULL if more input is needed. */
+static struct call *read_call(struct connection *connection)
+{
+    size_t len;
+    if (connection->skipping) {
+        connection->skipping = !find_line(connection, &len);
+        drop_input(connection, connection->skipping ? len : len + 1);
+    }
+    bool whole = find_line(connection, &len);
+    if (len > MS_REQUEST_LINE_MAX) {
+        /* The parser refuses it, without the wait for an end that may never come. */
+        connection->skipping = true;
+        return parsed_line(connection, MS_REQUEST_LINE_MAX + 1);
+    }
+    if (whole)
+        return parsed_line(connection, len);
+    if (len > 0 && connection->stream.input_ended)
+        return unfinished_line(connection, len);
+    return NULL;
+}
+
+static bool joins_runs(const struct call *call)
+{
+    return call->public.request.route == MS_ROUTE_CATALOG;
+}
+
+static bool may_start(struct connection *connection, const struct call *call)
+{
+    if (evbuffer_get_length(connection->stream.output) >= OUTPUT_PAUSE_BYTES)
+        return false;
+    const struct call *last = g_queue_peek_tail(&connection->started);
+    return last == NULL ||
+           (joins_runs(last) && joins_runs(call) && connection->started.length < MAX_RUN_CALLS &&
+            connection->started_bytes < MAX_RUN_BYTES);
+}
+
+static bool start_next(struct connection *connection)
+{
+    if (connection->next == NULL)
+        connection->next = read_call(connection);
+    if (connection->next == NULL || !may_start(connection, connection->next))
+        return false;
+
+    struct call *call = g_steal_pointer(&connection->next);
+    g_queue_push_tail(&connection->started, call);
+    connection->started_bytes += call->public.line->len;
+    if (!call->answered)
+        connection->set->on_call(connection->set->context, &call->public);
+    return true;
+}
+
+static void collect_replies(struct connection *connection)
+{
+    for (struct call *call; (call = g_queue_peek_head(&connection->started)) && call->answered;) {
+        g_queue_pop_head(&connection->started);
+        connection->started_bytes -= call->public.line->len;
+        /* Short replies are copied, as each would otherwise hold on to a block of its own. */
+        size_t len = evbuffer_get_length(call->reply);
+        if (len < SHORT_REPLY_BYTES)
+            evbuffer_add(connection->stream.output, evbuffer_pullup(call->reply, -1), len);
+        else
+            evbuffer_add_buffer(connection->stream.output, call->reply);
+        call_free(call);
+    }
+}
+
+static void connection_free(struct connection *connection)
+{
+    g_queue_unlink(&connection->set->all, &connection->link);
+    g_clear_pointer(&connection->next, call_free);
+    g_queue_clear_full(&connection->started, call_free);
+    ms_stream_close(&connection->stream);
+    g_free(connection);
+}
+
+static void connection_advance(void *context)
+{
+    struct connection *connection = context;
+    struct ms_stream *stream = &connection->stream;
+    do
+        collect_replies(connection);
+    while (start_next(connection));
+    ms_stream_flush(stream);
+
+    if (connection->next != NULL) {
+        ms_stream_set_reading(stream, evbuffer_get_length(stream->input) < INPUT_PAUSE_BYTES);
+        if (may_start(connection, connection->next)) /* the flush has made room */
+            ms_stream_wake(stream);
+    } else if (stream->input_ended && g_queue_is_empty(&connection->started) &&
+               evbuffer_get_length(stream->output) == 0) {
+        connection_free(connection);
+    } else {
+        ms_stream_set_reading(stream, true);
+    }
+}
+
+struct ms_connections *ms_connections_new(struct event_base *base,
+                                          void (*on_call)(void *context, struct ms_call *call),
+                                          void *context)
+{
+    struct ms_connections *connections = g_new(struct ms_connections, 1);
+    *connections = (struct ms_connections){.base = base, .on_call = on_call, .context = context};
+    return connections;
+}
+
+void ms_connections_free(struct ms_connections **connections)
+{
+    if (*connections == NULL)
+        return;
+    for (GList *link = (*connections)->all.head, *next; link != NULL; link = next) {
+        next = link->next;
+        connection_free(link->data);
+    }
+    g_clear_pointer(connections, g_free);
+}
+
+void ms_connections_add(struct ms_connections *connections, int fd)
+{
+    struct connection *connection = g_new0(struct connection, 1);
+    connection->set = connections;
+    connection->link.data = connection;
+    g_queue_push_tail_link(&connections->all, &connection->link);
+    ms_stream_open(&connection->stream, connections->base, fd, connection_advance, connection);
+}

@@ -1,0 +1,144 @@
+#include "daemon/dispatcher.h"
+
+#include "daemon/turns.h"
+#include "daemon/worker.h"
+
+enum {
+    /* On top of the time that a search may spend scanning. */
+    STALL_MS = 60 * 1000
+};
+
+/* A task's work is the GList of its calls. */
+struct ms_dispatcher {
+    enum ms_route route;
+    unsigned stall_ms;
+    struct ms_turns *waiting;
+    struct ms_pool *pool;
+    struct ms_indexer *indexer;
+};
+
+static void enqueue(struct ms_dispatcher *dispatcher, struct ms_call *call)
+{
+    const struct ms_request *request = &call->request;
+    if (dispatcher->route == MS_ROUTE_SEARCH) {
+        ms_turns_push(dispatcher->waiting, request->user, call);
+        return;
+    }
+    /* No field of an EXPUNGE can hold a TAB. */
+    g_autofree char *mailbox =
+        g_strdup_printf("%s\t%s\t%s\t%u", request->user, request->mailbox.name,
+                        request->mailbox.guid, request->mailbox.uidvalidity);
+    ms_turns_push(dispatcher->waiting, mailbox, call);
+}
+
+static bool send_read(struct ms_dispatcher *dispatcher)
+{
+    struct ms_call *call;
+    while ((call = ms_turns_pop(dispatcher->waiting)) != NULL && ms_call_is_abandoned(call))
+        ms_call_refuse(call, "the client has gone");
+    if (call == NULL)
+        return false;
+    struct ms_task task = {MS_TASK_REQUEST, call->request.user, .line = ms_bytes_of(call->line)};
+    ms_pool_send(dispatcher->pool, &task, g_list_prepend(NULL, call), dispatcher->stall_ms);
+    return true;
+}
+
+static bool send_expunges(struct ms_dispatcher *dispatcher)
+{
+    GList *calls = ms_turns_pop_all(dispatcher->waiting);
+    if (calls == NULL)
+        return false;
+    MS_AUTO_UIDS struct ms_uids uids = {0};
+    for (const GList *link = calls; link != NULL; link = link->next) {
+        const struct ms_call *call = link->data;
+        if (call->request.uid != 0) /* no message has it */
+            ms_uids_add(&uids, call->request.uid);
+    }
+    const struct ms_call *first = calls->data;
+    struct ms_task task = {MS_TASK_EXPUNGE, first->request.user, first->request.mailbox,
+                           .uids = uids};
+    ms_pool_send(dispatcher->pool, &task, calls, dispatcher->stall_ms);
+    return true;
+}
+
+static void dispatch(void *context)
+{
+    struct ms_dispatcher *dispatcher = context;
+    const char *refusal = ms_pool_refusal(dispatcher->pool);
+    for (struct ms_call *call; refusal != NULL && (call = ms_turns_pop(dispatcher->waiting));)
+        ms_call_refuse(call, refusal);
+
+    bool sent = true;
+    while (sent && ms_pool_has_idle(dispatcher->pool))
+        sent = dispatcher->route == MS_ROUTE_SEARCH ? send_read(dispatcher)
+                                                    : send_expunges(dispatcher);
+}
+
+static void on_result(void *context, void *work, const struct ms_task_result *result,
+                      struct evbuffer *reply)
+{
+    struct ms_dispatcher *dispatcher = context;
+    g_autoptr(GList) calls = work;
+    struct ms_call *first = calls->data;
+    ms_indexer_add_followup(dispatcher->indexer, first->request.user, &result->followup);
+
+    for (const GList *link = calls->next; link != NULL; link = link->next)
+        ms_call_answer_text(link->data, evbuffer_pullup(reply, -1), evbuffer_get_length(reply));
+    if (result->outcome == MS_OUTCOME_DONE)
+        ms_call_answer(first, reply);
+    else
+        ms_call_refuse(first, "another process holds the index");
+}
+
+static void on_loss(void *context, void *work, bool begun, G_GNUC_UNUSED uint32_t uid)
+{
+    g_autoptr(GList) calls = work;
+    for (const GList *link = calls; link != NULL; link = link->next) {
+        if (!begun || ms_call_survives_loss(link->data))
+            enqueue(context, link->data);
+    }
+}
+
+struct ms_dispatcher *ms_dispatcher_new(struct event_base *base, const struct ms_config *config,
+                                        enum ms_route route, struct ms_indexer *indexer)
+{
+    struct ms_dispatcher *dispatcher = g_new(struct ms_dispatcher, 1);
+    *dispatcher = (struct ms_dispatcher){
+        .route = route,
+        .stall_ms = STALL_MS + config->scan_time_ms,
+        .waiting = ms_turns_new(),
+        .indexer = indexer,
+    };
+    struct ms_pool_settings settings = {
+        .role = route == MS_ROUTE_SEARCH ? "search" : "catalog",
+        .size = route == MS_ROUTE_SEARCH ? config->search_workers : 1,
+        .main = ms_worker_run,
+        .config = config,
+        .on_result = on_result,
+        .on_loss = on_loss,
+        .on_change = dispatch,
+        .context = dispatcher,
+    };
+    dispatcher->pool = ms_pool_new(base, &settings);
+    return dispatcher;
+}
+
+void ms_dispatcher_free(struct ms_dispatcher **dispatcher)
+{
+    if (*dispatcher == NULL)
+        return;
+    ms_pool_free(&(*dispatcher)->pool);
+    ms_turns_free(&(*dispatcher)->waiting);
+    g_clear_pointer(dispatcher, g_free);
+}
+
+struct ms_pool *ms_dispatcher_pool(const struct ms_dispatcher *dispatcher)
+{
+    return dispatcher->pool;
+}
+
+void ms_dispatcher_add(struct ms_dispatcher *dispatcher, struct ms_call *call)
+{
+    enqueue(dispatcher, call);
+    dispatch(dispatcher);
+}

@@ -1,0 +1,192 @@
+#include "daemon/indexer.h"
+
+#include "base/log.h"
+#include "daemon/timer.h"
+#include "daemon/worker.h"
+
+enum {
+    /* Room for about 350,000 mailboxes. */
+    QUEUE_MAX_BYTES = 256 << 20,
+    /* For one message, or one commit. */
+    SLICE_STALL_MS = 5 * 60 * 1000,
+    /* Upkeep and checks report no progress, and take time in proportion to the index. */
+    UPKEEP_STALL_MS = 60 * 60 * 1000,
+};
+
+struct ms_indexer {
+    struct ms_queue *queue;
+    struct ms_pool *pool;
+    struct event *timer; /* for deferred jobs */
+};
+
+static void send_job(struct ms_indexer *indexer, const struct ms_job *job)
+{
+    struct ms_task task = {.kind = MS_TASK_TIDY, .user = job->user};
+    if (job->kind == MS_JOB_PASS) {
+        task.kind = MS_TASK_SLICE;
+        task.mailbox = job->mailbox;
+        task.max_uid = job->max_uid;
+        task.uids = job->skip;
+    } else if (job->kind == MS_JOB_REQUEST) {
+        const struct ms_call *call = job->request;
+        task.kind = MS_TASK_REQUEST;
+        task.line = ms_bytes_of(call->line);
+    }
+    ms_pool_send(indexer->pool, &task, (void *)job,
+                 job->kind == MS_JOB_PASS ? SLICE_STALL_MS : UPKEEP_STALL_MS);
+}
+
+static bool should_yield(void *context, void *work)
+{
+    const struct ms_indexer *indexer = context;
+    return ms_queue_should_yield(indexer->queue, work);
+}
+
+/* Passes stay queued while no worker can serve them, but no client is kept waiting. */
+static void refuse_calls(struct ms_indexer *indexer, const char *refusal)
+{
+    for (struct ms_call *call; (call = ms_queue_withdraw_request(indexer->queue)) != NULL;)
+        ms_call_refuse(call, refusal);
+}
+
+static void dispatch(void *context)
+{
+    struct ms_indexer *indexer = context;
+    const char *refusal = ms_pool_refusal(indexer->pool);
+    if (refusal != NULL)
+        refuse_calls(indexer, refusal);
+
+    int64_t now = g_get_monotonic_time();
+    ms_queue_advance(indexer->queue, now);
+    const struct ms_job *job;
+    while (ms_pool_has_idle(indexer->pool) && (job = ms_queue_take(indexer->queue, now)) != NULL)
+        send_job(indexer, job);
+    ms_pool_set_yield(indexer->pool, should_yield);
+
+    int64_t due = ms_queue_next_due(indexer->queue);
+    if (due != INT64_MAX)
+        ms_timer_set(indexer->timer, due - now);
+}
+
+static void on_timer(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+{
+    dispatch(context);
+}
+
+static void log_job(const char *message, const struct ms_job *job, const char *key,
+                    const char *value)
+{
+    const char *folder = job->kind == MS_JOB_PASS ? job->mailbox.name : NULL;
+    ms_log(MS_LOG_ERROR, message, "user", job->user, "folder", folder, key, value, NULL);
+}
+
+static void finish(struct ms_indexer *indexer, const struct ms_job *job, enum ms_outcome outcome)
+{
+    if (outcome == MS_OUTCOME_RETRY && ms_queue_is_last_try(job)) {
+        if (job->kind == MS_JOB_REQUEST)
+            ms_call_refuse(job->request, "another process holds the index");
+        else
+            log_job("index work dropped", job, "error", "it failed too often");
+    }
+    ms_queue_finish(indexer->queue, job, outcome, g_get_monotonic_time());
+}
+
+static void queue_followup(struct ms_indexer *indexer, const char *user,
+                           const struct ms_followup *followup)
+{
+    int64_t now = g_get_monotonic_time();
+    struct ms_error err = {0};
+    for (guint i = 0; followup->index != NULL && i < followup->index->len; i++) {
+        struct ms_mailbox_ref mailbox = {.name = followup->index->pdata[i], .guid = ""};
+        ms_queue_add_pass(indexer->queue, user, &mailbox, UINT32_MAX, MS_PRIORITY_BULK, now, &err);
+    }
+    if (followup->tidy)
+        ms_queue_add_tidy(indexer->queue, user, now, &err);
+    if (err.status != MS_OK)
+        ms_log(MS_LOG_ERROR, "index work dropped", "user", user, "error", err.text, NULL);
+}
+
+static void on_result(void *context, void *work, const struct ms_task_result *result,
+                      struct evbuffer *reply)
+{
+    const struct ms_job *job = work;
+    queue_followup(context, job->user, &result->followup);
+    if (job->kind == MS_JOB_REQUEST && result->outcome == MS_OUTCOME_DONE)
+        ms_call_answer(job->request, reply);
+    finish(context, job, result->outcome);
+}
+
+static void on_loss(void *context, void *work, bool begun, uint32_t uid)
+{
+    struct ms_indexer *indexer = context;
+    const struct ms_job *job = work;
+    if (job->kind == MS_JOB_REQUEST) {
+        bool again = !begun || ms_call_survives_loss(job->request);
+        finish(indexer, job, again ? MS_OUTCOME_MORE : MS_OUTCOME_DONE);
+    } else if (uid != 0 && !ms_uids_contains(&job->skip, uid)) {
+        log_job("worker lost while it read a message", job, "uid", MS_LOG_NUMBER(uid));
+        ms_queue_finish_crashed(indexer->queue, job, uid, g_get_monotonic_time());
+    } else {
+        finish(indexer, job, MS_OUTCOME_RETRY);
+    }
+}
+
+struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_config *config)
+{
+    struct ms_indexer *indexer = g_new(struct ms_indexer, 1);
+    indexer->queue = ms_queue_new(QUEUE_MAX_BYTES);
+    indexer->timer = evtimer_new(base, on_timer, indexer);
+    struct ms_pool_settings settings = {
+        .role = "index",
+        .size = config->index_workers,
+        .main = ms_worker_run,
+        .config = config,
+        .on_result = on_result,
+        .on_loss = on_loss,
+        .on_change = dispatch,
+        .context = indexer,
+    };
+    indexer->pool = ms_pool_new(base, &settings);
+    return indexer;
+}
+
+void ms_indexer_free(struct ms_indexer **indexer)
+{
+    if (*indexer == NULL)
+        return;
+    ms_pool_free(&(*indexer)->pool);
+    ms_queue_free(&(*indexer)->queue);
+    event_free((*indexer)->timer);
+    g_clear_pointer(indexer, g_free);
+}
+
+struct ms_pool *ms_indexer_pool(const struct ms_indexer *indexer)
+{
+    return indexer->pool;
+}
+
+enum ms_status ms_indexer_add_pass(struct ms_indexer *indexer, const struct ms_request *request,
+                                   struct ms_error *err)
+{
+    enum ms_priority priority =
+        request->verb == MS_VERB_PREPEND ? MS_PRIORITY_CATCH_UP : MS_PRIORITY_FRESH;
+    MS_TRY(ms_queue_add_pass(indexer->queue, request->user, &request->mailbox, request->uid,
+                             priority, g_get_monotonic_time(), err));
+    dispatch(indexer);
+    return MS_OK;
+}
+
+void ms_indexer_add_call(struct ms_indexer *indexer, struct ms_call *call)
+{
+    ms_queue_add_request(indexer->queue, call->request.user, call, g_get_monotonic_time());
+    dispatch(indexer);
+}
+
+void ms_indexer_add_followup(struct ms_indexer *indexer, const char *user,
+                             const struct ms_followup *followup)
+{
+    if (followup->index == NULL && !followup->tidy)
+        return;
+    queue_followup(indexer, user, followup);
+    dispatch(indexer);
+}

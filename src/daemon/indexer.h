@@ -1,0 +1,20 @@
+/* Feeds the index workers from the queue. */
+#pragma once
+
+#include "daemon/connection.h"
+#include "daemon/pool.h"
+
+struct ms_indexer;
+
+struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_config *config);
+void ms_indexer_free(struct ms_indexer **indexer);
+struct ms_pool *ms_indexer_pool(const struct ms_indexer *indexer);
+
+/* Queues the pass of an INDEX or a PREPEND. */
+enum ms_status ms_indexer_add_pass(struct ms_indexer *indexer, const struct ms_request *request,
+                                   struct ms_error *err);
+/* Queues a call of MS_ROUTE_INDEX, and answers it in the end. */
+void ms_indexer_add_call(struct ms_indexer *indexer, struct ms_call *call);
+/* Queues what a worker of any role has found to do for the user. */
+void ms_indexer_add_followup(struct ms_indexer *indexer, const char *user,
+                             const struct ms_followup *followup);

@@ -1,0 +1,118 @@
+/* mailseekd: its options, and the set-up of the process. */
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/scope.h"
+#include "daemon/supervisor.h"
+#include "daemon/title.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+struct options {
+    char *config_path;
+    gboolean check_config;
+    gboolean version;
+};
+
+static void options_clear(struct options *options)
+{
+    g_clear_pointer(&options->config_path, g_free);
+}
+
+static enum ms_status options_parse(int argc, char **argv, struct options *options,
+                                    struct ms_error *err)
+{
+    const GOptionEntry entries[] = {
+        {"config", 'c', 0, G_OPTION_ARG_FILENAME, &options->config_path,
+         "Read the settings from this YAML file", "FILE"},
+        {"check-config", 0, 0, G_OPTION_ARG_NONE, &options->check_config,
+         "Check the settings and exit", NULL},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &options->version, "Print the version and exit", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_set_summary(
+        context, "The mailseek full-text search daemon. It stays in the foreground,\n"
+                 "logs to standard error, and stops on SIGTERM or SIGINT.");
+    g_option_context_set_description(context, "Examples:\n"
+                                              "  mailseekd -c /etc/mailseek.yaml --check-config\n"
+                                              "  mailseekd -c /etc/mailseek.yaml");
+    g_autoptr(GError) error = NULL;
+    setlocale(LC_CTYPE, ""); /* for GLib's help text */
+    bool parsed = g_option_context_parse(context, &argc, &argv, &error);
+    setlocale(LC_CTYPE, "C"); /* how mail is read must not depend on the environment */
+    if (!parsed)
+        return ms_fail(err, MS_INVALID, "%s", error->message);
+    if (argc > 1)
+        return ms_fail(err, MS_INVALID, "unexpected argument %s", argv[1]);
+    if (options->config_path == NULL && !options->version)
+        return ms_fail(err, MS_INVALID, "no config file: name one with -c FILE");
+    return MS_OK;
+}
+
+/* Each client holds descriptors for as long as it lives, and the usual soft limit is 1024. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+/* Better an error now than one for every pass. */
+static enum ms_status prepare_state_dir(const struct ms_config *config, struct ms_error *err)
+{
+    if (config->index_root != NULL)
+        return MS_OK;
+    MS_TRY(ms_make_dirs(config->state_dir, err));
+    if (access(config->state_dir, W_OK | X_OK) < 0)
+        return ms_fail_errno(err, "write to %s", config->state_dir);
+    return MS_OK;
+}
+
+static enum ms_status run(const struct options *options, struct ms_error *err)
+{
+    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    MS_TRY(ms_config_load(options->config_path, &config, err));
+    if (options->check_config) {
+        printf("%s: OK\n", options->config_path);
+        return MS_OK;
+    }
+
+    umask(077);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
+    raise_descriptor_limit();
+    if (prepare_state_dir(config, err) != MS_OK)
+        return ms_error_prefix(err, "fts_state_dir");
+    return ms_supervisor_run(config, err);
+}
+
+int main(int argc, char **argv)
+{
+    ms_title_init(argc, argv);
+    MS_AUTO(options_clear) struct options options = {0};
+    struct ms_error err;
+    if (options_parse(argc, argv, &options, &err) != MS_OK) {
+        fprintf(stderr, "mailseekd: %s\nTry 'mailseekd --help'.\n", err.text);
+        return EXIT_USAGE;
+    }
+    if (options.version) {
+        puts("mailseekd " MS_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (run(&options, &err) != MS_OK) {
+        fprintf(stderr, "mailseekd: %s\n", err.text);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}

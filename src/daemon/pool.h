@@ -1,0 +1,50 @@
+/* Worker processes of one role. The pool starts them, hands them tasks, kills those that hang and
+ * replaces those that die. No hook runs from inside ms_pool_send(). */
+#pragma once
+
+#include <event2/event.h>
+
+#include "daemon/process.h"
+
+struct ms_pool_settings {
+    const char *role; /* for ps and the log */
+    unsigned size;
+    ms_worker_main *main;
+    const struct ms_config *config;
+
+    /* Each task ends in one of the next two, with the `work` that it was sent with. The result is
+     * borrowed, and the reply may be moved out. */
+    void (*on_result)(void *context, void *work, const struct ms_task_result *result,
+                      struct evbuffer *reply);
+    /* `begun` is false if the worker was dead before the task reached it. `uid` is the message
+     * that it was reading, or 0. */
+    void (*on_loss)(void *context, void *work, bool begun, uint32_t uid);
+    /* A worker may have become idle, or the pool may have begun to refuse work. */
+    void (*on_change)(void *context);
+    void *context;
+};
+
+struct ms_pool;
+
+struct ms_pool *ms_pool_new(struct event_base *base, const struct ms_pool_settings *settings);
+/* Kills the workers that are left. Calls no hook. */
+void ms_pool_free(struct ms_pool **pool);
+
+#define MS_REFUSAL_STOPPING "the daemon is shutting down"
+
+/* Why no work should wait for the pool: it is stopping, or no worker can start. Otherwise NULL. */
+const char *ms_pool_refusal(const struct ms_pool *pool);
+
+bool ms_pool_has_idle(const struct ms_pool *pool);
+/* Gives the task to an idle worker, by choice the one that last served its user. A worker that then
+ * shows no progress for `stall_ms` is killed. */
+void ms_pool_send(struct ms_pool *pool, const struct ms_task *task, void *work, unsigned stall_ms);
+
+/* Tells each busy worker whether to end its slice early. */
+void ms_pool_set_yield(struct ms_pool *pool, bool (*should_yield)(void *context, void *work));
+
+/* Has each worker exit after its present commit. */
+void ms_pool_stop(struct ms_pool *pool);
+/* After ms_pool_stop(): kills those that have not, and reports their tasks as lost. */
+void ms_pool_kill(struct ms_pool *pool);
+bool ms_pool_has_workers(const struct ms_pool *pool);

@@ -1,0 +1,33 @@
+/* A non-blocking socket with its two buffers. Unlike a bufferevent it reads more than 4 KiB at a
+ * time and writes without first asking the kernel whether it may, which saves three system calls
+ * for each message. */
+#pragma once
+
+#include <event2/buffer.h>
+#include <event2/event.h>
+#include <stdbool.h>
+
+struct ms_stream {
+    int fd;
+    struct evbuffer *input;
+    struct evbuffer *output;
+    bool input_ended;
+    bool peer_gone; /* output is thrown away */
+
+    struct event *readable;
+    struct event *writable;
+    void (*on_change)(void *context);
+    void *context;
+};
+
+/* Takes over the descriptor and starts to read. on_change runs from the event loop after each read
+ * and each delayed write; it may close the stream. */
+void ms_stream_open(struct ms_stream *stream, struct event_base *base, int fd,
+                    void (*on_change)(void *context), void *context);
+void ms_stream_close(struct ms_stream *stream);
+
+/* Writes what the socket takes now, and the rest when it can. */
+void ms_stream_flush(struct ms_stream *stream);
+void ms_stream_set_reading(struct ms_stream *stream, bool reading);
+/* Has on_change run in this round of the event loop, once the caller has returned. */
+void ms_stream_wake(struct ms_stream *stream);

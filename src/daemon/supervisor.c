@@ -1,0 +1,147 @@
+#include "daemon/supervisor.h"
+
+#include <signal.h>
+
+#include "base/log.h"
+#include "daemon/dispatcher.h"
+#include "daemon/listener.h"
+#include "daemon/timer.h"
+#include "handler/handler.h"
+
+/* Workers that take longer to stop are killed, which loses nothing that was committed. It is below
+ * the 30 seconds that Kubernetes allows. */
+#define STOP_TIME_LIMIT (20 * G_TIME_SPAN_SECOND)
+
+enum {
+    POOL_COUNT = 3
+};
+
+struct supervisor {
+    struct event_base *base;
+    struct event *sigterm;
+    struct event *sigint;
+    struct event *stop_deadline;
+    struct ms_connections *connections;
+    struct ms_listener *listener; /* NULL once the daemon is stopping */
+    struct ms_indexer *indexer;
+    struct ms_dispatcher *searches;
+    struct ms_dispatcher *expunges;
+    struct ms_pool *pools[POOL_COUNT];
+};
+
+static void answer_at_once(struct supervisor *supervisor, struct ms_call *call)
+{
+    struct ms_error err;
+    if (call->request.verb != MS_VERB_VERSION &&
+        ms_indexer_add_pass(supervisor->indexer, &call->request, &err) != MS_OK) {
+        ms_call_refuse(call, err.text);
+        return;
+    }
+    g_autoptr(GString) reply = g_string_new(NULL);
+    ms_reply_at_once(&call->request, reply);
+    ms_call_answer_text(call, reply->str, reply->len);
+}
+
+static void on_call(void *context, struct ms_call *call)
+{
+    struct supervisor *supervisor = context;
+    if (supervisor->listener == NULL) {
+        ms_call_refuse(call, MS_REFUSAL_STOPPING);
+        return;
+    }
+    switch (call->request.route) {
+    case MS_ROUTE_SUPERVISOR:
+        answer_at_once(supervisor, call);
+        break;
+    case MS_ROUTE_SEARCH:
+        ms_dispatcher_add(supervisor->searches, call);
+        break;
+    case MS_ROUTE_CATALOG:
+        ms_dispatcher_add(supervisor->expunges, call);
+        break;
+    case MS_ROUTE_INDEX:
+        ms_indexer_add_call(supervisor->indexer, call);
+        break;
+    }
+}
+
+static void on_stop_signal(int signal_number, G_GNUC_UNUSED short what, void *context)
+{
+    struct supervisor *supervisor = context;
+    if (supervisor->listener == NULL)
+        return;
+    ms_log(MS_LOG_INFO, "stopping", "signal", g_strsignal(signal_number), NULL);
+    ms_listener_close(&supervisor->listener);
+    for (int i = 0; i < POOL_COUNT; i++)
+        ms_pool_stop(supervisor->pools[i]);
+    ms_timer_set(supervisor->stop_deadline, STOP_TIME_LIMIT);
+}
+
+static void on_stop_deadline(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+{
+    struct supervisor *supervisor = context;
+    for (int i = 0; i < POOL_COUNT; i++)
+        ms_pool_kill(supervisor->pools[i]);
+}
+
+static bool has_stopped(const struct supervisor *supervisor)
+{
+    bool stopped = supervisor->listener == NULL;
+    for (int i = 0; stopped && i < POOL_COUNT; i++)
+        stopped = !ms_pool_has_workers(supervisor->pools[i]);
+    return stopped;
+}
+
+static enum ms_status supervisor_start(struct supervisor *supervisor,
+                                       const struct ms_config *config, struct ms_error *err)
+{
+    struct event_base *base = supervisor->base = event_base_new();
+    if (base == NULL)
+        return ms_fail_errno(err, "create the event loop");
+    supervisor->stop_deadline = evtimer_new(base, on_stop_deadline, supervisor);
+    supervisor->sigterm = evsignal_new(base, SIGTERM, on_stop_signal, supervisor);
+    supervisor->sigint = evsignal_new(base, SIGINT, on_stop_signal, supervisor);
+    evsignal_add(supervisor->sigterm, NULL);
+    evsignal_add(supervisor->sigint, NULL);
+
+    supervisor->connections = ms_connections_new(base, on_call, supervisor);
+    MS_TRY(ms_listener_open(base, config->listen, supervisor->connections, &supervisor->listener,
+                            err));
+
+    supervisor->indexer = ms_indexer_new(base, config);
+    supervisor->searches = ms_dispatcher_new(base, config, MS_ROUTE_SEARCH, supervisor->indexer);
+    supervisor->expunges = ms_dispatcher_new(base, config, MS_ROUTE_CATALOG, supervisor->indexer);
+    supervisor->pools[0] = ms_indexer_pool(supervisor->indexer);
+    supervisor->pools[1] = ms_dispatcher_pool(supervisor->searches);
+    supervisor->pools[2] = ms_dispatcher_pool(supervisor->expunges);
+    return MS_OK;
+}
+
+static void supervisor_clear(struct supervisor *supervisor)
+{
+    ms_listener_close(&supervisor->listener);
+    ms_dispatcher_free(&supervisor->expunges);
+    ms_dispatcher_free(&supervisor->searches);
+    ms_indexer_free(&supervisor->indexer);
+    ms_connections_free(&supervisor->connections);
+    g_clear_pointer(&supervisor->stop_deadline, event_free);
+    g_clear_pointer(&supervisor->sigint, event_free);
+    g_clear_pointer(&supervisor->sigterm, event_free);
+    g_clear_pointer(&supervisor->base, event_base_free);
+}
+
+enum ms_status ms_supervisor_run(const struct ms_config *config, struct ms_error *err)
+{
+    MS_AUTO(supervisor_clear) struct supervisor supervisor = {0};
+    MS_TRY(supervisor_start(&supervisor, config, err));
+    ms_log(MS_LOG_INFO, "listening", "address", config->listen, "version", MS_VERSION, "engine",
+           config->engine, "index_workers", MS_LOG_NUMBER(config->index_workers), "search_workers",
+           MS_LOG_NUMBER(config->search_workers), NULL);
+
+    while (!has_stopped(&supervisor)) {
+        if (event_base_loop(supervisor.base, EVLOOP_ONCE) < 0)
+            return ms_fail_errno(err, "wait for events");
+    }
+    ms_log(MS_LOG_INFO, "stopped", NULL);
+    return MS_OK;
+}

@@ -1,0 +1,15 @@
+/* The daemon's first process. It owns the sockets and the queue, and never parses mail or opens an
+ * index. Who talks to whom:
+ *
+ *   listener -> connection -+- VERSION, INDEX, PREPEND: answered at once
+ *                           +- reads   -> dispatcher -> pool of search workers
+ *                           +- EXPUNGE -> dispatcher -> pool of one catalog worker
+ *                           +- the rest, passes and all followup work
+ *                                      -> indexer (queue) -> pool of index workers
+ */
+#pragma once
+
+#include "service/config.h"
+
+/* Serves until SIGTERM or SIGINT. */
+enum ms_status ms_supervisor_run(const struct ms_config *config, struct ms_error *err);
