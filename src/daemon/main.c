@@ -74,7 +74,8 @@ static enum ms_status prepare_state_dir(const struct ms_config *config, struct m
     if (config->index_root != NULL)
         return MS_OK;
     MS_TRY(ms_make_dirs(config->state_dir, err));
-    if (access(config->state_dir, W_OK | X_OK) < 0)
+    g_autofree char *inside = g_build_filename(config->state_dir, ".", NULL); /* refuses a file */
+    if (access(inside, W_OK | X_OK) < 0)
         return ms_fail_errno(err, "write to %s", config->state_dir);
     return MS_OK;
 }

@@ -1,84 +1,11 @@
-#include "daemon/queue.h"
+/* How requests become jobs, and merge. */
+#include "daemon/queue_private.h"
 
 enum {
     /* Passes of one name whose identities contradict each other, as those of shared folders do. */
     MAX_NAMESAKES = 256,
     /* What a job costs beyond its structs and names: table slots and the allocator's share. */
     JOB_OVERHEAD_BYTES = 512,
-};
-
-#define FIRST_RETRY_DELAY (50 * G_TIME_SPAN_MILLISECOND)
-
-static const struct {
-    int64_t max_delay;
-    unsigned max_tries;
-} retry_rules[] = {
-    /* About an hour. After that the next request or search for the mailbox starts afresh. */
-    [MS_JOB_PASS] = {G_TIME_SPAN_MINUTE, 70},
-    [MS_JOB_TIDY] = {G_TIME_SPAN_MINUTE, 70},
-    /* About a minute, since a client waits. */
-    [MS_JOB_REQUEST] = {G_TIME_SPAN_SECOND, 65},
-};
-
-/* One user's ready jobs of one class. While it has any, it stands in that class's line. */
-struct lane {
-    struct user *user;
-    GQueue jobs;
-    GList link;
-    int64_t waiting_since;
-};
-
-struct user {
-    char *name;
-    unsigned job_count;
-    bool taken;
-    GHashTable *passes; /* mailbox name -> GSList of struct job */
-    struct job *tidy;
-    struct lane lanes[MS_PRIORITY_COUNT];
-};
-
-enum job_state {
-    JOB_LOOSE, /* new, or between two of the others */
-    JOB_READY,
-    JOB_DEFERRED,
-    JOB_RUNNING,
-};
-
-struct job {
-    struct ms_job public; /* first, so that either pointer gives the other */
-    struct user *user;
-    enum job_state state;
-    enum ms_priority priority;
-    /* The most urgent request that came during the slice, or MS_PRIORITY_COUNT. */
-    enum ms_priority asked_again;
-    GList link;           /* in its lane, while ready */
-    GList request_link;   /* among the requests, if it is one */
-    GSequenceIter *place; /* among the deferred, while deferred */
-    int64_t due;
-    int64_t awaited_until;
-    bool backlog;            /* its last slice left work */
-    unsigned failures;       /* in a row */
-    struct ms_uids suspects; /* messages that have killed a worker once */
-    /* All that the merged requests have stated about the mailbox. */
-    char guid[MS_GUID_LEN + 1];
-    uint32_t uidvalidity;
-    char name[];
-};
-
-struct class
-{
-    GQueue line; /* of struct lane; taken users keep their place and are passed over */
-    int64_t last_promoted;
-};
-
-struct ms_queue {
-    GHashTable *users; /* name -> struct user */
-    GHashTable *jobs;  /* owns them all */
-    struct class classes[MS_PRIORITY_COUNT];
-    GSequence *deferred; /* of struct job, by due time */
-    GQueue requests;
-    size_t bytes;
-    size_t max_bytes;
 };
 
 static void user_free(void *data)
@@ -156,7 +83,7 @@ static struct job *job_new(struct ms_queue *queue, enum ms_job_kind kind, const 
     return job;
 }
 
-static void job_remove(struct ms_queue *queue, struct job *job)
+void ms_job_remove(struct ms_queue *queue, struct job *job)
 {
     struct user *user = job->user;
     if (job->public.kind == MS_JOB_PASS) {
@@ -174,44 +101,6 @@ static void job_remove(struct ms_queue *queue, struct job *job)
     g_hash_table_remove(queue->jobs, job);
     if (--user->job_count == 0)
         g_hash_table_remove(queue->users, user->name);
-}
-
-static void job_make_ready(struct ms_queue *queue, struct job *job, int64_t now)
-{
-    struct lane *lane = &job->user->lanes[job->priority];
-    if (g_queue_is_empty(&lane->jobs)) {
-        lane->waiting_since = now;
-        g_queue_push_tail_link(&queue->classes[job->priority].line, &lane->link);
-    }
-    g_queue_push_tail_link(&lane->jobs, &job->link);
-    job->state = JOB_READY;
-}
-
-static int compare_due(const void *a, const void *b, G_GNUC_UNUSED void *unused)
-{
-    const struct job *left = a;
-    const struct job *right = b;
-    return (left->due > right->due) - (left->due < right->due);
-}
-
-static void job_defer(struct ms_queue *queue, struct job *job, int64_t due)
-{
-    job->due = due;
-    job->place = g_sequence_insert_sorted(queue->deferred, job, compare_due, NULL);
-    job->state = JOB_DEFERRED;
-}
-
-static void job_unlink(struct ms_queue *queue, struct job *job)
-{
-    if (job->state == JOB_DEFERRED)
-        g_sequence_remove(job->place);
-    if (job->state == JOB_READY) {
-        struct lane *lane = &job->user->lanes[job->priority];
-        g_queue_unlink(&lane->jobs, &job->link);
-        if (g_queue_is_empty(&lane->jobs))
-            g_queue_unlink(&queue->classes[job->priority].line, &lane->link);
-    }
-    job->state = JOB_LOOSE;
 }
 
 static enum ms_status check_room(const struct ms_queue *queue, struct ms_error *err)
@@ -296,9 +185,9 @@ enum ms_status ms_queue_add_pass(struct ms_queue *queue, const char *user,
     if (job->state == JOB_RUNNING) {
         job->asked_again = MIN(job->asked_again, priority);
     } else if (advances(job, priority)) {
-        job_unlink(queue, job);
+        ms_job_unlink(queue, job);
         job->priority = priority;
-        job_make_ready(queue, job, now);
+        ms_job_make_ready(queue, job, now);
     }
     return MS_OK;
 }
@@ -314,7 +203,7 @@ enum ms_status ms_queue_add_tidy(struct ms_queue *queue, const char *user, int64
     MS_TRY(check_room(queue, err));
     struct job *job = job_new(queue, MS_JOB_TIDY, user, "", MS_PRIORITY_UPKEEP);
     job->user->tidy = job;
-    job_defer(queue, job, now + MS_QUEUE_TIDY_DELAY);
+    ms_job_defer(queue, job, now + MS_QUEUE_TIDY_DELAY);
     return MS_OK;
 }
 
@@ -325,7 +214,7 @@ void ms_queue_add_request(struct ms_queue *queue, const char *user, void *reques
     job->awaited_until = INT64_MAX;
     job->request_link.data = job;
     g_queue_push_tail_link(&queue->requests, &job->request_link);
-    job_make_ready(queue, job, now);
+    ms_job_make_ready(queue, job, now);
 }
 
 void *ms_queue_withdraw_request(struct ms_queue *queue)
@@ -334,159 +223,10 @@ void *ms_queue_withdraw_request(struct ms_queue *queue)
         struct job *job = link->data;
         if (job->state != JOB_RUNNING) {
             void *request = job->public.request;
-            job_unlink(queue, job);
-            job_remove(queue, job);
+            ms_job_unlink(queue, job);
+            ms_job_remove(queue, job);
             return request;
         }
     }
     return NULL;
-}
-
-static struct job *first_deferred(const struct ms_queue *queue)
-{
-    GSequenceIter *first = g_sequence_get_begin_iter(queue->deferred);
-    return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
-}
-
-void ms_queue_advance(struct ms_queue *queue, int64_t now)
-{
-    for (struct job *job; (job = first_deferred(queue)) != NULL && job->due <= now;) {
-        job_unlink(queue, job);
-        job_make_ready(queue, job, now);
-    }
-}
-
-int64_t ms_queue_next_due(const struct ms_queue *queue)
-{
-    const struct job *job = first_deferred(queue);
-    return job != NULL ? job->due : INT64_MAX;
-}
-
-/* Passes over at most one lane for each running job. */
-static struct lane *first_free_lane(const struct class *class)
-{
-    for (const GList *link = class->line.head; link != NULL; link = link->next) {
-        struct lane *lane = link->data;
-        if (!lane->user->taken)
-            return lane;
-    }
-    return NULL;
-}
-
-static struct lane *choose_lane(struct ms_queue *queue, int64_t now)
-{
-    struct lane *most_urgent = NULL;
-    for (int priority = 0; priority < MS_PRIORITY_COUNT; priority++) {
-        struct class *class = &queue->classes[priority];
-        struct lane *lane = first_free_lane(class);
-        if (lane == NULL)
-            continue;
-        int64_t patience = priority < MS_PRIORITY_BULK ? MS_QUEUE_PATIENCE : MS_QUEUE_BULK_PATIENCE;
-        if (most_urgent == NULL) {
-            most_urgent = lane;
-        } else if (now - MAX(lane->waiting_since, class->last_promoted) >= patience) {
-            class->last_promoted = now;
-            return lane;
-        }
-    }
-    return most_urgent;
-}
-
-static void send_to_back(GQueue *line, struct lane *lane, int64_t now)
-{
-    g_queue_unlink(line, &lane->link);
-    g_queue_push_tail_link(line, &lane->link);
-    lane->waiting_since = now;
-}
-
-const struct ms_job *ms_queue_take(struct ms_queue *queue, int64_t now)
-{
-    struct lane *lane = choose_lane(queue, now);
-    if (lane == NULL)
-        return NULL;
-    struct job *job = g_queue_peek_head(&lane->jobs);
-    job_unlink(queue, job);
-    job->state = JOB_RUNNING;
-    job->asked_again = MS_PRIORITY_COUNT;
-    job->user->taken = true;
-    return &job->public;
-}
-
-/* The class of a job that goes on after a slice. */
-static enum ms_priority later_priority(const struct job *job, int64_t now)
-{
-    if (job->public.kind == MS_JOB_TIDY)
-        return MS_PRIORITY_UPKEEP;
-    return now < job->awaited_until ? MS_PRIORITY_AWAITED : MS_PRIORITY_BULK;
-}
-
-/* Frees the job's user, whose turn in that class is over. */
-static struct job *end_slice(struct ms_queue *queue, const struct ms_job *running, int64_t now)
-{
-    struct job *job = (struct job *)running;
-    struct lane *lane = &job->user->lanes[job->priority];
-    if (!g_queue_is_empty(&lane->jobs))
-        send_to_back(&queue->classes[job->priority].line, lane, now);
-    job->user->taken = false;
-    job->state = JOB_LOOSE;
-    job->priority = later_priority(job, now);
-    return job;
-}
-
-bool ms_queue_is_last_try(const struct ms_job *job)
-{
-    return ((const struct job *)job)->failures + 1 >= retry_rules[job->kind].max_tries;
-}
-
-static int64_t retry_delay(const struct job *job)
-{
-    int64_t delay = FIRST_RETRY_DELAY << MIN(job->failures - 1, 20);
-    return MIN(delay, retry_rules[job->public.kind].max_delay);
-}
-
-void ms_queue_finish(struct ms_queue *queue, const struct ms_job *running, enum ms_outcome outcome,
-                     int64_t now)
-{
-    if (outcome == MS_OUTCOME_RETRY && ms_queue_is_last_try(running))
-        outcome = MS_OUTCOME_DONE;
-    struct job *job = end_slice(queue, running, now);
-    job->failures = outcome == MS_OUTCOME_RETRY ? job->failures + 1 : 0;
-    job->backlog = outcome == MS_OUTCOME_MORE;
-
-    if (outcome == MS_OUTCOME_MORE) {
-        job_make_ready(queue, job, now);
-    } else if (job->asked_again <= MS_PRIORITY_FRESH) {
-        job->priority = job->asked_again;
-        job_make_ready(queue, job, now);
-    } else if (outcome == MS_OUTCOME_RETRY) {
-        job_defer(queue, job, now + retry_delay(job));
-    } else if (job->asked_again == MS_PRIORITY_BULK) {
-        job_make_ready(queue, job, now);
-    } else if (job->asked_again == MS_PRIORITY_UPKEEP) {
-        job_defer(queue, job, now + MS_QUEUE_TIDY_DELAY);
-    } else {
-        job_remove(queue, job);
-    }
-}
-
-void ms_queue_finish_crashed(struct ms_queue *queue, const struct ms_job *running, uint32_t uid,
-                             int64_t now)
-{
-    /* This is progress of a kind, so a folder with many such messages never runs out of tries. */
-    struct job *job = end_slice(queue, running, now);
-    ms_uids_add(ms_uids_contains(&job->suspects, uid) ? &job->public.skip : &job->suspects, uid);
-    job_defer(queue, job, now + FIRST_RETRY_DELAY);
-}
-
-bool ms_queue_should_yield(const struct ms_queue *queue, const struct ms_job *running)
-{
-    const struct job *job = (const struct job *)running;
-    /* A first slice may turn out to be a long one, so it yields to first slices of any class. */
-    int last = job->priority > MS_PRIORITY_AWAITED ? MS_PRIORITY_AWAITED : MS_PRIORITY_FRESH;
-    for (int priority = 0; priority <= last; priority++) {
-        if (job->user->lanes[priority].jobs.length > 0 ||
-            first_free_lane(&queue->classes[priority]) != NULL)
-            return true;
-    }
-    return false;
 }

@@ -77,14 +77,14 @@ int64_t ms_queue_next_due(const struct ms_queue *queue);
 /* The job whose slice runs next, or NULL. Its user is taken until one of the next two calls. */
 const struct ms_job *ms_queue_take(struct ms_queue *queue, int64_t now);
 /* Ends the slice, and frees the job unless it goes on. Retries back off. */
-void ms_queue_finish(struct ms_queue *queue, const struct ms_job *job, enum ms_outcome outcome,
+void ms_queue_finish(struct ms_queue *queue, const struct ms_job *running, enum ms_outcome outcome,
                      int64_t now);
 /* Ends a slice of a pass whose worker died while it read that message. The second time, the
  * message joins those to skip. */
-void ms_queue_finish_crashed(struct ms_queue *queue, const struct ms_job *job, uint32_t uid,
+void ms_queue_finish_crashed(struct ms_queue *queue, const struct ms_job *running, uint32_t uid,
                              int64_t now);
 /* Whether finishing the running job with MS_OUTCOME_RETRY would drop it. */
 bool ms_queue_is_last_try(const struct ms_job *job);
 
 /* Whether work that should not wait for a whole slice could start if the running job ended. */
-bool ms_queue_should_yield(const struct ms_queue *queue, const struct ms_job *job);
+bool ms_queue_should_yield(const struct ms_queue *queue, const struct ms_job *running);

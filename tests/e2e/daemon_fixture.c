@@ -52,8 +52,9 @@ static bool is_listening(const struct test_daemon *daemon)
     return fd >= 0;
 }
 
-static void die_with_parent(G_GNUC_UNUSED void *unused)
+static void set_up_child(G_GNUC_UNUSED void *unused)
 {
+    setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
@@ -63,8 +64,8 @@ void test_daemon_run(struct test_daemon *daemon)
     ck_assert_int_ge(log_fd, 0);
     const char *argv[] = {TEST_DAEMON_PROGRAM, "-c", daemon->config_path, NULL};
     g_autoptr(GError) error = NULL;
-    if (!g_spawn_async_with_fds(NULL, (char **)argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
-                                die_with_parent, NULL, &daemon->pid, -1, log_fd, log_fd, &error))
+    if (!g_spawn_async_with_fds(NULL, (char **)argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, set_up_child,
+                                NULL, &daemon->pid, -1, log_fd, log_fd, &error))
         ck_abort_msg("%s", error->message);
     wait_until(is_listening(daemon));
     ck_assert_str_eq(test_daemon_ask(daemon, "VERSION\t1"), "VERSION\t1\tOK");

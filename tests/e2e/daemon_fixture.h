@@ -6,7 +6,7 @@
 
 #include "support/maildir.h"
 
-#define TEST_DAEMON_PROGRAM TEST_BINARY_DIR "/bin/mailseekd"
+#define TEST_DAEMON_PROGRAM (TEST_BINARY_DIR "/bin/mailseekd")
 
 /* The strings last until the test ends. */
 struct test_daemon {
@@ -20,7 +20,8 @@ struct test_daemon {
 /* Writes the config and starts nothing. `extra_config` is NULL, or further lines of its `fts:`
  * section, each indented by two spaces. */
 struct test_daemon test_daemon_configure(const char *extra_config);
-/* Starts the daemon, or starts it again, and waits until it answers. It dies with the test. */
+/* Starts the daemon, or starts it again, and waits until it answers. It leads a process group
+ * of its own, and dies with the test. */
 void test_daemon_run(struct test_daemon *daemon);
 /* Both of the above. */
 struct test_daemon test_daemon_start(const char *extra_config);
