@@ -48,9 +48,12 @@ ms_tests(engine LINK ms_engine)
 
 ms_tests(service LINK ms_service PkgConfig::jansson)
 
-ms_tests(handler LINK ms_handler ms_client PkgConfig::jansson)
+ms_tests(handler LINK ms_handler ms_client)
+target_link_libraries(handler_verbs PRIVATE service_shared)
 
 ms_tests(client LINK ms_client ms_query)
+target_link_libraries(client_daemon PRIVATE e2e_shared)
+add_dependencies(client_daemon mailseekd imap_search lmtp_deliver)
 target_link_options(client_memory PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strndup)
 if(NOT MAILSEEK_SANITIZE)
