@@ -77,6 +77,8 @@ void ms_folder_table_add(struct ms_folder_table *table, const char *name, const 
 {
     g_autofree char *valid =
         g_utf8_make_valid(g_ascii_strcasecmp(name, MS_INBOX) == 0 ? MS_INBOX : name, -1);
+    /* No request could carry these. */
+    g_strdelimit(valid, "\t\n", ' ');
     struct ms_folder_entry *entry = g_hash_table_lookup(table->by_place, place);
     if (entry == NULL)
         entry = add_entry(table, valid, place);
