@@ -64,8 +64,8 @@ static enum ms_status read_status(struct ms_user *user, const struct ms_snapshot
             .id = mailbox->id,
             .checkpoint = ms_mailbox_checkpoint(mailbox),
             .last_uid = MAX(mailbox->last_uid, ms_uids_last(&mailbox->indexed)),
-            .indexed = ms_uids_size(&mailbox->indexed),
-            .pending = ms_uids_size(&mailbox->pending),
+            .indexed = ms_uids_size(&mailbox->indexed) - ms_uids_size(&mailbox->unread),
+            .pending = ms_uids_size(&mailbox->pending) + ms_uids_size(&mailbox->unread),
         };
         g_array_append_val(request->folders, status);
     }
