@@ -70,6 +70,15 @@ enum ms_status ms_config_set(struct ms_config *config, const struct ms_config_ke
     g_assert_not_reached();
 }
 
+enum ms_status ms_config_override(struct ms_config *config, const char *name, const char *text,
+                                  struct ms_error *err)
+{
+    const struct ms_config_key *key = ms_config_find_key(NULL, name);
+    g_assert(key != NULL);
+    MS_TRY(ms_config_set(config, key, text, err));
+    return key->check != NULL ? key->check(config, err) : MS_OK;
+}
+
 struct ms_config *ms_config_new(void)
 {
     struct ms_config *config = g_new0(struct ms_config, 1);

@@ -25,5 +25,6 @@ struct ms_config *ms_config_new(void);
 enum ms_status ms_config_load(const char *path, struct ms_config **config_r, struct ms_error *err);
 void ms_config_free(struct ms_config **config);
 
-/* For a config that was not loaded: MS_INVALID, naming the engines, unless it has one of them. */
-enum ms_status ms_config_check_engine(struct ms_config *config, struct ms_error *err);
+/* Sets and checks one key that exists, as if a file gave it that text. */
+enum ms_status ms_config_override(struct ms_config *config, const char *name, const char *text,
+                                  struct ms_error *err);

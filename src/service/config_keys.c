@@ -29,7 +29,7 @@ static enum ms_status check_absolute(const char *path, struct ms_error *err)
     return MS_OK;
 }
 
-enum ms_status ms_config_check_engine(struct ms_config *config, struct ms_error *err)
+static enum ms_status check_engine(struct ms_config *config, struct ms_error *err)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (const struct ms_engine_driver *const *driver = ms_engine_drivers; *driver; driver++) {
@@ -101,7 +101,7 @@ static enum ms_status check_languages(struct ms_config *config, struct ms_error 
 #define NUMBER(member, low, high) PLACE(MS_CONFIG_NUMBER, member), .min = (low), .max = (high)
 
 const struct ms_config_key ms_config_keys[] = {
-    {"fts", "fts_engine", STRING(engine), .check = ms_config_check_engine},
+    {"fts", "fts_engine", STRING(engine), .check = check_engine},
     {"fts", "fts_listen", STRING(listen), .fallback = "unix:/run/mailseek/mailseek.sock",
      .check = check_listen},
     {"fts", "fts_mail_location", STRING(mail_location), .check = check_mail_location},
@@ -124,3 +124,13 @@ const struct ms_config_key ms_config_keys[] = {
      NUMBER(engine_settings.flatcurve.optimize_limit, 0, MAX_SHARDS), .fallback = "10"},
     {0},
 };
+
+const struct ms_config_key *ms_config_find_key(const char *section, const char *name)
+{
+    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++) {
+        if ((section == NULL || strcmp(key->section, section) == 0) &&
+            g_ascii_strcasecmp(key->name, name) == 0)
+            return key;
+    }
+    return NULL;
+}

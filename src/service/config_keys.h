@@ -27,6 +27,9 @@ struct ms_config_key {
 /* Ends with a row whose name is NULL. */
 extern const struct ms_config_key ms_config_keys[];
 
+/* By name in any letter case, in one section or, if that is NULL, in any. NULL if there is none. */
+const struct ms_config_key *ms_config_find_key(const char *section, const char *name);
+
 /* Replaces the key's value. A list's items are separated by commas or spaces. */
 enum ms_status ms_config_set(struct ms_config *config, const struct ms_config_key *key,
                              const char *text, struct ms_error *err);

@@ -86,16 +86,6 @@ static enum ms_status load_value(struct loader *loader, const struct ms_config_k
     return ms_config_set(loader->config, key, text_of(node), err);
 }
 
-static const struct ms_config_key *find_key(const char *section, const char *name)
-{
-    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++) {
-        if ((section == NULL || strcmp(key->section, section) == 0) &&
-            g_ascii_strcasecmp(key->name, name) == 0)
-            return key;
-    }
-    return NULL;
-}
-
 /* The nearest key of the section or, if that is NULL, the nearest section. */
 static const char *nearest_in(const char *section, const char *name)
 {
@@ -111,7 +101,7 @@ static const char *nearest_in(const char *section, const char *name)
 static enum ms_status load_key(struct loader *loader, const char *section, const yaml_node_t *name,
                                const yaml_node_t *value, struct ms_error *err)
 {
-    const struct ms_config_key *key = find_key(section, text_of(name));
+    const struct ms_config_key *key = ms_config_find_key(section, text_of(name));
     if (key == NULL) {
         const char *nearest = nearest_in(section, text_of(name));
         if (nearest != NULL)
@@ -142,7 +132,7 @@ static enum ms_status load_section(struct loader *loader, const yaml_node_t *nam
     if (section != NULL)
         return fail_at(loader, name, err, "unknown section \"%.64s\"; did you mean \"%s\"?", text,
                        section);
-    const struct ms_config_key *key = find_key(NULL, text);
+    const struct ms_config_key *key = ms_config_find_key(NULL, text);
     if (key != NULL)
         return fail_at(loader, name, err, "%s belongs under \"%s:\", indented", key->name,
                        key->section);

@@ -1,0 +1,17 @@
+# A configuration for mailseekd and the mailseek CLI. docs/configuration.md describes every key.
+# Keys that are commented out show their defaults.
+fts:
+  fts_engine: flatcurve
+
+  # %u is the user's whole name, %n the part before the @, and %d the domain.
+  fts_mail_location: maildir:/var/vmail/%d/%n/Maildir
+  fts_index_root: /var/lib/mailseek/users/%d/%n
+
+  # fts_listen: unix:/run/mailseek/mailseek.sock
+  # fts_state_dir: /var/lib/mailseek
+
+  # A word also matches its other forms in these languages.
+  # languages: [en]
+
+  # fts_index_workers: 1
+  # fts_search_workers: 2

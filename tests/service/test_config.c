@@ -1,0 +1,183 @@
+/* The configuration file: as people write it, as they get it wrong, and as the manual has it. */
+#include "base/scope.h"
+#include "service/config_keys.h"
+#include "support/test.h"
+
+#define START "fts:\n  fts_engine: flatcurve\n"
+
+static enum ms_status load(const char *text, struct ms_config **config_r, struct ms_error *err)
+{
+    test_write(test_path("m.yaml"), text, -1);
+    return ms_config_load(test_path("m.yaml"), config_r, err);
+}
+
+START_TEST(each_key_reaches_its_setting)
+{
+    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    assert_ok(load(START "  fts_listen: unix:/s\n"
+                         "  fts_mail_location: maildir:/m/%d/%n:LAYOUT=fs\n"
+                         "  fts_index_root: posix:prefix=/i/%u\n"
+                         "  fts_state_dir: /state\n"
+                         "  languages: [de, no]\n"
+                         "  fts_index_workers: 3\n"
+                         "  fts_search_workers: 4\n"
+                         "  fts_commit_limit: 5\n"
+                         "  fts_search_scan_time_ms: 6\n"
+                         "  fts_search_strict: true\n"
+                         "  fts_flatcurve_commit_limit: 7\n"
+                         "  fts_flatcurve_rotate_count: 8\n"
+                         "  fts_flatcurve_rotate_time: 9\n"
+                         "  fts_flatcurve_optimize_limit: 0\n",
+                   &config, &err));
+    ck_assert_str_eq(config->engine, "flatcurve");
+    ck_assert_str_eq(config->listen, "unix:/s");
+    ck_assert_str_eq(config->mail_location, "maildir:/m/%d/%n:LAYOUT=fs");
+    ck_assert_str_eq(config->index_root, "/i/%u");
+    ck_assert_str_eq(config->state_dir, "/state");
+    ck_assert_str_eq(config->languages[1], "no");
+    ck_assert_uint_eq(config->index_workers, 3);
+    ck_assert_uint_eq(config->search_workers, 4);
+    ck_assert_uint_eq(config->commit_limit, 5);
+    ck_assert_uint_eq(config->scan_time_ms, 6);
+    ck_assert(config->search_strict);
+    ck_assert_uint_eq(config->engine_settings.flatcurve.commit_limit, 7);
+    ck_assert_uint_eq(config->engine_settings.flatcurve.rotate_count, 8);
+    ck_assert_uint_eq(config->engine_settings.flatcurve.rotate_time_ms, 9);
+    ck_assert_uint_eq(config->engine_settings.flatcurve.optimize_limit, 0);
+}
+END_TEST
+
+/* All of these say the same. */
+static const char *const spellings[] = {
+    START "  languages: [en, de]\n  fts_index_workers: 3\n  fts_search_strict: true\n",
+    "\xef\xbb\xbf"
+    "fts:\r\n  fts_engine: flatcurve\r\n  languages:\r\n  - en\r\n  - de\r\n"
+    "  fts_index_workers: 3\r\n  fts_search_strict: yes",
+    "---\nFTS:\n  Fts_Engine: Flatcurve\n  languages: EN, de\n  fts_index_workers: \"3\"\n"
+    "  fts_search_strict: ON\n  fts_listen:\n  fts_index_root: \"\"\n  fts_state_dir: ~\n---\n",
+    "{\"fts\": {\"fts_engine\": \"flatcurve\", \"languages\": [\"en\", \"de\"],\n"
+    "\"fts_index_workers\": 3, \"fts_search_strict\": true}}",
+    "shared: &shared\n  fts_index_workers: 9\n  languages: [en, de]\n  fts_search_strict: &on 1\n"
+    "fts:\n  <<: [*shared]\n  fts_engine:\tflatcurve # comment\n  fts_index_workers: 3\n",
+};
+
+START_TEST(reads_files_as_people_save_them)
+{
+    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    assert_ok(load(spellings[_i], &config, &err));
+    ck_assert_str_eq(config->engine, "flatcurve");
+    ck_assert(g_strv_equal((const char *const *)config->languages,
+                           (const char *const[]){"en", "de", NULL}));
+    ck_assert_uint_eq(config->index_workers, 3);
+    ck_assert(config->search_strict);
+    ck_assert_str_eq(config->listen, "unix:/run/mailseek/mailseek.sock");
+    ck_assert_str_eq(config->state_dir, "/var/lib/mailseek");
+    ck_assert_ptr_null(config->index_root);
+}
+END_TEST
+
+static const struct {
+    const char *text;
+    const char *error;
+} mistakes[] = {
+    {"", "m.yaml: fts_engine: required under \"fts:\"; set it to flatcurve"},
+    {"fts:\n  fts_engine: xapian\n", "m.yaml:2: fts_engine: unknown engine \"xapian\"; use flat"},
+    {START "  fts_index_wokrers: 1\n",
+     "m.yaml:3: unknown key \"fts_index_wokrers\"; did you mean \"fts_index_workers\"?"},
+    {START "  listen: unix:/s\n", "did you mean \"fts_listen\"?"},
+    {START "  colour: red\n", "m.yaml:3: unknown key \"colour\"; see"},
+    {"fst:\n  fts_engine: flatcurve\n", "m.yaml:1: unknown section \"fst\"; did you mean \"fts\""},
+    {START "languages: [de]\n", "m.yaml:3: languages belongs under \"fts:\""},
+    {START "fts_index_wokrers: 2\n", "m.yaml:3: \"fts_index_wokrers\" stands outside any section"},
+    {START "  FTS_ENGINE: flatcurve\n", "m.yaml:3: \"fts_engine\" was already given on line 2"},
+    {START START, "m.yaml:3: \"fts\" was already given on line 1"},
+    {START "---\n" START, "m.yaml:4: a second YAML document"},
+    {"fts:\n\tfts_engine: flatcurve\n", "m.yaml:2: YAML is indented with spaces"},
+    {START "\tlanguages: [en]\n", "m.yaml:3: YAML is indented with spaces"},
+    {START "  languages: [en\n", "not valid YAML"},
+    {START "  languages: *missing\n", "m.yaml:3: not valid YAML"},
+    {START "  # caf\xe9 noir\n", "m.yaml:3: invalid trailing UTF-8 octet; save the file as"},
+    {"fts: &a\n  <<: *a\n", "in a circle"},
+    {"fts: flatcurve\n", "m.yaml:1: expected lines of the form"},
+    {START "  fts_index_workers: 0\n", "m.yaml:3: fts_index_workers: \"0\" is not a whole number"},
+    {START "  fts_commit_limit: -1\n", "not a whole number from 0 to"},
+    {START "  fts_commit_limit: 4294967297\n", "not a whole number"},
+    {START "  fts_flatcurve_rotate_time: 5s\n", "not a whole number"},
+    {START "  fts_index_workers: [1]\n", "expected one value"},
+    {START "  fts_state_dir: \"/a\\0b\"\n", "expected one value"},
+    {START "  fts_search_strict: maybe\n", "neither true nor false"},
+    {START "  languages: [en, xx]\n", "m.yaml:3: languages: "},
+    {START "  languages: []\n", "at least one language"},
+    {START "  fts_listen: :9106\n", "not of the form unix:PATH"},
+    {START "  fts_state_dir: state\n", "not an absolute path"},
+    {START "  fts_index_root: ~/fts/%u\n", "not an absolute path"},
+    {START "  fts_mail_location: mdbox:/m/%u\n", "m.yaml:3: fts_mail_location: "},
+    {START "  fts_mail_location: maildir:/m/%2.256Nu\n", "a hash alone"},
+    {START "  fts_index_root: /i/%n\n  fts_mail_location: maildir:/m/%d/%n\n",
+     "m.yaml:3: fts_index_root: users of different domains"},
+};
+
+START_TEST(says_where_and_what_is_wrong)
+{
+    struct ms_config *config = NULL;
+    assert_fails(load(mistakes[_i].text, &config, &err), MS_INVALID, mistakes[_i].error);
+    ck_assert_ptr_null(config);
+}
+END_TEST
+
+START_TEST(refuses_what_is_no_configuration)
+{
+    struct ms_config *config = NULL;
+    assert_fails(ms_config_load(test_path("none"), &config, &err), MS_FAILED, "No such file");
+    g_autofree char *deep = g_strnfill(200000, '[');
+    assert_fails(load(deep, &config, &err), MS_LIMIT, "nested more than");
+    g_autofree char *large = g_strnfill(300000, '#');
+    assert_fails(load(large, &config, &err), MS_LIMIT, "at most 256 KB");
+}
+END_TEST
+
+START_TEST(the_sample_loads)
+{
+    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    assert_ok(ms_config_load(TEST_SOURCE_DIR "/config/mailseek.yaml", &config, &err));
+    ck_assert_ptr_nonnull(config->mail_location);
+}
+END_TEST
+
+/* The first three cells of the key's row. The caller frees them. */
+static char *manual_row(const struct ms_config_key *key)
+{
+    GString *row = g_string_new(NULL);
+    g_string_printf(row, "\n| `%s` |", key->name);
+    if (key->fallback != NULL)
+        g_string_append_printf(row, " `%s`", key->fallback);
+    g_string_append(row, " |");
+    if (key->type == MS_CONFIG_NUMBER)
+        g_string_append_printf(row, " %u to %u", key->min, key->max);
+    g_string_append(row, " |");
+    return g_string_free(row, FALSE);
+}
+
+START_TEST(the_manual_lists_exactly_the_keys)
+{
+    g_autofree char *manual = NULL;
+    ck_assert(g_file_get_contents(TEST_SOURCE_DIR "/docs/configuration.md", &manual, NULL, NULL));
+    unsigned keys = 0;
+    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++, keys++) {
+        g_autofree char *row = manual_row(key);
+        ck_assert_msg(strstr(manual, row) != NULL, "the manual lacks the row: %s", row);
+    }
+    g_auto(GStrv) between_rows = g_regex_split_simple("\n\\| `[a-z0-9_]+` \\|", manual, 0, 0);
+    ck_assert_uint_eq(g_strv_length(between_rows) - 1, keys);
+}
+END_TEST
+
+void test_register(TCase *tests)
+{
+    tcase_add_test(tests, each_key_reaches_its_setting);
+    tcase_add_loop_test(tests, reads_files_as_people_save_them, 0, G_N_ELEMENTS(spellings));
+    tcase_add_loop_test(tests, says_where_and_what_is_wrong, 0, G_N_ELEMENTS(mistakes));
+    tcase_add_test(tests, refuses_what_is_no_configuration);
+    tcase_add_test(tests, the_sample_loads);
+    tcase_add_test(tests, the_manual_lists_exactly_the_keys);
+}
