@@ -47,6 +47,8 @@ add_executable(mailseekd src/daemon/main.c)
 target_link_libraries(mailseekd PRIVATE ms_daemon)
 install(TARGETS mailseekd)
 
+add_subdirectory(tools/cli)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

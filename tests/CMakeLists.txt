@@ -65,4 +65,4 @@ endif()
 
 ms_tests(daemon LINK ms_daemon)
 
-ms_tests(e2e RUNS mailseekd)
+ms_tests(e2e LINK PkgConfig::jansson RUNS mailseekd mailseek_cli)

@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(mailseek_cli ${sources})
+set_target_properties(mailseek_cli PROPERTIES OUTPUT_NAME mailseek)
+target_link_libraries(mailseek_cli PRIVATE ms_client ms_handler PkgConfig::jansson)
+install(TARGETS mailseek_cli)

@@ -1,0 +1,185 @@
+#include "embedded.h"
+
+#include <stdlib.h>
+
+#include "handler/handler.h"
+#include "service/user_paths.h"
+#include "source/source.h"
+#include "terminal.h"
+
+#define DEFAULT_ENGINE "flatcurve"
+#define BUSY_PAUSE (20 * G_TIME_SPAN_MILLISECOND)
+
+enum {
+    USER_DIGITS = 32
+};
+
+struct embedded {
+    struct ms_config *config;
+    struct ms_service *service;
+    char *user;
+    GQueue passes; /* names of folders */
+    bool untidy;
+    struct ms_error failure;
+};
+
+static enum ms_status configure_mail(struct embedded *embedded, const char *path,
+                                     struct ms_error *err)
+{
+    g_autofree char *real_path = realpath(path, NULL);
+    if (real_path == NULL)
+        return ms_fail_errno(err, "--mail %s", path);
+    g_autofree char *location = NULL;
+    MS_TRY(ms_source_detect(real_path, &location, err));
+    embedded->config->mail_location = ms_user_paths_literal(location);
+    /* The path stands in for the user. One index directory can then serve any number of stores,
+     * and none ever gets the answers of another. */
+    embedded->user = g_compute_checksum_for_string(G_CHECKSUM_SHA256, real_path, -1);
+    embedded->user[USER_DIGITS] = '\0';
+    return MS_OK;
+}
+
+static void configure_index(struct ms_config *config, const char *given)
+{
+    g_free(config->state_dir);
+    config->state_dir = given != NULL ? g_strdup(given)
+                                      : g_build_filename(g_get_user_cache_dir(), "mailseek", NULL);
+    g_autofree char *template = ms_user_paths_literal(config->state_dir);
+    config->index_root = g_build_filename(template, "%u", NULL);
+}
+
+enum ms_status embedded_open(const struct options *options, struct embedded **embedded_r,
+                             struct ms_error *err)
+{
+    MS_AUTO(embedded_close) struct embedded *embedded = g_new0(struct embedded, 1);
+    struct ms_config *config = embedded->config = ms_config_new();
+    const char *engine = options->engine != NULL ? options->engine : DEFAULT_ENGINE;
+    MS_TRY(ms_config_override(config, "fts_engine", engine, err));
+    if (options->languages != NULL)
+        MS_TRY(ms_config_override(config, "languages", options->languages, err));
+    /* Nobody else waits for this process, and there is no client to pass maybes to. */
+    config->scan_time_ms = UINT32_MAX;
+    MS_TRY(configure_mail(embedded, options->mail, err));
+    configure_index(config, options->index);
+    MS_TRY(ms_service_open(config, &embedded->service, err));
+    *embedded_r = g_steal_pointer(&embedded);
+    return MS_OK;
+}
+
+void embedded_close(struct embedded **embedded)
+{
+    if (*embedded == NULL)
+        return;
+    ms_service_close(&(*embedded)->service);
+    ms_config_free(&(*embedded)->config);
+    g_queue_clear_full(&(*embedded)->passes, g_free);
+    g_free((*embedded)->user);
+    g_clear_pointer(embedded, g_free);
+}
+
+const char *embedded_user(const struct embedded *embedded)
+{
+    return embedded->user;
+}
+
+void embedded_describe(const struct embedded *embedded)
+{
+    g_autofree char *dir = g_build_filename(embedded->config->state_dir, embedded->user, NULL);
+    g_autofree char *shown_dir = terminal_harmless(dir);
+    g_autofree char *location = terminal_harmless(embedded->config->mail_location);
+    printf("Mail location: %s\nIndex: %s\n\n", location, shown_dir);
+}
+
+static void queue_pass(struct embedded *embedded, const char *folder)
+{
+    if (g_queue_find_custom(&embedded->passes, folder, (GCompareFunc)g_strcmp0) == NULL)
+        g_queue_push_tail(&embedded->passes, g_strdup(folder));
+}
+
+static void queue_followup(struct embedded *embedded)
+{
+    struct ms_followup followup = ms_service_take_followup(embedded->service);
+    g_autoptr(GPtrArray) folders = followup.index;
+    for (guint i = 0; folders != NULL && i < folders->len; i++)
+        queue_pass(embedded, folders->pdata[i]);
+    embedded->untidy |= followup.tidy;
+}
+
+static void serve(struct embedded *embedded, const struct ms_request *request, GString *reply)
+{
+    if (request->route == MS_ROUTE_SUPERVISOR) {
+        if (request->verb != MS_VERB_VERSION)
+            queue_pass(embedded, request->mailbox.name);
+        ms_reply_at_once(request, reply);
+        return;
+    }
+    enum ms_handled handled;
+    while ((handled = ms_handle(embedded->service, request, reply)) != MS_HANDLED_DONE) {
+        if (handled == MS_HANDLED_BUSY)
+            g_usleep(BUSY_PAUSE);
+    }
+    queue_followup(embedded);
+}
+
+char *embedded_answer(void *context, const char *line, size_t len)
+{
+    GString *reply = g_string_new(NULL);
+    struct ms_request request;
+    struct ms_error err;
+    if (ms_request_parse(line, len, &request, &err) == MS_OK) {
+        serve(context, &request, reply);
+        ms_request_clear(&request);
+    } else {
+        ms_reply_no(reply, err.text);
+    }
+    g_string_truncate(reply, reply->len - strlen("\n"));
+    return g_string_free(reply, FALSE);
+}
+
+static enum ms_status index_slice(struct embedded *embedded, struct ms_error *err)
+{
+    g_autofree char *folder = g_queue_pop_head(&embedded->passes);
+    const struct ms_mailbox_ref mailbox = {.name = folder, .guid = ""};
+    const struct ms_slice slice = {.max_uid = UINT32_MAX};
+    struct ms_slice_result result = {0};
+    enum ms_status status =
+        ms_service_index_slice(embedded->service, embedded->user, &mailbox, &slice, &result, err);
+    if (status == MS_BUSY || (status == MS_OK && result.remaining > 0))
+        g_queue_push_head(&embedded->passes, g_steal_pointer(&folder));
+    else if (status == MS_NOT_FOUND) /* deleted since it was queued */
+        return MS_OK;
+    else if (status != MS_OK)
+        return ms_error_prefix(err, "folder %s", folder);
+    return status;
+}
+
+static enum ms_status tidy_step(struct embedded *embedded, struct ms_error *err)
+{
+    bool more = false;
+    enum ms_status status = ms_service_tidy(embedded->service, embedded->user, false, &more, err);
+    embedded->untidy = status == MS_BUSY || (status == MS_OK && more);
+    return status;
+}
+
+enum ms_status embedded_work(struct embedded *embedded, gint64 deadline, bool *more_r,
+                             struct ms_error *err)
+{
+    *more_r = true;
+    while (embedded->passes.length > 0 || embedded->untidy) {
+        if (g_get_monotonic_time() > deadline)
+            return MS_OK;
+        enum ms_status status =
+            embedded->passes.length > 0 ? index_slice(embedded, err) : tidy_step(embedded, err);
+        if (status == MS_BUSY)
+            g_usleep(BUSY_PAUSE);
+        else if (status != MS_OK && embedded->failure.status == MS_OK)
+            embedded->failure = *err;
+        /* A job that failed would only queue itself again. */
+        if (status == MS_OK)
+            queue_followup(embedded);
+    }
+    *more_r = false;
+    *err = embedded->failure;
+    embedded->failure.status = MS_OK;
+    return err->status;
+}

@@ -1,0 +1,294 @@
+#include "options.h"
+
+#include <getopt.h>
+
+#include "base/spelling.h"
+#include "verbs.h"
+
+enum {
+    DEFAULT_TEXT_LIMIT = 20
+};
+
+const char options_help[] =
+    "Usage: mailseek VERB --mail PATH [OPTION...] [QUERY]        on mail of your own\n"
+    "       mailseek -c FILE VERB -u USER [OPTION...] [QUERY]    through mailseekd\n"
+    "\n"
+    "Verbs:\n"
+    "  search     find messages\n"
+    "  index      index new mail, and wait until that is done\n"
+    "  status     show how far each folder is indexed\n"
+    "  rescan     compare the index with the mail, and put right what differs\n"
+    "  optimize   compact the index, and erase what is left of deleted mail\n"
+    "  check      verify the index\n"
+    "\n"
+    "Which mail:\n"
+    "      --mail PATH        a Maildir tree or an mbox file; no daemon is needed\n"
+    "      --index DIR        where its index goes (default: ~/.cache/mailseek)\n"
+    "      --engine NAME      the index engine\n"
+    "      --language LIST    languages for word stems, such as en,de (default: en)\n"
+    "  -c, --config FILE      the daemon's configuration\n"
+    "  -u, --user USER        the user whose mail the daemon is asked about\n"
+    "      --folder NAME      one folder (default: all)\n"
+    "\n"
+    "Searching:\n"
+    "      --strict           do not match other forms of a word\n"
+    "      --sort ORDER       relevance (default) or date\n"
+    "      --limit N          at most N hits; 0 is all (default: 20, for JSON all)\n"
+    "      --offset N         skip the first N hits\n"
+    "      --count            print only the number of hits\n"
+    "      --format FORMAT    text (default) or json, one object a line; also for status\n"
+    "      --[no-]snippets    the matching text (default: on, for JSON only with a limit)\n"
+    "\n"
+    "  -h, --help             this text\n"
+    "      --version          the version\n"
+    "\n"
+    "A query holds words or parts of words, \"several words\", OR, NOT or -, parentheses,\n"
+    "and the prefixes body: text: subject: from: to: cc: bcc: header.NAME:\n"
+    "\n"
+    "Examples:\n"
+    "  mailseek search --mail ~/Maildir invoice\n"
+    "  mailseek search --mail archive.mbox --sort date 'from:billing \"due date\"'\n"
+    "  mailseek search --mail ~/Maildir --format json -- report -draft\n"
+    "  mailseek -c /etc/mailseek/mailseek.yaml index -u user1@example.org\n";
+
+enum option_id {
+    OPTION_CONFIG,
+    OPTION_USER,
+    OPTION_MAIL,
+    OPTION_INDEX,
+    OPTION_ENGINE,
+    OPTION_LANGUAGE,
+    OPTION_FOLDER,
+    OPTION_FORMAT,
+    OPTION_STRICT,
+    OPTION_SORT,
+    OPTION_LIMIT,
+    OPTION_OFFSET,
+    OPTION_COUNT,
+    OPTION_SNIPPETS,
+    OPTION_NO_SNIPPETS,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_END,
+};
+
+static const struct {
+    const char *name;
+    int argument;
+    char letter;
+    enum verb_takes group; /* 0 if every verb takes it */
+    bool embedded_only;
+} specs[OPTION_END] = {
+    [OPTION_CONFIG] = {"config", required_argument, .letter = 'c'},
+    [OPTION_USER] = {"user", required_argument, .letter = 'u'},
+    [OPTION_MAIL] = {"mail", required_argument, .embedded_only = true},
+    [OPTION_INDEX] = {"index", required_argument, .embedded_only = true},
+    [OPTION_ENGINE] = {"engine", required_argument, .embedded_only = true},
+    [OPTION_LANGUAGE] = {"language", required_argument, .embedded_only = true},
+    [OPTION_FOLDER] = {"folder", .argument = required_argument},
+    [OPTION_FORMAT] = {"format", required_argument, .group = TAKES_FORMAT},
+    [OPTION_STRICT] = {"strict", no_argument, .group = TAKES_QUERY},
+    [OPTION_SORT] = {"sort", required_argument, .group = TAKES_QUERY},
+    [OPTION_LIMIT] = {"limit", required_argument, .group = TAKES_QUERY},
+    [OPTION_OFFSET] = {"offset", required_argument, .group = TAKES_QUERY},
+    [OPTION_COUNT] = {"count", no_argument, .group = TAKES_QUERY},
+    [OPTION_SNIPPETS] = {"snippets", no_argument, .group = TAKES_QUERY},
+    [OPTION_NO_SNIPPETS] = {"no-snippets", no_argument, .group = TAKES_QUERY},
+    [OPTION_HELP] = {"help", no_argument, .letter = 'h'},
+    [OPTION_VERSION] = {"version", .argument = no_argument},
+};
+
+/* What getopt_long() returns for a word, and for the long option with the id 0. */
+enum {
+    GETOPT_WORD = 1,
+    GETOPT_FIRST_ID = 256,
+};
+
+/* The command line as it was typed. */
+struct arguments {
+    const char *values[OPTION_END]; /* "" for a flag, NULL if absent; the last one counts */
+    GPtrArray *words;               /* the verb, then the query */
+};
+
+static enum ms_status unknown_option(const char *typed, struct ms_error *err)
+{
+    const char *names[OPTION_END + 1] = {0};
+    for (int id = 0; id < OPTION_END; id++)
+        names[id] = specs[id].name;
+    g_auto(GStrv) parts = g_strsplit(typed + strspn(typed, "-"), "=", 2);
+    const char *nearest = parts[0] != NULL ? ms_nearest_name(parts[0], names) : NULL;
+    if (!g_str_has_prefix(typed, "--"))
+        return ms_fail(err, MS_INVALID,
+                       "unknown option %s; to exclude a word, put -- before the query", typed);
+    if (nearest != NULL)
+        return ms_fail(err, MS_INVALID, "unknown option %s; did you mean --%s?", typed, nearest);
+    return ms_fail(err, MS_INVALID, "unknown option %s; see mailseek --help", typed);
+}
+
+/* OPTION_END if getopt_long() did not return one of ours. */
+static enum option_id id_of(int code)
+{
+    enum option_id id = 0;
+    while (id < OPTION_END && code != GETOPT_FIRST_ID + (int)id && code != specs[id].letter)
+        id++;
+    return id;
+}
+
+static enum ms_status split(int argc, char **argv, struct arguments *arguments,
+                            struct ms_error *err)
+{
+    struct option table[OPTION_END + 1] = {0};
+    for (int id = 0; id < OPTION_END; id++)
+        table[id] = (struct option){specs[id].name, specs[id].argument, NULL, GETOPT_FIRST_ID + id};
+
+    while (optind < argc) {
+        const char *typed = argv[optind];
+        /* "-urgent" is far more likely a negated word than the user "rgent". */
+        if (typed[0] == '-' && typed[1] != '-' && strlen(typed) > 2)
+            return unknown_option(typed, err);
+        int code = getopt_long(argc, argv, "-:c:u:h", table, NULL);
+        if (code == -1)
+            break;
+        if (code == GETOPT_WORD) {
+            g_ptr_array_add(arguments->words, optarg);
+            continue;
+        }
+        if (code == ':' || (optarg != NULL && *optarg == '\0'))
+            return ms_fail(err, MS_INVALID, "%s needs a value", typed);
+        enum option_id id = id_of(code);
+        if (id == OPTION_END)
+            return unknown_option(typed, err);
+        arguments->values[id] = specs[id].argument == no_argument ? "" : optarg;
+    }
+    for (int i = optind; i < argc; i++)
+        g_ptr_array_add(arguments->words, argv[i]);
+    g_ptr_array_add(arguments->words, NULL);
+    return MS_OK;
+}
+
+static enum ms_status find_verb(const char *name, const struct verb **verb_r, struct ms_error *err)
+{
+    if (name == NULL)
+        return ms_fail(err, MS_INVALID, "say what to do, such as \"search\"; see mailseek --help");
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (*verb_r = verbs; (*verb_r)->name != NULL; (*verb_r)++) {
+        if (strcmp((*verb_r)->name, name) == 0)
+            return MS_OK;
+        g_ptr_array_add(names, (char *)(*verb_r)->name);
+    }
+    g_ptr_array_add(names, NULL);
+    const char *nearest = ms_nearest_name(name, (const char *const *)names->pdata);
+    if (nearest != NULL)
+        return ms_fail(err, MS_INVALID, "unknown verb \"%s\"; did you mean %s?", name, nearest);
+    return ms_fail(err, MS_INVALID, "unknown verb \"%s\"; see mailseek --help", name);
+}
+
+static enum ms_status check_combination(const char *const *values, const struct verb *verb,
+                                        struct ms_error *err)
+{
+    bool through_daemon = values[OPTION_CONFIG] != NULL;
+    if (!through_daemon && values[OPTION_MAIL] == NULL)
+        return ms_fail(err, MS_INVALID, "say which mail: --mail PATH, or -c FILE with -u USER");
+    for (int id = 0; id < OPTION_END; id++) {
+        if (values[id] != NULL && (specs[id].group & ~verb->takes) != 0)
+            return ms_fail(err, MS_INVALID, "%s does not take --%s", verb->name, specs[id].name);
+        if (values[id] != NULL && specs[id].embedded_only && through_daemon)
+            return ms_fail(err, MS_INVALID, "--%s does not go with -c; the daemon's file sets that",
+                           specs[id].name);
+    }
+    if (through_daemon && values[OPTION_USER] == NULL)
+        return ms_fail(err, MS_INVALID, "say whose mail: -u USER");
+    if (!through_daemon && values[OPTION_USER] != NULL)
+        return ms_fail(err, MS_INVALID, "-u goes with -c FILE, not with --mail");
+    return MS_OK;
+}
+
+/* Leaves *number alone if the option is absent. */
+static enum ms_status read_number(const char *const *values, enum option_id id, uint32_t *number,
+                                  struct ms_error *err)
+{
+    guint64 parsed = *number;
+    if (values[id] != NULL &&
+        !g_ascii_string_to_unsigned(values[id], 10, 0, UINT32_MAX, &parsed, NULL))
+        return ms_fail(err, MS_INVALID, "--%s takes a whole number from 0 to %u, not \"%s\"",
+                       specs[id].name, UINT32_MAX, values[id]);
+    *number = (uint32_t)parsed;
+    return MS_OK;
+}
+
+static enum ms_status read_choice(const char *const *values, enum option_id id, const char *usual,
+                                  const char *other, bool *is_other_r, struct ms_error *err)
+{
+    const char *value = values[id] != NULL ? values[id] : usual;
+    *is_other_r = g_ascii_strcasecmp(value, other) == 0;
+    if (!*is_other_r && g_ascii_strcasecmp(value, usual) != 0)
+        return ms_fail(err, MS_INVALID, "--%s is %s or %s, not \"%s\"", specs[id].name, usual,
+                       other, value);
+    return MS_OK;
+}
+
+static enum ms_status read_search(const char *const *values, char **words, struct options *options,
+                                  struct ms_error *err)
+{
+    if (*words == NULL)
+        return ms_fail(err, MS_INVALID,
+                       "say what to search for, as in: mailseek search ... report");
+    options->query = g_strjoinv(" ", words);
+    options->count = values[OPTION_COUNT] != NULL;
+
+    struct mailseek_search *search = &options->search;
+    *search = (struct mailseek_search)MAILSEEK_SEARCH_INIT;
+    search->query = options->query;
+    search->reply = MAILSEEK_REPLY_HITS;
+    search->strict = values[OPTION_STRICT] != NULL;
+    bool by_date = false;
+    MS_TRY(read_choice(values, OPTION_SORT, "relevance", "date", &by_date, err));
+    search->sort = by_date ? MAILSEEK_SORT_DATE : MAILSEEK_SORT_RELEVANCE;
+    /* A script cannot see that a list was cut short, so JSON is complete unless it asks. */
+    search->limit = options->json ? 0 : DEFAULT_TEXT_LIMIT;
+    MS_TRY(read_number(values, OPTION_LIMIT, &search->limit, err));
+    MS_TRY(read_number(values, OPTION_OFFSET, &search->offset, err));
+    /* Each snippet costs reading its message. */
+    search->snippets = values[OPTION_NO_SNIPPETS] == NULL &&
+                       (values[OPTION_SNIPPETS] != NULL || !options->json || search->limit != 0);
+    return MS_OK;
+}
+
+enum ms_status options_parse(int argc, char **argv, struct options *options_r, struct ms_error *err)
+{
+    g_autoptr(GPtrArray) word_list = g_ptr_array_new();
+    struct arguments arguments = {.words = word_list};
+    *options_r = (struct options){0};
+    MS_TRY(split(argc, argv, &arguments, err));
+
+    const char *const *values = arguments.values;
+    char **words = (char **)word_list->pdata;
+    *options_r = (struct options){
+        .help = values[OPTION_HELP] != NULL || g_strcmp0(words[0], "help") == 0,
+        .version = values[OPTION_VERSION] != NULL,
+        .config = values[OPTION_CONFIG],
+        .user = values[OPTION_USER],
+        .mail = values[OPTION_MAIL],
+        .index = values[OPTION_INDEX],
+        .engine = values[OPTION_ENGINE],
+        .languages = values[OPTION_LANGUAGE],
+        .folder = values[OPTION_FOLDER],
+    };
+    if (options_r->help || options_r->version)
+        return MS_OK;
+
+    MS_TRY(find_verb(words[0], &options_r->verb, err));
+    MS_TRY(check_combination(values, options_r->verb, err));
+    MS_TRY(read_choice(values, OPTION_FORMAT, "text", "json", &options_r->json, err));
+    if ((options_r->verb->takes & TAKES_QUERY) != 0)
+        return read_search(values, words + 1, options_r, err);
+    if (words[1] != NULL)
+        return ms_fail(err, MS_INVALID, "%s does not take \"%s\"; a folder is named by --folder",
+                       words[0], words[1]);
+    return MS_OK;
+}
+
+void options_clear(struct options *options)
+{
+    g_clear_pointer(&options->query, g_free);
+}

@@ -1,0 +1,36 @@
+/* The command line. */
+#pragma once
+
+#include <mailseek.h>
+
+#include "base/error.h"
+
+struct verb;
+
+/* Strings are NULL if not given. They point into argv, except for `query`. */
+struct options {
+    bool help;
+    bool version;
+    const struct verb *verb;
+
+    const char *config;
+    const char *user;
+    const char *mail;
+    const char *index;
+    const char *engine;
+    const char *languages;
+
+    const char *folder;
+    bool json;
+    bool count;
+    char *query;
+    struct mailseek_search search;
+};
+
+/* Unless it asks for help or the version, an accepted command line is complete and consistent.
+ * The caller clears *options_r, also after a failure. */
+enum ms_status options_parse(int argc, char **argv, struct options *options_r,
+                             struct ms_error *err);
+void options_clear(struct options *options);
+
+extern const char options_help[];

@@ -1,0 +1,106 @@
+#include "session.h"
+
+#include "base/log.h"
+#include "base/spelling.h"
+#include "client/transport.h"
+#include "service/config.h"
+
+static enum ms_status open_daemon(const struct options *options, struct session *session,
+                                  struct ms_error *err)
+{
+    /* Remarks on the file are for the daemon's log. */
+    ms_log_set_level(MS_LOG_ERROR);
+    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    MS_TRY(ms_config_load(options->config, &config, err));
+    session->user = options->user;
+    session->config_path = options->config;
+
+    struct mailseek_options limits = MAILSEEK_OPTIONS_INIT;
+    limits.call_timeout_ms += config->scan_time_ms;
+    limits.long_timeout_ms = 0;
+    struct mailseek_error failure;
+    if (mailseek_open(config->listen, &limits, &session->client, &failure) != MAILSEEK_OK)
+        return session_explain(session, &failure, err);
+    return MS_OK;
+}
+
+static enum ms_status open_embedded(const struct options *options, struct session *session,
+                                    struct ms_error *err)
+{
+    ms_log_set_level(MS_LOG_WARN);
+    MS_TRY(embedded_open(options, &session->embedded, err));
+    session->user = embedded_user(session->embedded);
+    struct mailseek_error failure;
+    if (ms_client_open_transport(embedded_answer, session->embedded, NULL, &session->client,
+                                 &failure) != MAILSEEK_OK)
+        return session_explain(session, &failure, err);
+    return MS_OK;
+}
+
+enum ms_status session_open(const struct options *options, struct session *session_r,
+                            struct ms_error *err)
+{
+    *session_r = (struct session){.named_folder.name = options->folder};
+    if (options->folder != NULL)
+        session_r->mailbox = &session_r->named_folder;
+    return options->config != NULL ? open_daemon(options, session_r, err)
+                                   : open_embedded(options, session_r, err);
+}
+
+void session_close(struct session *session)
+{
+    mailseek_close(&session->client);
+    embedded_close(&session->embedded);
+}
+
+/* MS_NOT_FOUND if the user's folders can be listed and the session's is not among them. */
+static enum ms_status check_folder_name(const struct session *session, struct ms_error *err)
+{
+    MS_AUTO(mailseek_result_free) struct mailseek_result *folders = NULL;
+    if (mailseek_folders(session->client, session->user, NULL, &folders, NULL) != MAILSEEK_OK)
+        return MS_OK;
+    size_t count = mailseek_result_summary(folders)->folder_count;
+    g_autofree const char **names = g_new0(const char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        names[i] = mailseek_result_folder(folders, i)->mailbox.name;
+
+    const char *name = session->mailbox->name;
+    if (g_strv_contains(names, name))
+        return MS_OK;
+    const char *nearest = ms_nearest_name(name, names);
+    if (nearest != NULL)
+        return ms_fail(err, MS_NOT_FOUND, "no folder \"%s\"; did you mean \"%s\"?", name, nearest);
+    return ms_fail(err, MS_NOT_FOUND, "no folder \"%s\"; \"mailseek status\" lists them", name);
+}
+
+enum ms_status session_explain(const struct session *session, const struct mailseek_error *failure,
+                               struct ms_error *err)
+{
+    switch (failure->status) {
+    case MAILSEEK_UNREACHABLE:
+        return ms_fail(err, MS_FAILED,
+                       "%s; start the daemon with \"mailseekd -c %s\", or run this as its user",
+                       failure->text, session->config_path);
+    case MAILSEEK_TIMEOUT:
+    case MAILSEEK_DISCONNECTED:
+        return ms_fail(err, MS_FAILED, "%s; see the daemon's log", failure->text);
+    case MAILSEEK_INVALID:
+        return ms_fail(err, MS_INVALID, "%s", failure->text);
+    case MAILSEEK_REFUSED:
+        if (session->mailbox != NULL)
+            MS_TRY(check_folder_name(session, err));
+        return ms_fail(err, MS_FAILED, "%s", failure->text);
+    default:
+        return ms_fail(err, MS_FAILED, "%s", failure->text);
+    }
+}
+
+enum ms_status session_folders(const struct session *session, struct mailseek_result **folders_r,
+                               struct ms_error *err)
+{
+    struct mailseek_error failure;
+    if (mailseek_folders(session->client, session->user, session->mailbox, folders_r, &failure) !=
+        MAILSEEK_OK)
+        return session_explain(session, &failure, err);
+    return MS_OK;
+}
