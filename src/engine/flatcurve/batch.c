@@ -132,12 +132,11 @@ bool ms_flatcurve_batch_is_full(const struct ms_batch *batch)
            ms_postings_are_full(batch->postings);
 }
 
-/* See shard.h: a listed document never changes in place, nor does a compact shard. */
-static bool needs_copy(const struct share *share)
+static bool replaces_documents(const struct share *share)
 {
     MS_AUTO_UIDS struct ms_uids again = ms_uids_copy(&share->uids);
     ms_uids_intersect(&again, &share->shard->uids);
-    return again.count > 0 || share->shard->state == MS_SHARD_COMPACT;
+    return again.count > 0;
 }
 
 /* Opens the database to write to. A shard that must be copied gets a new id. */
@@ -146,13 +145,17 @@ static enum ms_status open_shard(const struct ms_catalog *catalog, struct share 
 {
     struct ms_shard *shard = share->shard;
     g_autofree char *original = NULL;
-    if (needs_copy(share)) {
+    bool replaces = replaces_documents(share);
+    /* See shard.h: a listed document never changes in place, nor does a compact shard. */
+    if (replaces || shard->state == MS_SHARD_COMPACT) {
         /* Proves that the original is as new as its record. */
         MS_TRY(ms_shard_open(catalog, shard, MS_XAPIAN_READ, db_r, err));
         ms_xapian_close(db_r);
         original = ms_shard_path(catalog, shard);
         shard->id = ms_random_u64();
-        shard->state = MIN(shard->state, MS_SHARD_SEALED);
+        shard->has_stale_words |= replaces;
+        if (shard->state == MS_SHARD_COMPACT)
+            shard->state = MS_SHARD_SEALED;
     } else if (!share->is_new) {
         return ms_shard_open(catalog, shard, MS_XAPIAN_UPDATE, db_r, err);
     }

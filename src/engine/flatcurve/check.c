@@ -3,18 +3,61 @@
 #include "engine/flatcurve/check.h"
 
 #include "engine/flatcurve/state.h"
-#include "engine/flatcurve/terms.h"
 #include "engine/flatcurve/words.h"
 
-static enum ms_status check_documents(const struct ms_shard *shard, struct ms_xapian *db,
-                                      const char *path, struct ms_error *err)
+/* The term lists are subtracted from the postings, as sums of hashes, so no order has to agree. */
+struct audit {
+    const struct ms_shard *shard;
+    struct ms_xapian *db;
+    uint64_t sum;
+    uint64_t term_hash; /* of the term at hand */
+    uint32_t uid;       /* of the document at hand */
+    enum ms_status status;
+    struct ms_error *err;
+};
+
+static uint64_t hash_posting(uint64_t term_hash, uint32_t uid, uint32_t wdf)
 {
-    MS_AUTO_UIDS struct ms_uids present = {0};
-    MS_TRY(ms_shard_documents(db, &present, err));
-    MS_AUTO_UIDS struct ms_uids missing = ms_uids_copy(&shard->uids);
-    ms_uids_subtract(&missing, &present);
-    if (missing.count > 0)
-        return ms_fail(err, MS_CORRUPT, "shard %s lacks UID %u", path, missing.ranges[0].first);
+    const uint32_t posting[] = {uid, wdf};
+    return ms_hash(posting, sizeof posting, term_hash);
+}
+
+static uint32_t add_posting(void *context, uint32_t uid, uint32_t wdf)
+{
+    struct audit *audit = context;
+    if (ms_uids_contains(&audit->shard->uids, uid))
+        audit->sum += hash_posting(audit->term_hash, uid, wdf);
+    return uid + 1;
+}
+
+static bool add_postings(void *context, const struct ms_xapian_term *term)
+{
+    struct audit *audit = context;
+    audit->term_hash = ms_hash(term->text, term->len, 0);
+    audit->status =
+        ms_xapian_each_posting(audit->db, term->text, term->len, 1, add_posting, audit, audit->err);
+    return audit->status == MS_OK;
+}
+
+static bool subtract_posting(void *context, const struct ms_xapian_term *term)
+{
+    struct audit *audit = context;
+    audit->sum -= hash_posting(ms_hash(term->text, term->len, 0), audit->uid, term->wdf);
+    return true;
+}
+
+static enum ms_status check_postings(const struct ms_shard *shard, struct ms_xapian *db,
+                                     const char *path, struct ms_error *err)
+{
+    struct audit audit = {shard, db, .err = err};
+    MS_TRY(ms_xapian_each_term(db, 0, add_postings, &audit, err));
+    if (audit.status == MS_NOT_FOUND)
+        return ms_fail(err, MS_CORRUPT, "shard %s has a term out of order", path);
+    MS_TRY(audit.status);
+    while ((audit.uid = ms_uids_next(&shard->uids, audit.uid)) != 0)
+        MS_TRY(ms_xapian_each_term(db, audit.uid, subtract_posting, &audit, err));
+    if (audit.sum != 0)
+        return ms_fail(err, MS_CORRUPT, "shard %s: postings and term lists disagree", path);
     return MS_OK;
 }
 
@@ -25,7 +68,7 @@ static enum ms_status check_database(struct ms_engine *engine, const struct ms_s
     g_autofree char *path = ms_shard_path(catalog, shard);
     MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
     MS_TRY(ms_shard_open(catalog, shard, MS_XAPIAN_READ, &db, err));
-    MS_TRY(check_documents(shard, db, path, err));
+    MS_TRY(check_postings(shard, db, path, err));
     enum ms_status status = ms_xapian_check(path, err);
     if (status != MS_CORRUPT)
         return status;

@@ -25,6 +25,7 @@ struct ms_lookup {
 
 struct run {
     const struct ms_lookup *lookup;
+    bool terms_exist;
     const struct ms_candidates *candidates;
     struct ms_bitset missing; /* the candidates with no term so far */
     uint32_t missing_count;
@@ -144,7 +145,12 @@ static enum ms_status read_postings(struct run *run, struct ms_xapian *db, const
     struct ms_term_digest digest;
     struct ms_word stored = ms_term_stored(term->text, term->len, &digest);
     run->fit = term->fit;
-    return ms_xapian_each_posting(db, stored.text, stored.len, first, visit_posting, run, err);
+    enum ms_status status =
+        ms_xapian_each_posting(db, stored.text, stored.len, first, visit_posting, run, err);
+    if (status != MS_NOT_FOUND)
+        return status;
+    err->status = MS_CORRUPT;
+    return run->terms_exist ? MS_CORRUPT : MS_OK;
 }
 
 static bool visit_term(void *context, const struct ms_xapian_term *term)
@@ -194,11 +200,12 @@ static enum ms_status join(struct run *run, struct ms_xapian *db, struct ms_erro
     return skipping ? read_term_lists(run, db, err) : MS_OK;
 }
 
-enum ms_status ms_lookup_run(struct ms_lookup *lookup, struct ms_xapian *db,
+enum ms_status ms_lookup_run(struct ms_lookup *lookup, struct ms_xapian *db, bool terms_exist,
                              struct ms_candidates *candidates, float *weights, struct ms_error *err)
 {
     struct run run = {
         .lookup = lookup,
+        .terms_exist = terms_exist,
         .candidates = candidates,
         .missing = ms_bitset_copy(&candidates->set),
         .missing_count = ms_bitset_size(&candidates->set),

@@ -53,14 +53,17 @@ static bool is_worth_testing(const struct search *search, const struct ms_condit
            ms_bitset_size(&search->candidates.set) > FEW_CANDIDATES;
 }
 
-static enum ms_status run_lookup(struct search *search, struct ms_lookup *lookup, bool is_ranked,
-                                 struct ms_error *err)
+static enum ms_status run_lookup(struct search *search, const struct ms_condition *condition,
+                                 struct ms_lookup *lookup, struct ms_error *err)
 {
     struct ms_xapian *db = NULL;
     MS_TRY(ms_flatcurve_reader(search->engine, search->shard, &db, err));
+    bool is_ranked = search->match->frequency != NULL &&
+                     condition->pattern.text != search->conditions->header_term;
+    bool terms_exist = condition->listed && !search->shard->has_stale_words;
     uint32_t limit = search->candidates.set.limit;
     g_autofree float *weights = is_ranked ? g_new0(float, limit) : NULL;
-    MS_TRY(ms_lookup_run(lookup, db, &search->candidates, weights, err));
+    MS_TRY(ms_lookup_run(lookup, db, terms_exist, &search->candidates, weights, err));
     if (search->weights == NULL)
         search->weights = g_steal_pointer(&weights);
     for (uint32_t i = 0; weights != NULL && i < limit; i++)
@@ -88,9 +91,7 @@ static enum ms_status narrow(struct search *search, const struct ms_condition *c
         choose_candidates(candidates, &search->shard->uids, search->match->wanted);
     if (ms_bitset_is_empty(&candidates->set))
         return MS_OK;
-    bool is_ranked = search->match->frequency != NULL &&
-                     condition->pattern.text != search->conditions->header_term;
-    MS_TRY(run_lookup(search, lookup, is_ranked, err));
+    MS_TRY(run_lookup(search, condition, lookup, err));
     *any_r = !ms_bitset_is_empty(&candidates->set);
     return MS_OK;
 }

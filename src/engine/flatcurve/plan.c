@@ -81,7 +81,10 @@ struct ms_plan ms_plan_routine(struct ms_shard_run folder, const struct ms_uids 
                                const struct ms_engine_settings *settings)
 {
     for (size_t i = 0; i < folder.count; i++) {
-        if (dead_at(folder, i, live) * DEAD_RATIO >= size_at(folder, i))
+        /* Growth leaves a third of a shard's blocks unused, so a full one is compacted once. */
+        bool has_filled = folder.shards[i]->state == MS_SHARD_OPEN &&
+                          size_at(folder, i) >= settings->flatcurve.rotate_count;
+        if (has_filled || dead_at(folder, i, live) * DEAD_RATIO >= size_at(folder, i))
             return plan_of(MS_JOB_REWRITE, folder, i, i + 1);
     }
     if (has_too_many(folder, settings->flatcurve.optimize_limit)) {

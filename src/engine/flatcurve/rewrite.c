@@ -25,6 +25,13 @@ static enum ms_status copy_without(const char *source, const struct ms_uids *dea
     return ms_xapian_commit(db, err);
 }
 
+static uint32_t add_document(void *uids, uint32_t docid, uint32_t wdf)
+{
+    (void)wdf;
+    ms_uids_add(uids, docid);
+    return docid + 1;
+}
+
 /* Adds the path of a database that has the shard's `kept` documents and no others. */
 static enum ms_status add_source(const struct ms_catalog *catalog, const struct ms_shard *shard,
                                  const struct ms_uids *kept, GPtrArray *sources,
@@ -34,7 +41,7 @@ static enum ms_status add_source(const struct ms_catalog *catalog, const struct 
     MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
     MS_AUTO_UIDS struct ms_uids dead = {0};
     MS_TRY(ms_shard_open(catalog, shard, MS_XAPIAN_READ, &db, err));
-    MS_TRY(ms_shard_documents(db, &dead, err));
+    MS_TRY(ms_xapian_each_posting(db, "", 0, 1, add_document, &dead, err));
     ms_uids_subtract(&dead, kept);
 
     g_autofree char *path = ms_shard_path(catalog, shard);
@@ -62,6 +69,8 @@ enum ms_status ms_shards_rewrite(const struct ms_catalog *catalog, struct ms_sha
         if (kept.count > 0)
             MS_TRY(add_source(catalog, run.shards[i], &kept, sources, err));
         ms_uids_unite(&merged->uids, &kept);
+        merged->has_stale_words |= run.shards[i]->has_stale_words ||
+                                   ms_uids_size(&kept) < ms_uids_size(&run.shards[i]->uids);
         ms_uids_unite(&merged->partial, &run.shards[i]->partial);
     }
     if (sources->len == 0)

@@ -57,6 +57,7 @@ enum ms_status ms_shard_put(struct ms_txn *txn, const struct ms_shard *shard, st
     g_autoptr(GString) value = g_string_new_len(shard->guid, MS_GUID_LEN);
     ms_put_varint(value, shard->state);
     ms_put_varint(value, shard->revision);
+    ms_put_varint(value, shard->has_stale_words);
     ms_uids_encode(&shard->uids, value);
     ms_uids_encode(&shard->partial, value);
     ms_put_varint(value, shard->vocabularies->len);
@@ -90,6 +91,7 @@ static enum ms_status decode(void *shards, struct ms_bytes key, struct ms_bytes 
     memcpy(shard->guid, ms_read_fixed(&reader, MS_GUID_LEN).data, MS_GUID_LEN);
     shard->state = (enum ms_shard_state)ms_read_varint(&reader);
     shard->revision = ms_read_varint(&reader);
+    shard->has_stale_words = ms_read_varint(&reader) != 0;
     ms_uids_decode(&shard->uids, &reader);
     ms_uids_decode(&shard->partial, &reader);
     for (uint64_t left = ms_read_varint(&reader); left > 0 && !reader.failed; left--) {
@@ -139,18 +141,6 @@ enum ms_status ms_shard_open(const struct ms_catalog *catalog, const struct ms_s
         return MS_OK;
     ms_xapian_close(db_r);
     return ms_fail(err, MS_CORRUPT, "shard %s is older than the catalog says", path);
-}
-
-static uint32_t add_document(void *uids, uint32_t docid, uint32_t wdf)
-{
-    (void)wdf;
-    ms_uids_add(uids, docid);
-    return docid + 1;
-}
-
-enum ms_status ms_shard_documents(struct ms_xapian *db, struct ms_uids *uids, struct ms_error *err)
-{
-    return ms_xapian_each_posting(db, "", 0, 1, add_document, uids, err);
 }
 
 enum ms_status ms_shard_sync(const char *path, struct ms_error *err)

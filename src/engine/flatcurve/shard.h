@@ -11,6 +11,7 @@
  *   32 bytes  folder GUID
  *   varint    state
  *   varint    revision
+ *   varint    has_stale_words
  *   UID set   uids, as ms_uids_encode() writes it
  *   UID set   partial
  *   varint    number of vocabularies, then for each: varint blob id, varint size
@@ -37,6 +38,7 @@ struct ms_shard {
     char guid[MS_GUID_LEN + 1];
     enum ms_shard_state state;
     uint64_t revision;      /* Xapian's, when it had all of `uids` */
+    bool has_stale_words;   /* a document was replaced, so a listed word may have no postings */
     struct ms_uids uids;    /* never empty in a record; some may have lost their place */
     struct ms_uids partial; /* in `uids`, with more terms than are indexed: always maybes */
     GArray *vocabularies;   /* of struct ms_shard_vocabulary, oldest first */
@@ -69,9 +71,6 @@ enum ms_status ms_shard_open(const struct ms_catalog *catalog, const struct ms_s
                              enum ms_xapian_mode mode, struct ms_xapian **db_r,
                              struct ms_error *err);
 #define MS_AUTO_XAPIAN MS_AUTO(ms_xapian_close)
-
-/* Adds the docids that the database holds. */
-enum ms_status ms_shard_documents(struct ms_xapian *db, struct ms_uids *uids, struct ms_error *err);
 
 /* Makes the files of a shard's directory private and durable. */
 enum ms_status ms_shard_sync(const char *path, struct ms_error *err);

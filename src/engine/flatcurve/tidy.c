@@ -105,7 +105,8 @@ static enum ms_status rewrite(const struct ms_engine_env *env, struct ms_shard_r
         MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
         MS_TRY(ms_shard_open(env->catalog, merged, MS_XAPIAN_READ, &db, err));
         merged->revision = ms_xapian_revision(db);
-        MS_TRY(write_words(env->catalog, run, 0, db, words, err));
+        MS_TRY(write_words(env->catalog, run, 0, merged->has_stale_words ? db : NULL, words, err));
+        merged->has_stale_words = false;
     }
 
     MS_AUTO_TXN struct ms_txn *txn = NULL;

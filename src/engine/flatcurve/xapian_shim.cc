@@ -123,15 +123,18 @@ ms_status ms_xapian_has_term(ms_xapian *db, const char *term, size_t len, bool *
 ms_status ms_xapian_each_posting(ms_xapian *db, const char *term, size_t len, uint32_t first,
                                  ms_xapian_posting_fn *visit, void *context, ms_error *err)
 {
-    return guarded(db->path.c_str(), err, [&] {
+    bool exists = false;
+    MS_TRY(guarded(db->path.c_str(), err, [&] {
         const Xapian::PostingIterator end;
         Xapian::PostingIterator posting = db->reader.postlist_begin(std::string(term, len));
+        exists = len == 0 || posting != end;
         for (uint32_t next = first; next != 0 && posting != end;) {
             posting.skip_to(next);
             if (posting != end)
                 next = visit(context, *posting, posting.get_wdf());
         }
-    });
+    }));
+    return exists ? MS_OK : ms_fail(err, MS_NOT_FOUND, "shard %s lacks a term", db->path.c_str());
 }
 
 ms_status ms_xapian_each_term(ms_xapian *db, uint32_t docid, ms_xapian_term_fn *visit,

@@ -45,7 +45,8 @@ enum ms_status ms_xapian_has_term(struct ms_xapian *db, const char *term, size_t
 
 /* Returns the lowest docid that is still of interest, above this one, or 0 to stop. */
 typedef uint32_t ms_xapian_posting_fn(void *context, uint32_t docid, uint32_t wdf);
-/* Visits the term's documents in order, from `first` on. The empty term has all documents. */
+/* Visits the term's documents in order, from `first` on. The empty term has all documents.
+ * MS_NOT_FOUND if no document has the term. */
 enum ms_status ms_xapian_each_posting(struct ms_xapian *db, const char *term, size_t len,
                                       uint32_t first, ms_xapian_posting_fn *visit, void *context,
                                       struct ms_error *err);

@@ -1,0 +1,307 @@
+/* Shards through rotation, compaction, crashes, old snapshots and damage. */
+#include <ftw.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "flatcurve_fixture.h"
+
+#define assert_shards(fixture, expected)                    \
+    do {                                                    \
+        g_autofree char *shards_ = fixture_shards(fixture); \
+        ck_assert_str_eq(shards_, (expected));              \
+    } while (0)
+
+/* Message N has the words "common" and "only<N>x". */
+static struct fixture *numbered(uint32_t rotate_count)
+{
+    struct fixture *f = fixture_new();
+    f->settings.flatcurve.rotate_count = rotate_count;
+    for (uint32_t uid = 1; uid < FIXTURE_UIDS; uid++) {
+        g_autofree char *text = g_strdup_printf("common only%ux", uid);
+        fixture_write(f, uid, text);
+    }
+    return f;
+}
+
+static guint count_shard_directories(const struct fixture *f)
+{
+    g_autoptr(GPtrArray) names = NULL;
+    assert_ok(ms_list_dir(test_path("index/flatcurve/%s", f->mailbox->id.guid), &names, &err));
+    return names->len;
+}
+
+START_TEST(shards_rotate_and_late_uids_keep_ranges_apart)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(3);
+    fixture_index(f, "10,12");
+    fixture_index(f, "14,20:23");
+    assert_shards(f, "10,12,14|20:22|23");
+    fixture_index(f, "1,11,15,24");
+    assert_shards(f, "1|10:12,14|15|20:22|23:24");
+    fixture_tidy(f, true);
+    assert_shards(f, "1,10:12,14:15,20:24");
+    fixture_index(f, "13,30");
+    assert_shards(f, "1,10:15,20:24|30");
+    fixture_expect(f, "body", "common", "1,10:15,20:24,30");
+    assert_ok(fixture_check(f, &err));
+}
+END_TEST
+
+START_TEST(a_batch_fills_at_the_commit_limit_and_keeps_its_order)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(10);
+    f->settings.flatcurve.commit_limit = 2;
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    struct ms_batch *batch;
+    assert_ok(ms_txn_begin_read(f->env.catalog, &txn, &err));
+    assert_ok(f->driver->batch_begin(f->engine, txn, f->mailbox, &batch, &err));
+    for (uint32_t uid = 1; uid <= 2; uid++) {
+        ck_assert(!f->driver->batch_is_full(batch));
+        assert_ok(f->driver->batch_add(batch, &(struct ms_place){.uid = uid}, f->documents, &err));
+    }
+    ck_assert(f->driver->batch_is_full(batch));
+    assert_fails(f->driver->batch_add(batch, &(struct ms_place){.uid = 2}, f->documents, &err),
+                 MS_INVALID, "out of order");
+    f->driver->batch_free(batch);
+}
+END_TEST
+
+START_TEST(routine_compaction_leaves_a_large_shard_alone)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(100);
+    f->settings.flatcurve.optimize_limit = 4;
+    ck_assert(!fixture_index(f, "1:99"));
+    ck_assert(fixture_index(f, "100"));
+    fixture_tidy(f, false);
+    g_autofree char *large = fixture_shard_file(f, "");
+    f->settings.flatcurve.rotate_count = 2;
+    fixture_index(f, "101:104");
+    fixture_tidy(f, false);
+    assert_shards(f, "1:100|101:102|103:104");
+    ck_assert(fixture_index(f, "105"));
+    fixture_tidy(f, false);
+    assert_shards(f, "1:100|101:105");
+    ck_assert(g_file_test(large, G_FILE_TEST_IS_DIR));
+    ck_assert_uint_eq(count_shard_directories(f), 2);
+}
+END_TEST
+
+START_TEST(deleting_waits_until_it_pays_and_touches_one_shard)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(8);
+    fixture_index(f, "1:24");
+    fixture_tidy(f, false);
+    g_autofree char *first = fixture_shard_file(f, "");
+    fixture_expunge(f, "1,9:10,17:24");
+    fixture_expect(f, "body", "common", "2:8,11:16");
+    fixture_tidy(f, false);
+    assert_shards(f, "1:8|11:16");
+    ck_assert(g_file_test(first, G_FILE_TEST_IS_DIR));
+
+    struct ms_txn *txn;
+    assert_ok(ms_txn_begin_write(f->env.catalog, &txn, &err));
+    assert_ok(ms_mailbox_delete(txn, f->mailbox, &err));
+    assert_ok(ms_txn_commit(&txn, &err));
+    fixture_tidy(f, false);
+    assert_shards(f, "");
+    ck_assert_uint_eq(count_shard_directories(f), 0);
+}
+END_TEST
+
+START_TEST(what_a_crash_leaves_changes_no_answer)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(4);
+    fixture_index(f, "1:2");
+    fixture_write(f, 2, "unpublished");
+    fixture_flush_only(f, "2");
+    fixture_write(f, 3, "unpublished");
+    fixture_flush_only(f, "3,9:12");
+    fixture_expect(f, "body", "common", "1:2");
+    fixture_expect(f, "body", "unpublished", "");
+
+    fixture_write(f, 3, "again");
+    fixture_index(f, "3:10"); /* the first shard still has a stray document 9 */
+    fixture_expect(f, "body", "unpublished", "");
+    fixture_expect(f, "body", "only9x", "9");
+    fixture_tidy(f, true);
+    assert_shards(f, "1:10");
+    fixture_expect(f, "body", "common", "1:2,4:10");
+    ck_assert_uint_eq(count_shard_directories(f), 1);
+    assert_ok(fixture_check(f, &err));
+}
+END_TEST
+
+static const char *sought;
+static int files_with_sought;
+
+static int inspect(const char *path, const struct stat *info, int type, struct FTW *walk)
+{
+    (void)walk;
+    if (type == FTW_SL)
+        return 0;
+    ck_assert_msg((info->st_mode & 0777) == (type == FTW_D ? 0700 : 0600), "mode of %s", path);
+    g_autofree char *bytes = NULL;
+    gsize len = 0;
+    /* Closing LMDB's lock file would drop our locks. */
+    if (type == FTW_F && strstr(path, "lock") == NULL) {
+        ck_assert(g_file_get_contents(path, &bytes, &len, NULL));
+        files_with_sought += memmem(bytes, len, sought, strlen(sought)) != NULL;
+    }
+    return 0;
+}
+
+static int count_private_files_with(const char *text)
+{
+    sought = text;
+    files_with_sought = 0;
+    ck_assert_int_eq(nftw(test_path("index"), inspect, 8, FTW_PHYS), 0);
+    return files_with_sought;
+}
+
+START_TEST(thorough_tidying_leaves_no_word_of_lost_mail)
+{
+    umask(0);
+    AUTO_FIXTURE struct fixture *f = numbered(100);
+    fixture_write(f, 7, "x-zebrahead: zebrasubject\nzebrabody zebraccenté 斑马");
+    fixture_write(f, 8, "zebrareplaced");
+    fixture_write(f, 300, "zebraunpublished");
+    fixture_index(f, "1:150");
+    fixture_write(f, 8, "other");
+    fixture_index(f, "8");
+    fixture_flush_only(f, "300");
+    fixture_expunge(f, "7");
+    ck_assert_int_gt(count_private_files_with("zebra"), 0);
+
+    fixture_tidy(f, true);
+    assert_ok(ms_catalog_rewrite(f->env.catalog, &err));
+    ck_assert_int_eq(count_private_files_with("zebra"), 0);
+    ck_assert_int_eq(count_private_files_with("斑"), 0);
+    fixture_expect(f, "body", "common", "1:6,9:150");
+}
+END_TEST
+
+/* Runs the writer in a process of its own while this one keeps a snapshot. */
+static void write_elsewhere(struct fixture *f, void (*write)(struct fixture *))
+{
+    pid_t child = fork();
+    if (child == 0) {
+        f->env.catalog = ms_catalog_new(test_path("index"));
+        f->engine = f->driver->open(&f->env);
+        write(f);
+        _exit(0);
+    }
+    int status;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_int_eq(status, 0);
+}
+
+static void add_much(struct fixture *f)
+{
+    for (uint32_t uid = 300; uid < 310; uid++) {
+        g_autofree char *uids = g_strdup_printf("%u", uid);
+        fixture_index(f, uids);
+    }
+}
+
+static void delete_first(struct fixture *f)
+{
+    fixture_expunge(f, "1");
+    fixture_tidy(f, true);
+}
+
+static enum ms_status count_in(struct fixture *f, struct ms_txn *txn, const char *typed,
+                               uint32_t *count_r, struct ms_error *err)
+{
+    MS_AUTO(ms_query_free) struct ms_query *query = fixture_query(f, "body", typed);
+    MS_AUTO(answer_clear) struct answer answer;
+    MS_TRY(fixture_match(f, txn, query, false, &answer, err));
+    *count_r = ms_uids_size(&answer.definite);
+    return MS_OK;
+}
+
+START_TEST(an_old_snapshot_is_right_or_stale)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(FIXTURE_UIDS);
+    fixture_index(f, "1:299");
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    assert_ok(ms_txn_begin_read(f->env.catalog, &txn, &err));
+    uint32_t count = 0;
+    assert_ok(count_in(f, txn, "only1x", &count, &err));
+
+    write_elsewhere(f, add_much); /* overwrites the blocks that the open reader goes by */
+    assert_ok(count_in(f, txn, "only", &count, &err));
+    ck_assert_uint_eq(count, 299);
+
+    write_elsewhere(f, delete_first);
+    assert_ok(count_in(f, txn, "only1x", &count, &err));
+    ck_assert_uint_eq(count, 1);
+    f->driver->close(f->engine);
+    f->engine = f->driver->open(&f->env);
+    assert_fails(count_in(f, txn, "only1x", &count, &err), MS_STALE, "is gone");
+}
+END_TEST
+
+static const char *const shard_files[] = {"iamglass", "postlist.glass", "termlist.glass"};
+
+START_TEST(a_damaged_shard_is_never_a_wrong_answer)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(FIXTURE_UIDS);
+    fixture_index(f, "1:299");
+    g_autofree char *path = fixture_shard_file(f, shard_files[_i / 2]);
+    ck_assert_int_eq(_i % 2 == 0 ? unlink(path) : truncate(path, 20), 0);
+    uint32_t count = 0;
+    struct ms_error error;
+    enum ms_status status = count_in(f, NULL, "common", &count, &error);
+    ck_assert(status == MS_CORRUPT || (status == MS_OK && count == 299));
+    assert_fails(fixture_check(f, &err), MS_CORRUPT, "shard");
+}
+END_TEST
+
+START_TEST(a_shard_from_an_older_backup_is_an_error)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(FIXTURE_UIDS);
+    fixture_index(f, "1");
+    g_autofree char *path = fixture_shard_file(f, "iamglass");
+    g_autofree char *old = NULL;
+    gsize len;
+    ck_assert(g_file_get_contents(path, &old, &len, NULL));
+    fixture_index(f, "2");
+    test_write(path, old, (gssize)len);
+    uint32_t count = 0;
+    assert_fails(count_in(f, NULL, "common", &count, &err), MS_CORRUPT, "older");
+}
+END_TEST
+
+START_TEST(a_changed_term_is_noticed)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(FIXTURE_UIDS);
+    fixture_index(f, "1:9");
+    g_autofree char *path = fixture_shard_file(f, "postlist.glass");
+    g_autofree char *bytes = NULL;
+    gsize len;
+    ck_assert(g_file_get_contents(path, &bytes, &len, NULL));
+    char *term = memmem(bytes, len, "only5x", 6);
+    ck_assert_ptr_nonnull(term);
+    term[5] = 'y';
+    test_write(path, bytes, (gssize)len);
+    assert_fails(fixture_check(f, &err), MS_CORRUPT, "shard");
+    uint32_t count = 0;
+    assert_fails(count_in(f, NULL, "only5x", &count, &err), MS_CORRUPT, "shard");
+}
+END_TEST
+
+void test_register(TCase *tests)
+{
+    tcase_add_test(tests, shards_rotate_and_late_uids_keep_ranges_apart);
+    tcase_add_test(tests, a_batch_fills_at_the_commit_limit_and_keeps_its_order);
+    tcase_add_test(tests, routine_compaction_leaves_a_large_shard_alone);
+    tcase_add_test(tests, deleting_waits_until_it_pays_and_touches_one_shard);
+    tcase_add_test(tests, what_a_crash_leaves_changes_no_answer);
+    tcase_add_test(tests, thorough_tidying_leaves_no_word_of_lost_mail);
+    tcase_add_test(tests, an_old_snapshot_is_right_or_stale);
+    tcase_add_loop_test(tests, a_damaged_shard_is_never_a_wrong_answer, 0,
+                        2 * G_N_ELEMENTS(shard_files));
+    tcase_add_test(tests, a_shard_from_an_older_backup_is_an_error);
+    tcase_add_test(tests, a_changed_term_is_noticed);
+}
