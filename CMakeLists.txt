@@ -53,3 +53,8 @@ include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
+
+option(MAILSEEK_BENCHMARK "Build the measuring program of tools/bench" OFF)
+if(MAILSEEK_BENCHMARK)
+  add_subdirectory(tools/benchmark)
+endif()

@@ -1,0 +1,51 @@
+/* What the benchmark asks of a product. To add one, fill in a contender and list it in main.c. */
+#pragma once
+
+#include "workload.h"
+
+#define MAX_WAYS 3
+
+/* One variant of one contender, with a directory of its own. */
+struct entry {
+    const struct contender *contender;
+    const char *variant;
+    char *name;
+    char *dir;
+    char *log; /* the standard error of its processes */
+    const struct corpus *corpus;
+    const char *dovecot_root; /* a Debian tree with Dovecot 2.4, which holds dir and the corpus */
+};
+
+struct answer {
+    struct ms_uids definite;
+    struct ms_uids maybe;
+};
+
+/* An interface through which a contender is searched. */
+struct way {
+    const char *name;
+    bool first_page_only; /* it gives no answer to check, only a time */
+    /* Sets *session_r even on failure; close() takes it in any state. */
+    enum ms_status (*open)(const struct entry *entry, void **session_r, struct ms_error *err);
+    enum ms_status (*search)(void *session, const struct search *search, bool strict,
+                             struct answer *answer, struct ms_error *err);
+    void (*close)(void *session);
+};
+
+struct contender {
+    const char *name;
+    /* Held to the scan exactly, with stems and without. A peer's errors only lower its score. */
+    bool is_ours;
+    /* The name of the variant with that index, or NULL after the last. */
+    const char *(*variant)(size_t index);
+    /* Whatever an operator has in place before indexing starts. Optional, and not measured. */
+    enum ms_status (*prepare)(const struct entry *entry, struct ms_error *err);
+    /* These two do all their work in child processes, which have ended when they return. */
+    enum ms_status (*index)(const struct entry *entry, struct ms_error *err);
+    enum ms_status (*optimize)(const struct entry *entry, struct ms_error *err);
+    const char *index_dir;     /* below the entry's directory */
+    struct way ways[MAX_WAYS]; /* the main one first; unused ones have no name */
+};
+
+extern const struct contender mailseek_contender;
+extern const struct contender dovecot_contender;

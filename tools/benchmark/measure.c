@@ -1,0 +1,199 @@
+/* Runs the course, and judges each answer against the scan's. */
+#include "measure.h"
+
+#include "base/file.h"
+
+struct course {
+    struct outcome *outcome;
+    const GPtrArray *searches;
+    size_t way;
+    void *session;
+};
+
+static struct ms_uids difference(const struct ms_uids *uids, const struct ms_uids *first,
+                                 const struct ms_uids *second)
+{
+    struct ms_uids rest = ms_uids_copy(uids);
+    ms_uids_subtract(&rest, first);
+    ms_uids_subtract(&rest, second);
+    return rest;
+}
+
+static bool same_uids(const struct ms_uids *a, const struct ms_uids *b)
+{
+    return a->count == b->count &&
+           (a->count == 0 || memcmp(a->ranges, b->ranges, a->count * sizeof *a->ranges) == 0);
+}
+
+/* Where the scan's answers with and without stems differ, a peer may follow either. */
+static void tally_answer(struct tally *tally, const struct search *search,
+                         const struct answer *answer, bool failed)
+{
+    MS_AUTO_UIDS struct ms_uids wanted = ms_uids_copy(&search->literal);
+    ms_uids_intersect(&wanted, &search->stemmed);
+    MS_AUTO_UIDS struct ms_uids missed = ms_uids_copy(&wanted);
+    ms_uids_subtract(&missed, &answer->definite);
+    MS_AUTO_UIDS struct ms_uids spurious =
+        difference(&answer->definite, &search->literal, &search->stemmed);
+    tally->asked++;
+    tally->right += !failed && missed.count + spurious.count + answer->maybe.count == 0;
+    tally->wanted += ms_uids_size(&wanted);
+    tally->missed += ms_uids_size(&missed);
+    tally->returned += ms_uids_size(&answer->definite);
+    tally->spurious += ms_uids_size(&spurious);
+}
+
+/* Our own promise: definite <= the scan's answer <= definite + maybe. */
+static void hold_to_scan(const struct course *course, const struct search *search, bool strict,
+                         const struct answer *answer)
+{
+    struct outcome *outcome = course->outcome;
+    const struct ms_uids *expected = strict ? &search->literal : &search->stemmed;
+    MS_AUTO_UIDS struct ms_uids missed = difference(expected, &answer->definite, &answer->maybe);
+    MS_AUTO_UIDS struct ms_uids spurious = ms_uids_copy(&answer->definite);
+    ms_uids_subtract(&spurious, expected);
+    outcome->checked++;
+    if (missed.count + spurious.count == 0) {
+        outcome->unsettled += answer->maybe.count > 0;
+        return;
+    }
+    outcome->wrong++;
+    g_printerr("WRONG: %s, %s%s: %s\n  %u missed (first UID %u), %u spurious (first UID %u)\n",
+               outcome->entry.name, outcome->entry.contender->ways[course->way].name,
+               strict ? ", strict" : "", search->text, ms_uids_size(&missed),
+               ms_uids_next(&missed, 0), ms_uids_size(&spurious), ms_uids_next(&spurious, 0));
+}
+
+static void answer_clear(struct answer *answer)
+{
+    ms_uids_clear(&answer->definite);
+    ms_uids_clear(&answer->maybe);
+}
+
+static enum ms_status ask(const struct course *course, const struct search *search, bool strict,
+                          double *seconds_r, struct ms_error *err)
+{
+    const struct entry *entry = &course->outcome->entry;
+    const struct way *way = &entry->contender->ways[course->way];
+    MS_AUTO(answer_clear) struct answer answer = {0};
+    double start = seconds_now();
+    bool failed = way->search(course->session, search, strict, &answer, err) != MS_OK;
+    *seconds_r = seconds_now() - start;
+
+    if (failed && entry->contender->is_ours)
+        return ms_error_prefix(err, "%s: %s", way->name, search->text);
+    if (failed)
+        g_printerr("%s fails on %s: %s\n", entry->name, search->text, err->text);
+    if (entry->contender->is_ours && !way->first_page_only)
+        hold_to_scan(course, search, strict, &answer);
+    if (course->way == 0 && !strict)
+        tally_answer(&course->outcome->tallies[search->kind], search, &answer, failed);
+    return MS_OK;
+}
+
+/* Asks each search of the kind once, so that no cache of results can help. */
+static enum ms_status ask_kind(const struct course *course, enum kind kind, GArray *times,
+                               struct ms_error *err)
+{
+    bool check_strict = course->outcome->entry.contender->is_ours && course->way == 0;
+    for (guint i = 0; i < course->searches->len; i++) {
+        const struct search *search = course->searches->pdata[i];
+        if (search->kind != kind)
+            continue;
+        double seconds;
+        MS_TRY(ask(course, search, false, &seconds, err));
+        g_array_append_val(times, seconds);
+        if (check_strict && !same_uids(&search->literal, &search->stemmed))
+            MS_TRY(ask(course, search, true, &seconds, err));
+    }
+    return MS_OK;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+/* By nearest rank. */
+static double percentile(const GArray *sorted, guint percent)
+{
+    return g_array_index(sorted, double, (sorted->len * percent + 99) / 100 - 1);
+}
+
+static enum ms_status ask_timed(const struct course *course, struct ms_error *err)
+{
+    /* The first search opens the index. */
+    const struct way *way = &course->outcome->entry.contender->ways[course->way];
+    MS_AUTO(answer_clear) struct answer warm_up = {0};
+    struct term word = {.kind = MS_QUERY_VALUE, .field = MS_SEARCH_BODY, .typed = "warm"};
+    const struct search first = {.term = &word, .text = "body:warm"};
+    MS_TRY(way->search(course->session, &first, false, &warm_up, err));
+
+    for (enum kind kind = 0; kind < KIND_RANDOM; kind++) {
+        g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
+        MS_TRY(ask_kind(course, kind, times, err));
+        if (times->len == 0)
+            continue;
+        g_array_sort(times, compare_times);
+        course->outcome->latencies[course->way][kind] =
+            (struct latency){times->len, percentile(times, 50), percentile(times, 99)};
+    }
+    return MS_OK;
+}
+
+static enum ms_status ask_random(const struct course *course, struct ms_error *err)
+{
+    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
+    return ask_kind(course, KIND_RANDOM, times, err);
+}
+
+static enum ms_status in_session(struct course course,
+                                 enum ms_status (*work)(const struct course *, struct ms_error *),
+                                 struct ms_error *err)
+{
+    const struct entry *entry = &course.outcome->entry;
+    const struct way *way = &entry->contender->ways[course.way];
+    g_printerr("== %s: searching (%s)\n", entry->name, way->name);
+    enum ms_status status = way->open(entry, &course.session, err);
+    if (status == MS_OK)
+        status = work(&course, err);
+    way->close(course.session);
+    return status;
+}
+
+static enum ms_status metered(const struct entry *entry,
+                              enum ms_status (*work)(const struct entry *, struct ms_error *),
+                              struct cost *cost_r, uint64_t *bytes_r, struct ms_error *err)
+{
+    /* Nobody pays for flushing what the step before wrote. */
+    sync();
+    struct meter *meter = meter_start();
+    enum ms_status status = work(entry, err);
+    *cost_r = meter_stop(meter);
+    g_autofree char *dir = g_build_filename(entry->dir, entry->contender->index_dir, NULL);
+    *bytes_r = ms_tree_size(dir);
+    if (status == MS_OK && *bytes_r == 0)
+        return ms_fail(err, MS_FAILED, "there is no index in %s; see %s", dir, entry->log);
+    return status;
+}
+
+enum ms_status measure(struct outcome *outcome, const GPtrArray *searches, struct ms_error *err)
+{
+    const struct entry *entry = &outcome->entry;
+    const struct contender *contender = entry->contender;
+    struct course course = {.outcome = outcome, .searches = searches};
+    MS_TRY(ms_make_dirs(entry->dir, err));
+    if (contender->prepare != NULL)
+        MS_TRY(contender->prepare(entry, err));
+
+    g_printerr("== %s: indexing\n", entry->name);
+    MS_TRY(metered(entry, contender->index, &outcome->index, &outcome->built_bytes, err));
+    MS_TRY(in_session(course, ask_random, err));
+
+    g_printerr("== %s: optimising\n", entry->name);
+    MS_TRY(metered(entry, contender->optimize, &outcome->optimize, &outcome->optimized_bytes, err));
+    for (; course.way < MAX_WAYS && contender->ways[course.way].name != NULL; course.way++)
+        MS_TRY(in_session(course, ask_timed, err));
+    return MS_OK;
+}

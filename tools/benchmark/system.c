@@ -1,0 +1,139 @@
+/* CPU time comes from the kernel's account of the children that we waited for. Memory is sampled
+ * from /proc instead, because ru_maxrss counts what a child inherited from us before its exec. */
+#include "system.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "base/scope.h"
+
+#define SAMPLE_INTERVAL_US 10000
+
+enum ms_status write_file(const char *path, const char *data, gssize len, struct ms_error *err)
+{
+    g_autoptr(GError) error = NULL;
+    if (!g_file_set_contents_full(path, data, len, G_FILE_SET_CONTENTS_NONE, 0600, &error))
+        return ms_fail(err, MS_FAILED, "%s", error->message);
+    return MS_OK;
+}
+
+double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void end_with_parent(G_GNUC_UNUSED void *unused)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+enum ms_status process_start(const char *const *argv, GSubprocessFlags flags, const char *log,
+                             GSubprocess **process_r, struct ms_error *err)
+{
+    int log_fd = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (log_fd < 0)
+        return ms_fail_errno(err, "open %s", log);
+    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(flags);
+    g_subprocess_launcher_take_stderr_fd(launcher, log_fd);
+    g_subprocess_launcher_set_child_setup(launcher, end_with_parent, NULL, NULL);
+    g_autoptr(GError) error = NULL;
+    *process_r = g_subprocess_launcher_spawnv(launcher, argv, &error);
+    return *process_r != NULL ? MS_OK : ms_fail(err, MS_FAILED, "%s", error->message);
+}
+
+enum ms_status process_wait(GSubprocess *process, const char *log, struct ms_error *err)
+{
+    g_autoptr(GError) error = NULL;
+    if (!g_subprocess_wait_check(process, NULL, &error))
+        return ms_fail(err, MS_FAILED, "%s; see %s", error->message, log);
+    return MS_OK;
+}
+
+enum ms_status process_run(const char *const *argv, const char *log, struct ms_error *err)
+{
+    g_autoptr(GSubprocess) process = NULL;
+    MS_TRY(process_start(argv, G_SUBPROCESS_FLAGS_STDOUT_SILENCE, log, &process, err));
+    return process_wait(process, log, err);
+}
+
+struct meter {
+    struct cost cost; /* the times are those at the start */
+    GThread *sampler;
+    gint stopping;
+};
+
+static double children_cpu_seconds(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+/* Empty if the process has ended. The caller frees it. */
+static char *read_proc(const char *pid, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%s/task/%s/%s", pid, pid, name);
+    char *text;
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
+static void raise_peak(uint64_t *peak, const char *status, const char *key)
+{
+    const char *line = strstr(status, key);
+    if (line != NULL)
+        *peak = MAX(*peak, g_ascii_strtoull(line + strlen(key), NULL, 10) * 1024);
+}
+
+static void sample_descendants(struct cost *cost, const char *pid, const char *our_name)
+{
+    g_autofree char *list = read_proc(pid, "children");
+    g_auto(GStrv) children = g_strsplit(g_strstrip(list), " ", -1);
+    for (char **child = children; *child != NULL; child++) {
+        g_autofree char *status = read_proc(*child, "status");
+        /* Until its exec, a child has our name and our memory. */
+        if (strstr(status, our_name) != NULL)
+            continue;
+        raise_peak(&cost->peak_bytes, status, "VmHWM:");
+        raise_peak(&cost->peak_own_bytes, status, "RssAnon:");
+        sample_descendants(cost, *child, our_name);
+    }
+}
+
+static void *sample_until_stopped(void *context)
+{
+    struct meter *meter = context;
+    g_autofree char *pid = g_strdup_printf("%d", getpid());
+    g_autofree char *our_name = read_proc(pid, "comm");
+    while (!g_atomic_int_get(&meter->stopping)) {
+        sample_descendants(&meter->cost, pid, our_name);
+        g_usleep(SAMPLE_INTERVAL_US);
+    }
+    return NULL;
+}
+
+struct meter *meter_start(void)
+{
+    struct meter *meter = g_new0(struct meter, 1);
+    meter->cost.cpu_seconds = children_cpu_seconds();
+    meter->cost.wall_seconds = seconds_now();
+    meter->sampler = g_thread_new("sampler", sample_until_stopped, meter);
+    return meter;
+}
+
+struct cost meter_stop(struct meter *meter)
+{
+    double end = seconds_now();
+    g_atomic_int_set(&meter->stopping, 1);
+    g_thread_join(meter->sampler);
+    struct cost cost = meter->cost;
+    cost.cpu_seconds = children_cpu_seconds() - cost.cpu_seconds;
+    cost.wall_seconds = end - cost.wall_seconds;
+    g_free(meter);
+    return cost;
+}

@@ -1,0 +1,34 @@
+/* Files, clocks and child processes, and what those processes cost. */
+#pragma once
+
+#include <gio/gio.h>
+
+#include "base/error.h"
+
+/* A negative len means strlen(data). */
+enum ms_status write_file(const char *path, const char *data, gssize len, struct ms_error *err);
+
+/* On a clock that never steps. */
+double seconds_now(void);
+
+/* Starts a program that ends when we do. Its standard error is appended to the file `log`. */
+enum ms_status process_start(const char *const *argv, GSubprocessFlags flags, const char *log,
+                             GSubprocess **process_r, struct ms_error *err);
+/* Waits for it, and fails unless it exits with 0. */
+enum ms_status process_wait(GSubprocess *process, const char *log, struct ms_error *err);
+/* Both, with standard output thrown away. */
+enum ms_status process_run(const char *const *argv, const char *log, struct ms_error *err);
+
+struct cost {
+    double cpu_seconds; /* user and system, of all processes */
+    double wall_seconds;
+    uint64_t peak_bytes;     /* resident in the largest process */
+    uint64_t peak_own_bytes; /* the same without mapped files */
+};
+
+/* Measures all our descendants that start and end between the two calls. */
+struct meter;
+
+struct meter *meter_start(void);
+/* Frees the meter. */
+struct cost meter_stop(struct meter *meter);
