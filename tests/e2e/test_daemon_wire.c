@@ -66,6 +66,16 @@ START_TEST(every_verb_is_served)
 }
 END_TEST
 
+START_TEST(a_search_has_an_outdated_index_rebuilt)
+{
+    test_daemon_index(&server, TEST_USER, "INBOX", 3);
+    test_daemon_stop(&server);
+    server = test_daemon_start("  languages: [en, de]\n");
+    assert_starts(lookup(INBOX), "{\"Definite\":[1,2,3],");
+    test_daemon_wait_indexed(&server, TEST_USER, "INBOX", 3);
+}
+END_TEST
+
 START_TEST(a_connection_outlives_every_error)
 {
     static const char *const cases[][2] = {
@@ -221,6 +231,7 @@ void test_register(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, every_verb_is_served);
+    tcase_add_test(tests, a_search_has_an_outdated_index_rebuilt);
     tcase_add_test(tests, a_connection_outlives_every_error);
     tcase_add_test(tests, an_overlong_line_is_refused_before_it_ends);
     tcase_add_test(tests, pipelined_requests_are_served_in_order_after_a_half_close);
