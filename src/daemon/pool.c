@@ -16,6 +16,8 @@ enum {
 
 #define START_TIME_LIMIT G_TIME_SPAN_MINUTE
 #define FIRST_RESTART_DELAY (100 * G_TIME_SPAN_MILLISECOND)
+/* Reached by the third failed start in a row. One may have been a stray signal. */
+#define HOPELESS_RESTART_DELAY (4 * FIRST_RESTART_DELAY)
 #define MAX_RESTART_DELAY (5 * G_TIME_SPAN_SECOND)
 
 enum worker_state {
@@ -32,6 +34,7 @@ struct worker {
     struct ms_stream stream;
     struct event *timer;   /* starts an absent worker, and watches any other */
     int64_t restart_delay; /* 0 unless its last start failed */
+    int spare_fd;          /* while it is absent */
     void *work;
     int64_t stall_time;
     unsigned progress_seen;
@@ -44,7 +47,7 @@ struct ms_pool {
     struct worker *workers_end;
     struct evbuffer *reply;
     bool stopping;
-    int spare_fd;  /* so that a worker can be replaced when clients hold every other descriptor */
+    int spare_fd;
     GArray *dying; /* pids of killed workers, which may be stuck in the kernel for long */
     struct event *child_exited;
     uint16_t affinity[AFFINITY_SLOTS];
@@ -57,8 +60,16 @@ static void log_worker(const struct worker *worker, const char *message, const c
            MS_LOG_NUMBER(worker->process.pid), key, value, NULL);
 }
 
+/* A worker must be replaceable while clients take every free descriptor. Its socket pair needs two:
+ * the worker keeps one in reserve, and the pool the other. */
+static int reserve_fd(void)
+{
+    return open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 static void schedule_restart(struct worker *worker, bool start_failed)
 {
+    worker->spare_fd = reserve_fd();
     if (start_failed)
         worker->restart_delay =
             CLAMP(2 * worker->restart_delay, FIRST_RESTART_DELAY, MAX_RESTART_DELAY);
@@ -166,10 +177,11 @@ static void worker_start(struct worker *worker)
     struct ms_pool *pool = worker->pool;
     const struct ms_pool_settings *settings = &pool->settings;
     struct ms_error err;
+    ms_close_fd(&worker->spare_fd);
     ms_close_fd(&pool->spare_fd);
     enum ms_status status =
         ms_process_start(settings->role, settings->main, settings->config, &worker->process, &err);
-    pool->spare_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    pool->spare_fd = reserve_fd();
     if (status != MS_OK) {
         ms_log(MS_LOG_ERROR, "cannot start worker", "role", settings->role, "error", err.text,
                NULL);
@@ -217,6 +229,7 @@ struct ms_pool *ms_pool_new(struct event_base *base, const struct ms_pool_settin
     pool->workers_end = pool->workers + settings->size;
     for (struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
         worker->pool = pool;
+        worker->spare_fd = -1;
         worker->timer = evtimer_new(base, on_timer, worker);
         worker_start(worker);
     }
@@ -231,6 +244,7 @@ void ms_pool_free(struct ms_pool **pool_p)
     for (struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
         if (worker->state != WORKER_ABSENT)
             worker_discard(worker);
+        ms_close_fd(&worker->spare_fd);
         event_free(worker->timer);
     }
     event_free(pool->child_exited);
@@ -246,7 +260,7 @@ const char *ms_pool_refusal(const struct ms_pool *pool)
     if (pool->stopping)
         return MS_REFUSAL_STOPPING;
     for (const struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
-        if (worker->state != WORKER_ABSENT || worker->restart_delay == 0)
+        if (worker->state != WORKER_ABSENT || worker->restart_delay < HOPELESS_RESTART_DELAY)
             return NULL;
     }
     return "no worker can start; see the daemon's log";
