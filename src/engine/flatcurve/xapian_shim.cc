@@ -165,6 +165,15 @@ ms_status ms_xapian_compact(const char *const *sources, size_t count, const char
     });
 }
 
+#ifdef __SANITIZE_ADDRESS__
+/* Xapian 1.4's check deletes an object with a smaller size than it allocated. glibc ignores the
+ * size, but ASan stops on it and cannot suppress that for one library. */
+extern "C" __attribute__((visibility("default"))) const char *__asan_default_options()
+{
+    return "new_delete_type_mismatch=0";
+}
+#endif
+
 ms_status ms_xapian_check(const char *path, ms_error *err)
 {
     size_t faults = 0;
