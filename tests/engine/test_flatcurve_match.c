@@ -25,7 +25,7 @@ START_TEST(one_piece_is_definite_in_its_field)
 }
 END_TEST
 
-START_TEST(several_pieces_narrow_by_their_ends)
+START_TEST(several_pieces_narrow_by_their_ends_and_followers)
 {
     AUTO_FIXTURE struct fixture *f = fixture_new();
     fixture_write(f, 1, "carefree softwares");
@@ -33,8 +33,10 @@ START_TEST(several_pieces_narrow_by_their_ends)
     fixture_write(f, 3, "free microsoftware, c");
     fixture_write(f, 4, "东京都 in c++");
     fixture_write(f, 5, "京东 京都");
-    fixture_index(f, "1:5");
+    fixture_write(f, 6, "subject: software\nfree beer and software");
+    fixture_index(f, "1:6");
     fixture_expect(f, "body", "free software", "?1");
+    fixture_expect(f, "text", "subject: soft", "?6");
     fixture_expect(f, "body", "c++", "?4");
     fixture_expect(f, "body", "东", "4:5");
     fixture_expect(f, "body", "东京", "4");
@@ -89,6 +91,11 @@ START_TEST(a_message_with_too_many_words_is_a_maybe)
     fixture_index(f, "1:2");
     fixture_expect(f, "body", "last", "2?1");
     fixture_expect(f, "body", "w123", "1");
+
+    g_string_truncate(text, 150000); /* few enough words, but in a field with a high wdf */
+    fixture_write(f, 1, g_string_append(g_string_prepend(text, "bcc: "), " last")->str);
+    fixture_index(f, "1");
+    fixture_expect(f, "text", "last", "2?1");
 
     fixture_write(f, 1, "short now");
     fixture_index(f, "1");
@@ -219,7 +226,7 @@ END_TEST
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, one_piece_is_definite_in_its_field);
-    tcase_add_test(tests, several_pieces_narrow_by_their_ends);
+    tcase_add_test(tests, several_pieces_narrow_by_their_ends_and_followers);
     tcase_add_test(tests, stems_count_in_body_and_text_only);
     tcase_add_test(tests, long_words_and_names_stay_findable);
     tcase_add_test(tests, a_message_with_too_many_words_is_a_maybe);

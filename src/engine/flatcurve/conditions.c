@@ -29,6 +29,7 @@ static void add_piece(void *context, const struct ms_piece *piece)
         .pattern = {piece->text, piece->len, .at_start = piece->text > value->text,
                     .at_end = piece->text + piece->len < value->text + value->len},
         .where = splitting->where,
+        .follower = ms_wdf_follower(piece->text + piece->len, value->text + value->len),
         .listed = piece->listed,
         .stems = piece->len == value->len ? value->stems : NULL,
     };

@@ -5,8 +5,8 @@
 #include "engine/flatcurve/terms.h"
 
 enum {
-    TERM_LIST_COST = 8, /* reading a message's terms, in openings of a posting list */
-    RANKED_TERMS = 512, /* ranking takes no shortcut before it has seen this many */
+    TERM_LIST_COST = 30, /* reading a message's terms, in openings of a posting list */
+    RANKED_TERMS = 512,  /* ranking takes no shortcut before it has seen this many */
 };
 
 struct term {
@@ -16,8 +16,7 @@ struct term {
 };
 
 struct ms_lookup {
-    struct ms_pattern pattern;
-    uint32_t where;
+    struct ms_condition condition;
     /* Arrays of struct term, by fit. A word that is found twice keeps the fit that came first. */
     GArray *terms[MS_FIT_INFIX + 1];
     GHashTable *seen;
@@ -35,11 +34,10 @@ struct run {
     uint32_t index;                 /* of the candidate at hand */
 };
 
-struct ms_lookup *ms_lookup_new(const struct ms_pattern *pattern, uint32_t where)
+struct ms_lookup *ms_lookup_new(const struct ms_condition *condition)
 {
     struct ms_lookup *lookup = g_new(struct ms_lookup, 1);
-    lookup->pattern = *pattern;
-    lookup->where = where;
+    lookup->condition = *condition;
     for (size_t fit = 0; fit < G_N_ELEMENTS(lookup->terms); fit++)
         lookup->terms[fit] = g_array_new(FALSE, FALSE, sizeof(struct term));
     lookup->seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -56,27 +54,28 @@ void ms_lookup_free(struct ms_lookup **lookup)
     g_hash_table_unref(old->seen);
 }
 
-void ms_lookup_add_itself(struct ms_lookup *lookup)
-{
-    struct term term = {lookup->pattern.text, lookup->pattern.len, MS_FIT_WHOLE};
-    g_array_append_val(lookup->terms[MS_FIT_WHOLE], term);
-}
-
 static void add_word(void *context, const struct ms_word *word, enum ms_fit fit)
 {
     struct ms_lookup *lookup = context;
     if (!g_hash_table_add(lookup->seen, (void *)word->text))
         return;
-    if (ms_word_compare(word->text, word->len, lookup->pattern.text, lookup->pattern.len) == 0)
+    const struct ms_pattern *pattern = &lookup->condition.pattern;
+    if (ms_word_compare(word->text, word->len, pattern->text, pattern->len) == 0)
         fit = MS_FIT_WHOLE;
     struct term term = {word->text, word->len, fit};
     g_array_append_val(lookup->terms[fit], term);
 }
 
-enum ms_status ms_lookup_add_words(struct ms_lookup *lookup, const GArray *vocabularies,
-                                   const GArray *stems, struct ms_stemmer *stemmer,
-                                   struct ms_error *err)
+enum ms_status ms_lookup_find(struct ms_lookup *lookup, const GArray *vocabularies,
+                              struct ms_stemmer *stemmer, struct ms_error *err)
 {
+    const struct ms_pattern *pattern = &lookup->condition.pattern;
+    const GArray *stems = lookup->condition.stems;
+    if (!lookup->condition.listed) {
+        struct term itself = {pattern->text, pattern->len, MS_FIT_WHOLE};
+        g_array_append_val(lookup->terms[MS_FIT_WHOLE], itself);
+        return MS_OK;
+    }
     for (size_t i = 0; i < vocabularies->len; i++) {
         const struct ms_vocabulary *vocabulary =
             &g_array_index(vocabularies, struct ms_vocabulary, i);
@@ -84,7 +83,7 @@ enum ms_status ms_lookup_add_words(struct ms_lookup *lookup, const GArray *vocab
             const struct ms_stem *stem = &g_array_index(stems, struct ms_stem, j);
             MS_TRY(ms_vocabulary_find_stem(vocabulary, stemmer, stem, add_word, lookup, err));
         }
-        MS_TRY(ms_vocabulary_find(vocabulary, &lookup->pattern, add_word, lookup, err));
+        MS_TRY(ms_vocabulary_find(vocabulary, pattern, add_word, lookup, err));
     }
     return MS_OK;
 }
@@ -102,17 +101,19 @@ bool ms_lookup_is_empty(const struct ms_lookup *lookup)
     return count_terms(lookup) == 0;
 }
 
+static bool meets(const struct ms_condition *condition, uint32_t wdf)
+{
+    return (wdf & condition->where) != 0 && (wdf & condition->follower) == condition->follower;
+}
+
 static void record(struct run *run, uint32_t wdf, enum ms_fit fit)
 {
-    wdf &= run->lookup->where;
-    if (wdf == 0)
-        return;
     if (ms_bitset_has(&run->missing, run->index)) {
         ms_bitset_remove(&run->missing, run->index);
         run->missing_count--;
     }
     if (run->weights != NULL)
-        run->weights[run->index] += ms_wdf_weight(wdf, fit);
+        run->weights[run->index] += ms_wdf_weight(wdf & run->lookup->condition.where, fit);
 }
 
 /* Moves to the first candidate sought from `index` on, and returns its UID or 0. */
@@ -132,7 +133,8 @@ static uint32_t visit_posting(void *context, uint32_t uid, uint32_t wdf)
     uint32_t next = advance(run, (uint32_t)MIN(place - candidates->first, run->sought->limit));
     if (next != uid)
         return next;
-    record(run, wdf, run->fit);
+    if (meets(&run->lookup->condition, wdf))
+        record(run, wdf, run->fit);
     return advance(run, run->index + 1);
 }
 
@@ -156,10 +158,11 @@ static enum ms_status read_postings(struct run *run, struct ms_xapian *db, const
 static bool visit_term(void *context, const struct ms_xapian_term *term)
 {
     struct run *run = context;
+    const struct ms_condition *condition = &run->lookup->condition;
     enum ms_fit fit;
     bool is_piece = (uint8_t)term->text[0] > (uint8_t)MS_TERM_LONG;
-    if (!is_piece || (term->wdf & run->lookup->where) == 0 ||
-        !ms_pattern_matches(&run->lookup->pattern, term->text, term->len, &fit))
+    if (!is_piece || !meets(condition, term->wdf) ||
+        !ms_pattern_matches(&condition->pattern, term->text, term->len, &fit))
         return true;
     record(run, term->wdf, fit);
     return false;

@@ -76,12 +76,8 @@ static enum ms_status narrow(struct search *search, const struct ms_condition *c
                              bool *any_r, struct ms_error *err)
 {
     MS_AUTO(ms_lookup_free)
-    struct ms_lookup *lookup = ms_lookup_new(&condition->pattern, condition->where);
-    if (condition->listed)
-        MS_TRY(ms_lookup_add_words(lookup, search->vocabularies, condition->stems,
-                                   search->engine->env.stemmer, err));
-    else
-        ms_lookup_add_itself(lookup);
+    struct ms_lookup *lookup = ms_lookup_new(condition);
+    MS_TRY(ms_lookup_find(lookup, search->vocabularies, search->engine->env.stemmer, err));
     *any_r = false;
     if (ms_lookup_is_empty(lookup))
         return MS_OK;

@@ -15,6 +15,9 @@ enum {
     FULL_BYTES = 4 << 20,
 };
 
+/* Xapian adds up a document's wdfs in 32 bits. Its sum for a term may wrap: nothing reads that. */
+#define MESSAGE_LENGTH_MAX (UINT32_MAX - 2 * MS_IN_ANY)
+
 struct posting {
     uint32_t term;
     uint32_t wdf;
@@ -33,6 +36,8 @@ struct intake {
     struct ms_postings *postings;
     uint32_t start;
     size_t bytes;
+    uint32_t length; /* the sum of the wdfs */
+    const char *field_end;
     uint32_t where; /* the MS_IN_ value of the text at hand */
     bool complete;
     GString *scratch;
@@ -61,11 +66,17 @@ void ms_postings_free(struct ms_postings **postings)
     g_free(old->sorted);
 }
 
-static void add_term(struct intake *intake, const char *text, size_t len)
+static bool has_room(const struct intake *intake, size_t len)
+{
+    return intake->postings->list->len - intake->start < MESSAGE_TERMS_MAX &&
+           intake->bytes + len <= MESSAGE_BYTES_MAX && intake->length < MESSAGE_LENGTH_MAX;
+}
+
+static void add_term(struct intake *intake, const char *text, size_t len, uint32_t follower)
 {
     struct ms_postings *postings = intake->postings;
     GArray *list = postings->list;
-    if (list->len - intake->start == MESSAGE_TERMS_MAX || intake->bytes + len > MESSAGE_BYTES_MAX) {
+    if (!has_room(intake, len)) {
         intake->complete = false;
         return;
     }
@@ -81,12 +92,16 @@ static void add_term(struct intake *intake, const char *text, size_t len)
         intake->bytes += len;
     }
     struct posting *posting = &g_array_index(list, struct posting, *latest);
-    posting->wdf = ms_wdf_add(posting->wdf, intake->where);
+    uint32_t wdf = ms_wdf_add(posting->wdf, intake->where) | follower;
+    intake->length += wdf - posting->wdf;
+    posting->wdf = wdf;
 }
 
-static void add_piece(void *intake, const struct ms_piece *piece)
+static void add_piece(void *context, const struct ms_piece *piece)
 {
-    add_term(intake, piece->text, piece->len);
+    struct intake *intake = context;
+    add_term(intake, piece->text, piece->len,
+             ms_wdf_follower(piece->text + piece->len, intake->field_end));
 }
 
 static void add_text(struct intake *intake, uint32_t where, const char *text, size_t len)
@@ -102,12 +117,13 @@ static void add_marked(struct intake *intake, uint32_t where, char mark, const c
     g_string_append_c(term, mark);
     g_string_append_len(term, text, (gssize)len);
     intake->where = where;
-    add_term(intake, term->str, term->len);
+    add_term(intake, term->str, term->len, 0);
 }
 
 static void add_field(struct intake *intake, const char *text, const struct ms_field *field)
 {
     const char *start = text + field->start;
+    intake->field_end = text + field->end;
     if (field->kind != MS_FIELD_HEADER) {
         uint32_t where = field->kind == MS_FIELD_BODY ? MS_IN_BODY : MS_IN_OTHER;
         add_text(intake, where, start, field->end - field->start);

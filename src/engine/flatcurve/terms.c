@@ -31,7 +31,7 @@ float ms_wdf_weight(uint32_t wdf, enum ms_fit fit)
     float weight = body_counts[wdf & MS_IN_BODY] * ms_rank_weight(MS_ZONE_BODY, fit);
     if (wdf & MS_IN_SUBJECT)
         weight += ms_rank_weight(MS_ZONE_SUBJECT, fit);
-    if (wdf & (MS_IN_FROM | MS_IN_TO | MS_IN_CC | MS_IN_BCC))
+    if (wdf & MS_IN_ADDRESS)
         weight += ms_rank_weight(MS_ZONE_ADDRESS, fit);
     if (wdf & (MS_IN_HEADER | MS_IN_OTHER))
         weight += ms_rank_weight(MS_ZONE_OTHER, fit);

@@ -1,5 +1,6 @@
 /* How text becomes Xapian terms. A posting is what Xapian charges for, so a message has one for
- * each distinct piece of its text, and that posting's wdf says in which fields the piece occurs.
+ * each distinct piece of its text, and that posting's wdf says in which fields the piece occurs
+ * and, roughly, what follows it.
  *
  * The terms of a message are:
  *
@@ -28,13 +29,30 @@ enum {
     MS_IN_BODY = 3 << 0,   /* not a flag but a count, which stops at 3 */
     MS_IN_HEADER = 1 << 2, /* the value of a header of the message that has no bit of its own */
     MS_IN_OTHER = 1 << 3,  /* a header's name, or a field of the kind MS_FIELD_OTHER */
-    MS_IN_SUBJECT = 1 << 4,
-    MS_IN_FROM = 1 << 5,
-    MS_IN_TO = 1 << 6,
-    MS_IN_CC = 1 << 7,
-    MS_IN_BCC = 1 << 8,
-    MS_IN_ANY = (1 << 9) - 1,
+    MS_FOLLOWER_FIRST = 1 << 4, /* and the next nine: see ms_wdf_follower() */
+    MS_FOLLOWER_BITS = 10,
+    MS_IN_SUBJECT = 1 << 14,
+    MS_IN_FROM = 1 << 15,
+    MS_IN_TO = 1 << 16,
+    MS_IN_CC = 1 << 17,
+    MS_IN_BCC = 1 << 18,
+    MS_IN_ADDRESS = MS_IN_FROM | MS_IN_TO | MS_IN_CC | MS_IN_BCC,
+    MS_IN_ANY = MS_IN_BODY | MS_IN_HEADER | MS_IN_OTHER | MS_IN_SUBJECT | MS_IN_ADDRESS,
 };
+
+/* The bit for what follows a piece that ends at `next`, or 0 at the end of the text: a hash of the
+ * next character other than a space, and of whether a space comes first. For one byte a posting,
+ * it rules out most messages that have a phrase's words but not side by side. */
+static inline uint32_t ms_wdf_follower(const char *next, const char *end)
+{
+    bool spaced = next < end && *next == ' ';
+    next += spaced;
+    if (next >= end)
+        return 0;
+    const char *after = g_utf8_next_char(next);
+    uint32_t last_byte = (uint8_t)MIN(after, end)[-1];
+    return MS_FOLLOWER_FIRST << (last_byte + spaced * MS_FOLLOWER_BITS / 2) % MS_FOLLOWER_BITS;
+}
 
 /* The bit for the value of the message's header `name`, given in lower case. */
 uint32_t ms_wdf_of_header(const char *name, size_t len);
