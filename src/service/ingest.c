@@ -81,13 +81,12 @@ void ms_ingest_free(struct ms_ingest **ingest)
     g_free(done);
 }
 
-static void log_message(const struct ms_ingest *ingest, const char *outcome, uint32_t uid,
-                        const char *cause)
+static void log_message(const struct ms_ingest *ingest, enum ms_log_level level,
+                        const char *outcome, uint32_t uid, const char *cause)
 {
     g_autofree char *file = ingest->folder != NULL ? ms_folder_describe(ingest->folder, uid) : NULL;
-    ms_log(MS_LOG_WARN, outcome, "user", ingest->user->name, "folder", ingest->mailbox->name,
-           "guid", ingest->mailbox->id.guid, "uid", MS_LOG_NUMBER(uid), "file", file, "cause",
-           cause, NULL);
+    ms_log(level, outcome, "user", ingest->user->name, "folder", ingest->mailbox->name, "guid",
+           ingest->mailbox->id.guid, "uid", MS_LOG_NUMBER(uid), "file", file, "cause", cause, NULL);
 }
 
 static void take(struct ms_ingest *ingest, uint32_t uid)
@@ -155,10 +154,10 @@ static enum ms_status parse_and_index(struct ms_ingest *ingest, const struct ms_
                                       struct ms_place *place, struct ms_error *err)
 {
     const struct ms_mail *mail = build_document(ingest->user->service, stored);
-    if (mail->damage != MS_DAMAGE_NONE)
-        log_message(ingest,
-                    mail->damage == MS_DAMAGE_EMPTY ? "message skipped" : "message degraded",
-                    place->uid, mail->cause);
+    if (mail->damage == MS_DAMAGE_EMPTY)
+        log_message(ingest, MS_LOG_WARN, "message skipped", place->uid, mail->cause);
+    else if (mail->damage != MS_DAMAGE_NONE)
+        log_message(ingest, MS_LOG_INFO, "message degraded", place->uid, mail->cause);
     if (place->message == 0) {
         struct new_message *message = add_record(ingest, mail, stored);
         message->record.identity = *identity;
@@ -185,7 +184,7 @@ enum ms_status ms_ingest_add(struct ms_ingest *ingest, uint32_t uid,
 enum ms_status ms_ingest_skip(struct ms_ingest *ingest, uint32_t uid, const char *cause,
                               struct ms_error *err)
 {
-    log_message(ingest, "message skipped", uid, cause);
+    log_message(ingest, MS_LOG_WARN, "message skipped", uid, cause);
     const struct ms_stored_message nothing = {.data = ""};
     const struct new_message *message =
         add_record(ingest, build_document(ingest->user->service, &nothing), &nothing);
@@ -199,7 +198,7 @@ void ms_ingest_defer(struct ms_ingest *ingest, uint32_t uid, const char *cause)
 {
     if (ms_uids_contains(&ingest->mailbox->retry, uid))
         return;
-    log_message(ingest, "message cannot be read and will be retried", uid, cause);
+    log_message(ingest, MS_LOG_WARN, "message cannot be read and will be retried", uid, cause);
     ms_uids_add(&ingest->unread, uid);
     take(ingest, uid);
 }
