@@ -47,10 +47,22 @@ static size_t line_at_offset(const GString *text, size_t offset)
     return line;
 }
 
-static bool is_indented_by_tab(const GString *text, size_t line)
+/* Names what an editor does not show. The parser may stumble a line later than the cause. */
+static enum ms_status check_blanks(const struct input *input, size_t last_line,
+                                   struct ms_error *err)
 {
-    g_auto(GStrv) lines = g_strsplit(text->str, "\n", -1);
-    return line < g_strv_length(lines) && lines[line][strspn(lines[line], " ")] == '\t';
+    g_auto(GStrv) lines = g_strsplit(input->text->str, "\n", -1);
+    for (size_t i = 0; i <= last_line && lines[i] != NULL; i++) {
+        char *line = lines[i];
+        line[strcspn(line, "#")] = '\0';
+        if (i == last_line && line[strspn(line, " ")] == '\t')
+            return ms_fail(err, MS_INVALID, "%s:%zu: YAML is indented with spaces, not tabs",
+                           input->path, i + 1);
+        if (strstr(line, "\u00a0") != NULL)
+            return ms_fail(err, MS_INVALID, "%s:%zu: a no-break space; type a plain one instead",
+                           input->path, i + 1);
+    }
+    return MS_OK;
 }
 
 static enum ms_status syntax_error(const struct input *input, const yaml_parser_t *parser,
@@ -61,9 +73,7 @@ static enum ms_status syntax_error(const struct input *input, const yaml_parser_
                        input->path, line_at_offset(input->text, parser->problem_offset) + 1,
                        parser->problem);
     size_t line = parser->problem_mark.line;
-    if (is_indented_by_tab(input->text, line))
-        return ms_fail(err, MS_INVALID, "%s:%zu: YAML is indented with spaces, not tabs",
-                       input->path, line + 1);
+    MS_TRY(check_blanks(input, line, err));
     if (parser->context != NULL)
         return ms_fail(err, MS_INVALID, "%s:%zu: not valid YAML: %s (%s from line %zu)",
                        input->path, line + 1, parser->problem, parser->context,

@@ -94,6 +94,7 @@ static const struct {
     {START "---\n" START, "m.yaml:4: a second YAML document"},
     {"fts:\n\tfts_engine: flatcurve\n", "m.yaml:2: YAML is indented with spaces"},
     {START "\tlanguages: [en]\n", "m.yaml:3: YAML is indented with spaces"},
+    {START "  languages:\u00a0en\n  fts_commit_limit: 1\n", "m.yaml:3: a no-break space"},
     {START "  languages: [en\n", "not valid YAML"},
     {START "  languages: *missing\n", "m.yaml:3: not valid YAML"},
     {START "  # caf\xe9 noir\n", "m.yaml:3: invalid trailing UTF-8 octet; save the file as"},
