@@ -1,8 +1,10 @@
 /* The mailseek program, embedded and through a daemon. */
 #include <fcntl.h>
 #include <jansson.h>
+#include <linux/capability.h>
 #include <pty.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -332,6 +334,48 @@ START_TEST(index_says_why_it_cannot_finish)
 }
 END_TEST
 
+START_TEST(unreadable_mail_is_a_failure_until_it_is_read)
+{
+    deliver_three();
+    const char *file = deliver("INBOX", 4, "Late", "Overdue.");
+    ck_assert_int_eq(chmod(file, 0), 0);
+    /* So that permissions bind the programs that root starts from here. */
+    if (geteuid() == 0) {
+        ck_assert_int_eq(prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE), 0);
+        ck_assert_int_eq(prctl(PR_CAPBSET_DROP, CAP_DAC_READ_SEARCH), 0);
+    }
+    use(_i);
+    assert_refused("index", 1, "1 message not indexed, the first in INBOX");
+    assert_has(output_of("status"), "3 messages indexed, 1 pending.");
+    ck_assert_int_eq(chmod(file, 0600), 0);
+    assert_has(output_of("index"), "the index has 4.");
+    finish();
+}
+END_TEST
+
+/* Whether a search without the file takes it out of the index: it is then new when it returns. */
+static bool search_drops(const char *file)
+{
+    ck_assert_int_eq(rename(file, test_path("aside")), 0);
+    /* A listing is not stored while its folder has only just changed. */
+    static gulong pause = 25 * G_TIME_SPAN_MILLISECOND;
+    g_usleep(pause *= 2);
+    ck_assert_str_eq(output_of("search --count due"), "3\n");
+    ck_assert_int_eq(rename(test_path("aside"), file), 0);
+    return strstr(output_of("status"), "3 messages indexed, 1 pending.") != NULL;
+}
+
+START_TEST(a_search_drops_deleted_mail_and_is_quiet_about_sloppy_mail)
+{
+    deliver_three();
+    const char *file =
+        test_deliver(USER, "INBOX", 4, "Content-Type: multipart/mixed; boundary=b\n\n--b\n\ndue\n");
+    use(EMBEDDED);
+    ck_assert_str_eq(run("search due").err, "");
+    wait_until(search_drops(file));
+}
+END_TEST
+
 START_TEST(an_unsettled_answer_is_a_failure)
 {
     deliver_three();
@@ -402,6 +446,8 @@ void test_register(TCase *tests)
     tcase_add_test(tests, languages_choose_the_stems);
     tcase_add_test(tests, embedded_runs_wait_for_each_other);
     tcase_add_test(tests, index_says_why_it_cannot_finish);
+    tcase_add_loop_test(tests, unreadable_mail_is_a_failure_until_it_is_read, 0, MODE_COUNT);
+    tcase_add_test(tests, a_search_drops_deleted_mail_and_is_quiet_about_sloppy_mail);
     tcase_add_test(tests, an_unsettled_answer_is_a_failure);
     tcase_add_loop_test(tests, explains_a_wrong_command_line, 0, G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, has_help_and_a_version);

@@ -122,7 +122,9 @@ static enum ms_status work_here(struct watch *watch, struct progress *progress,
         MS_TRY(poll_folders(watch, err));
         show_progress(progress, watch, total);
     }
-    return watch->pending == 0 ? MS_OK : give_up(watch, "the mail could not be read", err);
+    return watch->pending == 0
+               ? MS_OK
+               : give_up(watch, "the mail cannot be read; check its permissions", err);
 }
 
 static enum ms_status wait_for_daemon(struct watch *watch, struct progress *progress,
