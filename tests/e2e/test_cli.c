@@ -382,7 +382,7 @@ START_TEST(an_unsettled_answer_is_a_failure)
     use_daemon("  fts_search_scan_time_ms: 0\n");
     /* Catching up settles a word. A phrase needs the scan. */
     ck_assert_str_eq(hits("due"), "Archive:3 INBOX:2 INBOX:1");
-    assert_refused("search 'body:\"due date\"'", 1, "incomplete: 2 more messages may match");
+    assert_refused("search 'body:\"due date\"'", 1, "the answer is incomplete");
     finish();
     assert_refused("status", 1, "start the daemon with \"mailseekd -c");
 }
