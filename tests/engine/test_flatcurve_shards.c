@@ -87,6 +87,26 @@ START_TEST(routine_compaction_leaves_a_large_shard_alone)
 }
 END_TEST
 
+START_TEST(a_grown_shard_is_repacked_when_idle_and_stays_open)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(FIXTURE_UIDS);
+    ms_uids_add(&f->mailbox->pending, 301);
+    ck_assert(fixture_index(f, "1:300"));
+    g_autofree char *loose = fixture_shard_file(f, "");
+    fixture_tidy(f, false);
+    ck_assert(g_file_test(loose, G_FILE_TEST_IS_DIR));
+
+    ms_uids_clear(&f->mailbox->pending);
+    fixture_index(f, "301");
+    fixture_tidy(f, false);
+    ck_assert(!g_file_test(loose, G_FILE_TEST_IS_DIR));
+    ck_assert(!fixture_index(f, "302"));
+    assert_shards(f, "1:302");
+    fixture_expect(f, "body", "common", "1:302");
+    assert_ok(fixture_check(f, &err));
+}
+END_TEST
+
 START_TEST(deleting_waits_until_it_pays_and_touches_one_shard)
 {
     AUTO_FIXTURE struct fixture *f = numbered(8);
@@ -296,6 +316,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, shards_rotate_and_late_uids_keep_ranges_apart);
     tcase_add_test(tests, a_batch_fills_at_the_commit_limit_and_keeps_its_order);
     tcase_add_test(tests, routine_compaction_leaves_a_large_shard_alone);
+    tcase_add_test(tests, a_grown_shard_is_repacked_when_idle_and_stays_open);
     tcase_add_test(tests, deleting_waits_until_it_pays_and_touches_one_shard);
     tcase_add_test(tests, what_a_crash_leaves_changes_no_answer);
     tcase_add_test(tests, thorough_tidying_leaves_no_word_of_lost_mail);

@@ -10,7 +10,7 @@ static struct ms_stemmer *new_stemmer(void)
     return stemmer;
 }
 
-/* Builds from words in any order, with repeats. */
+/* Builds from words in any order, with repeats. The view borrows the bytes returned. */
 static GString *build(const char *const *words, struct ms_vocabulary *vocabulary_r)
 {
     MS_AUTO(ms_term_table_free) struct ms_term_table *table = ms_term_table_new();
@@ -48,7 +48,7 @@ static void assert_finds(const struct ms_vocabulary *vocabulary, struct ms_patte
 START_TEST(finds_by_each_kind_of_piece)
 {
     struct ms_vocabulary v;
-    g_autoptr(GString) bytes =
+    G_GNUC_UNUSED g_autoptr(GString) bytes =
         build((const char *[]){"ware", "software", "wares", "wareware", "\001wareé", NULL}, &v);
     assert_finds(&v, (struct ms_pattern){"ware", 4, true, true}, "2=ware/w ");
     assert_finds(&v, (struct ms_pattern){"ware", 4, true, false},
@@ -59,7 +59,7 @@ START_TEST(finds_by_each_kind_of_piece)
                  "1=software/i 2=ware/w 3=wares/p 4=wareware/p ");
     assert_finds(&v, (struct ms_pattern){"zz", 2, true, false}, "");
 
-    g_autoptr(GString) empty = build((const char *[]){NULL}, &v);
+    G_GNUC_UNUSED g_autoptr(GString) empty = build((const char *[]){NULL}, &v);
     assert_finds(&v, (struct ms_pattern){"ware", 4, true, false}, "");
     assert_finds(&v, (struct ms_pattern){"ware", 4, false, false}, "");
 }
@@ -93,7 +93,7 @@ START_TEST(agrees_with_a_plain_list)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_auto(GStrv) words = random_words(random, 6000);
     struct ms_vocabulary vocabulary;
-    g_autoptr(GString) bytes = build((const char *const *)words, &vocabulary);
+    G_GNUC_UNUSED g_autoptr(GString) bytes = build((const char *const *)words, &vocabulary);
     g_autoptr(GArray) list = list_words(&vocabulary);
     for (int i = 0; i < 400; i++) {
         const char *text = words[g_rand_int_range(random, 0, 6000)];
@@ -114,7 +114,7 @@ END_TEST
 START_TEST(finds_by_stem_in_one_language)
 {
     struct ms_vocabulary v;
-    g_autoptr(GString) bytes = build(
+    G_GNUC_UNUSED g_autoptr(GString) bytes = build(
         (const char *[]){"run", "runs", "running", "runner", "\001mangèrent", "mang", NULL}, &v);
     MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = new_stemmer();
     g_autoptr(GString) found = g_string_new(NULL);
@@ -139,9 +139,9 @@ static enum ms_status append_word(void *text, const struct ms_word *word,
 START_TEST(merges_in_order_without_repeats)
 {
     struct ms_vocabulary v[3];
-    g_autoptr(GString) first = build((const char *[]){"b", "é", "ab", NULL}, &v[0]);
-    g_autoptr(GString) second = build((const char *[]){NULL}, &v[1]);
-    g_autoptr(GString) third = build((const char *[]){"a", "b", "c", NULL}, &v[2]);
+    G_GNUC_UNUSED g_autoptr(GString) first = build((const char *[]){"b", "é", "ab", NULL}, &v[0]);
+    G_GNUC_UNUSED g_autoptr(GString) second = build((const char *[]){NULL}, &v[1]);
+    G_GNUC_UNUSED g_autoptr(GString) third = build((const char *[]){"a", "b", "c", NULL}, &v[2]);
     g_autoptr(GString) merged = g_string_new(NULL);
     assert_ok(ms_vocabulary_merge(v, 3, append_word, merged, &err));
     ck_assert_str_eq(merged->str, "a ab b c é ");

@@ -93,7 +93,7 @@ static struct share *find_share(struct ms_batch *batch, uint32_t uid)
     struct share *latest = batch->shares->len > 0 ? share_at(batch, batch->shares->len - 1) : NULL;
 
     struct share share = {.shard = below, .first = batch->count};
-    if (latest != NULL && latest->shard == below) {
+    if (below != NULL && latest != NULL && latest->shard == below) {
         if (takes(batch, below, latest->size, uid))
             return latest;
         share.is_new = true;
@@ -213,7 +213,7 @@ enum ms_status ms_flatcurve_batch_publish(struct ms_batch *batch, struct ms_txn 
         MS_TRY(ms_shard_put(txn, shard, err));
     }
     struct ms_shard_run all = {(struct ms_shard **)batch->shards->pdata, batch->shards->len};
-    if (ms_plan_routine(all, NULL, batch->env->settings).job != MS_JOB_NONE)
+    if (ms_plan_routine(all, NULL, true, batch->env->settings).job != MS_JOB_NONE)
         *untidy_r = true;
     return MS_OK;
 }

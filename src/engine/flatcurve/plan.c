@@ -9,6 +9,10 @@ enum {
     MERGED_SHARDS_MAX = 64, /* all are open at once */
     /* Deleting rewrites the shard, so it waits until one message in this many is dead. */
     DEAD_RATIO = 4,
+    /* Growth leaves a third of a shard's blocks unused. Compacting a message costs a twentieth of
+     * indexing it, so that is done again once the shard has grown by this much: */
+    REPACK_MESSAGES = 200,
+    REPACK_RATIO = 8,
 };
 
 struct ms_uids ms_shard_live(const struct ms_shard *shard, const struct ms_uids *live)
@@ -77,11 +81,17 @@ static struct ms_plan plan_merge(struct ms_shard_run folder)
     return plan_of(MS_JOB_REWRITE, folder, first, end);
 }
 
-struct ms_plan ms_plan_routine(struct ms_shard_run folder, const struct ms_uids *live,
+static bool has_grown(const struct ms_shard *shard)
+{
+    uint32_t growth = ms_uids_size(&shard->uids) - shard->packed;
+    return shard->state == MS_SHARD_OPEN &&
+           growth >= MAX(REPACK_MESSAGES, shard->packed / REPACK_RATIO);
+}
+
+struct ms_plan ms_plan_routine(struct ms_shard_run folder, const struct ms_uids *live, bool is_idle,
                                const struct ms_engine_settings *settings)
 {
     for (size_t i = 0; i < folder.count; i++) {
-        /* Growth leaves a third of a shard's blocks unused, so a full one is compacted once. */
         bool has_filled = folder.shards[i]->state == MS_SHARD_OPEN &&
                           size_at(folder, i) >= settings->flatcurve.rotate_count;
         if (has_filled || dead_at(folder, i, live) * DEAD_RATIO >= size_at(folder, i))
@@ -93,6 +103,8 @@ struct ms_plan ms_plan_routine(struct ms_shard_run folder, const struct ms_uids 
             return merge;
     }
     for (size_t i = 0; i < folder.count; i++) {
+        if (is_idle && has_grown(folder.shards[i]))
+            return plan_of(MS_JOB_REPACK, folder, i, i + 1);
         if (ms_words_due(folder.shards[i]) < folder.shards[i]->vocabularies->len)
             return plan_of(MS_JOB_MERGE_WORDS, folder, i, i + 1);
     }

@@ -13,6 +13,7 @@ struct ms_shard_run {
 enum ms_job {
     MS_JOB_NONE,
     MS_JOB_REWRITE,     /* one compact shard of their live documents takes the run's place */
+    MS_JOB_REPACK,      /* the same for one open shard, which stays open */
     MS_JOB_MERGE_WORDS, /* of the run's one shard */
 };
 
@@ -21,8 +22,9 @@ struct ms_plan {
     struct ms_shard_run run;
 };
 
-/* Only work that pays for itself. `live` has the UIDs with a place; NULL stands for all. */
-struct ms_plan ms_plan_routine(struct ms_shard_run folder, const struct ms_uids *live,
+/* Only work that pays for itself. `live` has the UIDs with a place; NULL stands for all.
+ * `is_idle` says that no more messages are waiting. */
+struct ms_plan ms_plan_routine(struct ms_shard_run folder, const struct ms_uids *live, bool is_idle,
                                const struct ms_engine_settings *settings);
 
 /* Any work that is left before the folder is as few compact shards as it can be, all live. */

@@ -76,6 +76,7 @@ enum ms_status ms_shards_rewrite(const struct ms_catalog *catalog, struct ms_sha
     if (sources->len == 0)
         return MS_OK;
     ms_uids_intersect(&merged->partial, &merged->uids);
+    merged->packed = ms_uids_size(&merged->uids);
 
     g_autofree char *path = ms_shard_path(catalog, merged);
     MS_TRY(ms_make_dirs(path, err));

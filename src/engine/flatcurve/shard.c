@@ -57,6 +57,7 @@ enum ms_status ms_shard_put(struct ms_txn *txn, const struct ms_shard *shard, st
     g_autoptr(GString) value = g_string_new_len(shard->guid, MS_GUID_LEN);
     ms_put_varint(value, shard->state);
     ms_put_varint(value, shard->revision);
+    ms_put_varint(value, shard->packed);
     ms_put_varint(value, shard->has_stale_words);
     ms_uids_encode(&shard->uids, value);
     ms_uids_encode(&shard->partial, value);
@@ -91,6 +92,7 @@ static enum ms_status decode(void *shards, struct ms_bytes key, struct ms_bytes 
     memcpy(shard->guid, ms_read_fixed(&reader, MS_GUID_LEN).data, MS_GUID_LEN);
     shard->state = (enum ms_shard_state)ms_read_varint(&reader);
     shard->revision = ms_read_varint(&reader);
+    shard->packed = (uint32_t)ms_read_varint(&reader);
     shard->has_stale_words = ms_read_varint(&reader) != 0;
     ms_uids_decode(&shard->uids, &reader);
     ms_uids_decode(&shard->partial, &reader);

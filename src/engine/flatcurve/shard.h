@@ -11,6 +11,7 @@
  *   32 bytes  folder GUID
  *   varint    state
  *   varint    revision
+ *   varint    packed
  *   varint    has_stale_words
  *   UID set   uids, as ms_uids_encode() writes it
  *   UID set   partial
@@ -38,6 +39,7 @@ struct ms_shard {
     char guid[MS_GUID_LEN + 1];
     enum ms_shard_state state;
     uint64_t revision;      /* Xapian's, when it had all of `uids` */
+    uint32_t packed;        /* how many documents it had when Xapian last compacted it */
     bool has_stale_words;   /* a document was replaced, so a listed word may have no postings */
     struct ms_uids uids;    /* never empty in a record; some may have lost their place */
     struct ms_uids partial; /* in `uids`, with more terms than are indexed: always maybes */

@@ -6,13 +6,6 @@
 #include "engine/flatcurve/state.h"
 #include "engine/flatcurve/words.h"
 
-static struct ms_plan make_plan(const struct ms_engine *engine, struct ms_shard_run folder,
-                                const struct ms_uids *live, bool thorough)
-{
-    return thorough ? ms_plan_thorough(folder, live)
-                    : ms_plan_routine(folder, live, engine->env.settings);
-}
-
 static enum ms_status load_live(struct ms_txn *txn, uint32_t mailbox, struct ms_uids *live,
                                 struct ms_error *err)
 {
@@ -29,20 +22,24 @@ static enum ms_status plan_folder(const struct ms_engine *engine, struct ms_txn 
                                   struct ms_plan *plan_r, struct ms_error *err)
 {
     uint32_t number = folder.shards[0]->mailbox;
-    if (!thorough) {
+    if (thorough) {
+        MS_TRY(load_live(txn, number, live, err));
+        *plan_r = ms_plan_thorough(folder, live);
+        return MS_OK;
+    }
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    enum ms_status status = ms_mailbox_get(txn, number, &mailbox, err);
+    if (status != MS_OK && status != MS_NOT_FOUND)
+        return status;
+    bool is_idle = mailbox == NULL || mailbox->pending.count == 0;
+    if (mailbox != NULL) {
         /* Places cost in proportion to the folder. Its record shows whether they are needed. */
-        MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
-        enum ms_status status = ms_mailbox_get(txn, number, &mailbox, err);
-        if (status == MS_OK) {
-            *plan_r = make_plan(engine, folder, &mailbox->indexed, false);
-            if (plan_r->job != MS_JOB_REWRITE)
-                return MS_OK;
-        } else if (status != MS_NOT_FOUND) {
-            return status;
-        }
+        *plan_r = ms_plan_routine(folder, &mailbox->indexed, is_idle, engine->env.settings);
+        if (plan_r->job == MS_JOB_NONE || plan_r->job == MS_JOB_MERGE_WORDS)
+            return MS_OK;
     }
     MS_TRY(load_live(txn, number, live, err));
-    *plan_r = make_plan(engine, folder, live, thorough);
+    *plan_r = ms_plan_routine(folder, live, is_idle, engine->env.settings);
     return MS_OK;
 }
 
@@ -94,9 +91,10 @@ static enum ms_status merge_words(const struct ms_engine_env *env, struct ms_sha
     return ms_txn_commit(&txn, err);
 }
 
-static enum ms_status rewrite(const struct ms_engine_env *env, struct ms_shard_run run,
+static enum ms_status rewrite(const struct ms_engine_env *env, struct ms_plan plan,
                               const struct ms_uids *live, struct ms_error *err)
 {
+    struct ms_shard_run run = plan.run;
     MS_AUTO_SHARD struct ms_shard *merged = NULL;
     MS_TRY(ms_shards_rewrite(env->catalog, run, live, &merged, err));
     MS_AUTO(ms_words_writer_free)
@@ -107,6 +105,8 @@ static enum ms_status rewrite(const struct ms_engine_env *env, struct ms_shard_r
         merged->revision = ms_xapian_revision(db);
         MS_TRY(write_words(env->catalog, run, 0, merged->has_stale_words ? db : NULL, words, err));
         merged->has_stale_words = false;
+        if (plan.job == MS_JOB_REPACK)
+            merged->state = MS_SHARD_OPEN;
     }
 
     MS_AUTO_TXN struct ms_txn *txn = NULL;
@@ -148,5 +148,5 @@ enum ms_status ms_flatcurve_tidy(struct ms_engine *engine, bool thorough, bool *
     *more_r = true;
     if (plan.job == MS_JOB_MERGE_WORDS)
         return merge_words(env, plan.run, err);
-    return rewrite(env, plan.run, &live, err);
+    return rewrite(env, plan, &live, err);
 }
