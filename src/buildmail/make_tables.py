@@ -4,9 +4,10 @@ import html
 import html.entities
 import pathlib
 import sys
+from collections.abc import Iterator
 
 
-def entities():
+def entities() -> Iterator[str]:
     """HTML's named references, sorted for bsearch(). Those that need a ';' end in one."""
     names = sorted(html.entities.html5)
     yield f"enum {{ ENTITY_NAME_MAX = {max(map(len, names))} }};"
@@ -21,7 +22,7 @@ def entities():
     yield "};"
 
 
-def upper_halves():
+def upper_halves() -> Iterator[str]:
     """The characters of the bytes from 0x80 up, for the charsets that we read without ICU."""
     upper = range(0x80, 0x100)
     tables = {
@@ -35,7 +36,7 @@ def upper_halves():
         yield "};"
 
 
-def main():
+def main() -> None:
     directory = pathlib.Path(sys.argv[1])
     directory.mkdir(parents=True, exist_ok=True)
     for table in (entities, upper_halves):
