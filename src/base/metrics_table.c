@@ -1,0 +1,123 @@
+/* Every metric. Those named fts_* have yarilo's names and buckets, so its dashboards carry over. */
+#include "base/metrics_block.h"
+
+#define MS INT64_C(1000)
+#define S INT64_C(1000000)
+#define KIB INT64_C(1024)
+
+#define BUCKETS(...)                                        \
+    {                                                       \
+        sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), \
+        {                                                   \
+            __VA_ARGS__                                     \
+        }                                                   \
+    }
+
+static const struct ms_metric_buckets request_time = BUCKETS(
+    5 * MS, 10 * MS, 25 * MS, 50 * MS, 100 * MS, 250 * MS, 500 * MS, S, 2500 * MS, 5 * S, 10 * S);
+static const struct ms_metric_buckets message_time =
+    BUCKETS(MS, 5 * MS, 10 * MS, 50 * MS, 100 * MS, 500 * MS, S, 5 * S);
+static const struct ms_metric_buckets stage_time =
+    BUCKETS(100, MS, 5 * MS, 10 * MS, 50 * MS, 100 * MS, 500 * MS, S, 5 * S);
+static const struct ms_metric_buckets queue_time =
+    BUCKETS(10 * MS, 100 * MS, 500 * MS, S, 5 * S, 15 * S, 60 * S, 300 * S);
+static const struct ms_metric_buckets stall_time =
+    BUCKETS(MS, 10 * MS, 100 * MS, 500 * MS, S, 5 * S, 30 * S);
+static const struct ms_metric_buckets message_size =
+    BUCKETS(KIB, 4 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, 1024 * KIB, 4096 * KIB, 16384 * KIB);
+static const struct ms_metric_buckets hit_count = BUCKETS(0, 1, 5, 10, 50, 100, 500, 1000, 5000);
+
+#define COUNTER(id, name, label, help) \
+    [MS_METRIC_##id] = {MS_METRIC_COUNTER, name, label, help, NULL}
+#define GAUGE(id, name, help) [MS_METRIC_##id] = {MS_METRIC_GAUGE, name, NULL, help, NULL}
+#define HISTOGRAM(id, name, label, buckets, help) \
+    [MS_METRIC_##id] = {MS_METRIC_HISTOGRAM, name, label, help, &(buckets)}
+
+const struct ms_metric_row ms_metric_table[MS_METRIC_COUNT] = {
+    COUNTER(INDEX_MESSAGES, "fts_index_messages_total", NULL, "Messages committed to an index."),
+    COUNTER(INDEX_ERRORS, "fts_index_errors_total", NULL, "Index jobs that failed."),
+    COUNTER(INDEX_DEFERRED, "fts_index_deferred_total", NULL,
+            "Index jobs put back because another process held the user's write lock."),
+    COUNTER(INDEX_DROPPED, "fts_index_dropped_total", NULL, "Index jobs that were given up."),
+    COUNTER(INDEX_BUILD_HALTS, "fts_index_build_halts_total", NULL,
+            "Passes that stopped at a message, to be tried again."),
+    COUNTER(INDEX_READ_FAULTS, "mailseek_index_read_faults_total", NULL,
+            "Messages that could not be read for now and are tried again later."),
+    COUNTER(SKIPPED_EMPTY, "fts_index_skipped_total", "reason=\"empty\"",
+            "Messages indexed with no text."),
+    COUNTER(SKIPPED_UNREADABLE, "fts_index_skipped_total", "reason=\"unreadable\"", NULL),
+    COUNTER(SKIPPED_CRASH, "fts_index_skipped_total", "reason=\"crash\"", NULL),
+    COUNTER(DEGRADED_PARSE, "fts_index_degraded_total", "reason=\"parse\"",
+            "Messages indexed after a repair or without some of their text."),
+    COUNTER(DEGRADED_ATTACHMENT, "fts_index_degraded_total", "reason=\"attachment\"", NULL),
+    COUNTER(DECODER_DEGRADED, "fts_decoder_degraded_total", NULL,
+            "Attachments that the decoder failed on."),
+    COUNTER(AUTOINDEX_SKIPPED, "fts_autoindex_skipped_total", NULL,
+            "INDEX requests that the autoindex settings refused."),
+    COUNTER(QUEUE_MERGED, "fts_queue_merged_total", NULL,
+            "Requests folded into a job that was waiting."),
+    COUNTER(QUEUE_REQUEUED, "fts_queue_requeued_total", NULL,
+            "Jobs put back because a request came while they ran."),
+    COUNTER(POP_SKIPPED, "fts_pop_skipped_total", NULL,
+            "Times that a free index worker found only work of users being served."),
+    COUNTER(WORKER_BUSY, "fts_worker_busy_seconds_total", NULL,
+            "Time that index workers spent on jobs."),
+    COUNTER(LOOKUPS, "fts_lookup_total", NULL, "LOOKUP and SEARCH requests."),
+    COUNTER(LOOKUP_ERRORS, "fts_lookup_errors_total", NULL,
+            "LOOKUP and SEARCH requests that failed."),
+    COUNTER(MAYBES_UNSETTLED, "mailseek_maybes_unsettled_total", NULL,
+            "Messages that searches left for the client to scan."),
+    COUNTER(OPTIMIZE_RUNS, "fts_optimize_runs_total", NULL, "Merges of shards or segments."),
+    COUNTER(OPTIMIZE_SHARDS_MERGED, "fts_optimize_shards_merged_total", NULL,
+            "Shards or segments that went into merges."),
+    COUNTER(RECOVERY_CLOSED, "fts_recovery_total", "reason=\"database_closed\"",
+            "Times that an index had to be opened anew or repaired."),
+    COUNTER(RECOVERY_OPENING, "fts_recovery_total", "reason=\"database_opening\"", NULL),
+    COUNTER(RECOVERY_REV_FILE, "fts_recovery_total", "reason=\"rev_file\"", NULL),
+    COUNTER(REBUILDS_DAMAGE, "mailseek_rebuilds_total", "reason=\"damage\"",
+            "Users' indexes that were emptied to be built again."),
+    COUNTER(REBUILDS_SETTINGS, "mailseek_rebuilds_total", "reason=\"settings\"", NULL),
+    COUNTER(CRASHES_INDEX, "mailseek_worker_crashes_total", "role=\"index\"",
+            "Workers that ended unasked."),
+    COUNTER(CRASHES_SEARCH, "mailseek_worker_crashes_total", "role=\"search\"", NULL),
+    COUNTER(CRASHES_CATALOG, "mailseek_worker_crashes_total", "role=\"catalog\"", NULL),
+    COUNTER(CONNECTIONS_ACCEPTED, "mailseek_connections_accepted_total", NULL,
+            "Client connections accepted."),
+    COUNTER(DISK_PAUSES, "mailseek_disk_pauses_total", NULL,
+            "Times that bulk work was paused for lack of free disk."),
+    COUNTER(RELOADS_OK, "mailseek_reloads_total", "outcome=\"ok\"",
+            "Reloads of the configuration."),
+    COUNTER(RELOADS_FAILED, "mailseek_reloads_total", "outcome=\"failed\"", NULL),
+    COUNTER(SWEEPS, "mailseek_sweeps_total", NULL, "Sweeps over all users that were completed."),
+
+    GAUGE(QUEUE_DEPTH, "fts_index_queue_depth", "Index jobs that are waiting."),
+    GAUGE(PREFETCH_INFLIGHT_BYTES, "fts_prefetch_inflight_bytes",
+          "Bytes read ahead and not yet indexed."),
+    GAUGE(LAG_UIDS, "fts_index_lag_uids", "Messages waiting in the folder that has the most."),
+    GAUGE(LAG_TIME, "fts_index_lag_seconds", "How long the folder that has waited longest has."),
+    GAUGE(CONNECTIONS, "mailseek_connections", "Client connections that are open."),
+    GAUGE(DISK_PAUSED, "mailseek_disk_paused", "1 while bulk work waits for free disk."),
+
+    HISTOGRAM(INDEX_TIME, "fts_index_duration_seconds", NULL, request_time,
+              "One slice of an index pass, with its commit."),
+    HISTOGRAM(LOOKUP_TIME, "fts_lookup_duration_seconds", NULL, request_time,
+              "A LOOKUP or SEARCH, from request to reply."),
+    HISTOGRAM(LOCK_WAIT, "fts_lock_wait_seconds", NULL, request_time,
+              "Waiting for a user's catalog in order to write to it."),
+    HISTOGRAM(FETCH_TIME, "fts_fetch_seconds", NULL, message_time, "Opening a message."),
+    HISTOGRAM(READ_TIME, "fts_read_seconds", NULL, message_time, "Reading a message's bytes."),
+    HISTOGRAM(BUILD_TIME, "fts_build_seconds", NULL, message_time, "Indexing one message."),
+    HISTOGRAM(STAGE_PARSE, "fts_build_stage_seconds", "stage=\"parse\"", stage_time,
+              "The stages of indexing one message."),
+    HISTOGRAM(STAGE_DECODE, "fts_build_stage_seconds", "stage=\"decode\"", stage_time, NULL),
+    HISTOGRAM(STAGE_TOKENIZE, "fts_build_stage_seconds", "stage=\"tokenize\"", stage_time, NULL),
+    HISTOGRAM(STAGE_WRITE, "fts_build_stage_seconds", "stage=\"write\"", stage_time, NULL),
+    HISTOGRAM(QUEUE_WAIT, "fts_queue_wait_seconds", NULL, queue_time,
+              "How long a job waited for an index worker."),
+    HISTOGRAM(PREFETCH_STALL, "fts_prefetch_stall_seconds", NULL, stall_time,
+              "Read-ahead waiting for room in its window."),
+    HISTOGRAM(MESSAGE_BYTES, "fts_message_bytes", NULL, message_size,
+              "The size of each indexed message."),
+    HISTOGRAM(LOOKUP_CANDIDATES, "fts_lookup_candidates", NULL, hit_count,
+              "Definite and maybe messages in each answer."),
+};
