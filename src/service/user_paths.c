@@ -144,6 +144,40 @@ char *ms_user_paths_literal(const char *text)
     return g_string_free(template, FALSE);
 }
 
+enum ms_status ms_user_paths_pattern(const char *template, struct ms_user_pattern *pattern_r,
+                                     struct ms_error *err)
+{
+    static const char *const groups[] = {[PART_LOCAL] = "(?<local>[^/@]+)",
+                                         [PART_DOMAIN] = "(?<domain>[^/@]+)",
+                                         [PART_WHOLE] = "(?<whole>[^/]+)"};
+    struct coverage coverage;
+    MS_TRY(analyse(template, &coverage, err));
+    g_autoptr(GString) regex = g_string_new("^");
+    while (*template != '\0') {
+        char literal = read_literal(&template);
+        if (literal != '\0') {
+            g_string_append_printf(regex, "\\x%02x", (unsigned char)literal);
+            continue;
+        }
+        struct variable variable;
+        MS_TRY(read_variable(&template, &variable, err));
+        g_string_append(regex, variable.modulus != 0 ? "[0-9a-f]+" : groups[variable.part]);
+    }
+    g_string_append(regex, "\\z");
+    *pattern_r = (struct ms_user_pattern){
+        .regex = g_regex_new(regex->str, G_REGEX_RAW | G_REGEX_DUPNAMES, 0, NULL),
+        .varies = coverage.depends_on != 0,
+        .hides_a_part = (coverage.depends_on & ~coverage.spells_out) != 0,
+        .has_domain = (coverage.spells_out & PART_DOMAIN) != 0,
+    };
+    return MS_OK;
+}
+
+void ms_user_pattern_clear(struct ms_user_pattern *pattern)
+{
+    g_clear_pointer(&pattern->regex, g_regex_unref);
+}
+
 /* The first four bytes of the MD5, as Dovecot and yarilo spread their directories. */
 static uint32_t hash_of(const char *text)
 {

@@ -21,3 +21,16 @@ enum ms_status ms_user_paths_check_index_root(const struct ms_config *config, st
 
 /* A template that expands to the text itself. The caller frees it. */
 char *ms_user_paths_literal(const char *text);
+
+/* A template read backwards, from a path to the name in it. */
+struct ms_user_pattern {
+    GRegex *regex;     /* matches its paths; the groups are "whole", "local" and "domain" */
+    bool varies;       /* it has a variable */
+    bool hides_a_part; /* a path depends on a part of the name that it does not show */
+    bool has_domain;
+};
+
+/* On MS_OK the caller clears *pattern_r. */
+enum ms_status ms_user_paths_pattern(const char *template, struct ms_user_pattern *pattern_r,
+                                     struct ms_error *err);
+void ms_user_pattern_clear(struct ms_user_pattern *pattern);
