@@ -97,6 +97,8 @@ enum ms_status ms_blob_writer_finish(struct ms_blob_writer *writer, struct ms_er
     if (writer->size <= INLINE_MAX_BYTES)
         return MS_OK;
     MS_TRY(write_buffer(writer, err));
+    if (access(writer->path, F_OK) < 0 && errno == ENOENT)
+        return ms_fail(err, MS_STALE, "%s was removed while it was being written", writer->path);
     if (fdatasync(writer->fd) < 0)
         return ms_fail_errno(err, "sync %s", writer->path);
     ms_close_fd(&writer->fd);
@@ -175,6 +177,15 @@ enum ms_status ms_blob_read(struct ms_txn *txn, uint64_t id, struct ms_bytes *by
                                  g_mapped_file_get_length(file)};
     if (bytes_r->len != ms_read_u64(&reader))
         return ms_fail(err, MS_CORRUPT, "blob %016" PRIx64 " has the wrong size", id);
+    return MS_OK;
+}
+
+enum ms_status ms_blob_hold(struct ms_txn *txn, uint64_t id, GBytes **bytes_r, struct ms_error *err)
+{
+    struct ms_bytes bytes;
+    MS_TRY(ms_blob_read(txn, id, &bytes, err));
+    GMappedFile *file = g_hash_table_lookup(txn->catalog->mapped_blobs, &id);
+    *bytes_r = file != NULL ? g_mapped_file_get_bytes(file) : g_bytes_new(bytes.data, bytes.len);
     return MS_OK;
 }
 

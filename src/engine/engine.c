@@ -2,8 +2,10 @@
 #include "engine/engine.h"
 
 #include "engine/flatcurve/flatcurve.h"
+#include "engine/lmdb/lmdb.h"
 
-const struct ms_engine_driver *const ms_engine_drivers[] = {&ms_flatcurve_driver, NULL};
+const struct ms_engine_driver *const ms_engine_drivers[] = {&ms_flatcurve_driver, &ms_lmdb_driver,
+                                                            NULL};
 
 const struct ms_engine_driver *ms_engine_find(const char *name)
 {

@@ -20,6 +20,9 @@ struct ms_engine_settings {
         uint32_t rotate_time_ms; /* a slower commit seals the shard; 0 = off */
         uint32_t optimize_limit; /* shards of a folder that start a compaction; 0 = off */
     } flatcurve;
+    struct {
+        uint32_t batch_mb; /* memory for the postings of one commit */
+    } lmdb;
 };
 
 /* All of it is borrowed and outlives the engine. */
@@ -49,6 +52,18 @@ struct ms_match {
     struct ms_bitset definite;
     struct ms_bitset maybe; /* may overlap `definite` */
     float *frequency;       /* NULL unless ranking: the sum of ms_rank_weight() over occurrences */
+};
+
+#define MS_SPAN_VALUES_MAX 8
+
+/* How close together some body or text values stand, by message number. */
+struct ms_spans {
+    const struct ms_value *const *values;
+    size_t count; /* at least two */
+    const struct ms_bitset *wanted;
+    /* Provided as zeros. The fewest tokens that hold the start of a match of each value, in the
+     * body or the subject; left 0 if neither has them all. */
+    uint32_t *spans;
 };
 
 /* An engine's state for one user, and for one commit in the making. */
@@ -94,6 +109,10 @@ struct ms_engine_driver {
     enum ms_status (*match)(struct ms_engine *engine, const struct ms_scope *scope,
                             const struct ms_value *value, struct ms_match *match,
                             struct ms_error *err);
+
+    /* NULL if the engine keeps no positions. */
+    enum ms_status (*measure_spans)(struct ms_engine *engine, const struct ms_scope *scope,
+                                    struct ms_spans *spans, struct ms_error *err);
 
     /* Reads and verifies all that the engine stores for the scope, which holds every folder. */
     enum ms_status (*check)(struct ms_engine *engine, const struct ms_scope *scope,

@@ -5,6 +5,8 @@
 /* BM25's usual constants: how fast repeats stop counting, and how much length counts against. */
 #define SATURATION 1.2F
 #define LENGTH_BIAS 0.75F
+/* What a score gains at most, when the words of the query stand side by side. */
+#define CLOSENESS_GAIN 1.0F
 
 struct evaluation {
     const struct ms_engine_driver *driver;
@@ -136,6 +138,39 @@ static enum ms_status evaluate(const struct evaluation *run, const struct ms_que
     return evaluate_value(run, &query->value, wanted, answer, err);
 }
 
+/* The distinct values that can stand near each other in running text. */
+static size_t choose_span_values(const struct ms_query *query, const struct ms_value **values)
+{
+    g_autoptr(GPtrArray) positive = ms_query_positive_values(query);
+    size_t count = 0;
+    for (guint i = 0; i < positive->len && count < MS_SPAN_VALUES_MAX; i++) {
+        const struct ms_value *value = positive->pdata[i];
+        bool useful = value->field != MS_SEARCH_HEADER && value->len > 0;
+        for (size_t j = 0; useful && j < count; j++)
+            useful = strcmp(values[j]->text, value->text) != 0;
+        if (useful)
+            values[count++] = value;
+    }
+    return count;
+}
+
+static enum ms_status reward_closeness(const struct evaluation *run, const struct ms_query *query,
+                                       const struct ms_bitset *found, struct ms_error *err)
+{
+    const struct ms_value *values[MS_SPAN_VALUES_MAX];
+    size_t count = choose_span_values(query, values);
+    if (count < 2 || run->driver->measure_spans == NULL)
+        return MS_OK;
+    g_autofree uint32_t *spans = g_new0(uint32_t, found->limit);
+    MS_TRY(run->driver->measure_spans(run->engine, ms_view_scope(run->view),
+                                      &(struct ms_spans){values, count, found, spans}, err));
+    for (uint32_t i = 0; (i = ms_bitset_next(found, i)) < found->limit; i++) {
+        if (spans[i] != 0)
+            run->scores[i] *= 1 + CLOSENESS_GAIN * (float)count / (float)MAX(spans[i], count);
+    }
+    return MS_OK;
+}
+
 enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engine *engine,
                            struct ms_view *view, const struct ms_query *query, bool rank,
                            struct ms_answer *answer_r, struct ms_error *err)
@@ -143,5 +178,6 @@ enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engi
     const struct ms_bitset *all = ms_view_messages(view);
     *answer_r = (struct ms_answer){.scores = rank ? g_new0(float, all->limit) : NULL};
     struct evaluation run = {driver, engine, view, answer_r->scores};
-    return evaluate(&run, query, all, answer_r, err);
+    MS_TRY(evaluate(&run, query, all, answer_r, err));
+    return rank ? reward_closeness(&run, query, &answer_r->possible, err) : MS_OK;
 }

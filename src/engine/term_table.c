@@ -1,38 +1,47 @@
-/* An open-addressed hash table over one buffer of term texts. */
+/* An open-addressed hash table over one buffer of term texts.
+ *
+ * Most terms have at most 8 bytes and are their own key, so finding one touches a single slot and
+ * no text. A longer term's key is a hash whose first byte is 0, as that of no term is. */
 #include "engine/term_table.h"
 
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "base/sort.h"
 
 enum {
-    FIRST_SLOTS = 1024
+    FIRST_SLOT_BITS = 10,
+    KEY_BYTES = sizeof(uint64_t),
+    KEYS_AT_ONCE = 64,
 };
 
-struct slot {
-    uint32_t hash;
-    uint32_t number_plus_one; /* 0 in a free slot */
+/* Packed, so that a third more of them stay in the cache. */
+struct __attribute__((packed, aligned(4))) slot {
+    uint64_t key; /* 0 in a free slot */
+    uint32_t number;
 };
 
 struct ms_term_table {
     struct slot *slots;
-    uint32_t slot_count; /* a power of two, at least twice the terms */
+    unsigned slot_bits; /* there are at least twice as many slots as terms */
     uint32_t count;
-    size_t *starts; /* in `text`: of each term, then of the next one */
+    uint32_t *starts; /* in `text`: of each term, then of the next one */
     GString *text;
-    uint64_t seed; /* random, so that no sender can prepare words that collide */
+    uint64_t seed; /* random and odd, so that no sender can prepare words that collide */
 };
+
+static uint32_t slot_count(const struct ms_term_table *table)
+{
+    return UINT32_C(1) << table->slot_bits;
+}
 
 struct ms_term_table *ms_term_table_new(void)
 {
     struct ms_term_table *table = g_new(struct ms_term_table, 1);
     *table = (struct ms_term_table){
-        .slots = g_new0(struct slot, FIRST_SLOTS),
-        .slot_count = FIRST_SLOTS,
-        .starts = g_new0(size_t, FIRST_SLOTS / 2 + 1),
-        .text = g_string_new(NULL),
-        .seed = ms_random_u64(),
-    };
+        .slot_bits = FIRST_SLOT_BITS, .text = g_string_new(NULL), .seed = ms_random_u64() | 1};
+    table->slots = g_new0(struct slot, slot_count(table));
+    table->starts = g_new0(uint32_t, slot_count(table) / 2 + 1);
     return table;
 }
 
@@ -62,44 +71,106 @@ struct ms_word ms_term_table_get(const struct ms_term_table *table, uint32_t num
     return (struct ms_word){table->text->str + start, table->starts[number + 1] - start, number};
 }
 
+/* The first bytes of the text, little-endian and padded with zeros. Reads nothing from `end` on. */
+static inline uint64_t first_bytes(const char *text, size_t len, const char *end)
+{
+    len = MIN(len, KEY_BYTES);
+    if (G_LIKELY(end - text >= KEY_BYTES))
+        return ms_load_u64(text) & UINT64_MAX >> (KEY_BYTES - len) * 8;
+    uint64_t bytes = 0;
+    while (len-- > 0)
+        bytes = bytes << 8 | (uint8_t)text[len];
+    return bytes;
+}
+
+static inline uint64_t key_of(const struct ms_term_table *table, const char *text, size_t len,
+                              const char *end)
+{
+    if (len <= KEY_BYTES)
+        return first_bytes(text, len, end);
+    return (ms_hash(text, len, table->seed) | 1) << 8;
+}
+
+static inline uint32_t home_of(const struct ms_term_table *table, uint64_t key)
+{
+    uint64_t mixed = key * table->seed;
+    return (uint32_t)((mixed ^ mixed >> 32) * UINT64_C(0x9e3779b97f4a7c15) >>
+                      (64 - table->slot_bits));
+}
+
+static void place(struct ms_term_table *table, struct slot slot)
+{
+    uint32_t at = home_of(table, slot.key);
+    while (table->slots[at].key != 0)
+        at = (at + 1) & (slot_count(table) - 1);
+    table->slots[at] = slot;
+}
+
 static void grow(struct ms_term_table *table)
 {
     g_autofree struct slot *old = table->slots;
-    uint32_t old_count = table->slot_count;
-    table->slot_count *= 2;
-    table->slots = g_new0(struct slot, table->slot_count);
-    table->starts = g_renew(size_t, table->starts, table->slot_count / 2 + 1);
+    uint32_t old_count = slot_count(table);
+    table->slot_bits++;
+    table->slots = g_new0(struct slot, slot_count(table));
+    table->starts = g_renew(uint32_t, table->starts, slot_count(table) / 2 + 1);
+    /* Early terms are the frequent ones, and placing them first keeps them in their home slots. */
+    g_autofree uint64_t *keys = g_new0(uint64_t, table->count + 1);
+    for (uint32_t i = 0; i < old_count; i++)
+        keys[old[i].key != 0 ? old[i].number : table->count] = old[i].key;
+    for (uint32_t number = 0; number < table->count; number++)
+        place(table, (struct slot){keys[number], number});
+}
 
-    uint32_t mask = table->slot_count - 1;
-    for (uint32_t i = 0; i < old_count; i++) {
-        if (old[i].number_plus_one == 0)
-            continue;
-        uint32_t at = old[i].hash & mask;
-        while (table->slots[at].number_plus_one != 0)
-            at = (at + 1) & mask;
-        table->slots[at] = old[i];
+static uint32_t add(struct ms_term_table *table, uint64_t key, const char *text, size_t len)
+{
+    if (table->count == slot_count(table) / 2)
+        grow(table);
+    place(table, (struct slot){key, table->count});
+    g_string_append_len(table->text, text, (gssize)len);
+    table->starts[table->count + 1] = (uint32_t)table->text->len;
+    return table->count++;
+}
+
+static bool has_text(const struct ms_term_table *table, uint32_t number, const char *text,
+                     size_t len)
+{
+    struct ms_word term = ms_term_table_get(table, number);
+    return term.len == len && memcmp(term.text, text, len) == 0;
+}
+
+static inline uint32_t intern(struct ms_term_table *table, uint64_t key, const char *text,
+                              size_t len)
+{
+    for (uint32_t at = home_of(table, key);; at = (at + 1) & (slot_count(table) - 1)) {
+        struct slot slot = table->slots[at];
+        if (G_LIKELY(slot.key == key) &&
+            (len <= KEY_BYTES || has_text(table, slot.number, text, len)))
+            return slot.number;
+        if (slot.key == 0)
+            return add(table, key, text, len);
     }
 }
 
 uint32_t ms_term_table_intern(struct ms_term_table *table, const char *text, size_t len)
 {
-    if (table->count == table->slot_count / 2)
-        grow(table);
-    uint32_t hash = (uint32_t)ms_hash(text, len, table->seed);
-    uint32_t mask = table->slot_count - 1;
-    uint32_t at = hash & mask;
-    for (; table->slots[at].number_plus_one != 0; at = (at + 1) & mask) {
-        if (table->slots[at].hash != hash)
-            continue;
-        struct ms_word term = ms_term_table_get(table, table->slots[at].number_plus_one - 1);
-        if (term.len == len && memcmp(term.text, text, len) == 0)
-            return term.ordinal;
+    return intern(table, key_of(table, text, len, text + len), text, len);
+}
+
+void ms_term_table_intern_tokens(struct ms_term_table *table, const struct ms_token *tokens,
+                                 size_t count, const char *end, uint32_t *numbers)
+{
+    for (size_t done = 0; done < count; done += KEYS_AT_ONCE) {
+        const struct ms_token *some = tokens + done;
+        size_t some_count = MIN(count - done, KEYS_AT_ONCE);
+        /* All their slots are on the way from memory before the first is needed. */
+        uint64_t keys[KEYS_AT_ONCE];
+        for (size_t i = 0; i < some_count; i++) {
+            keys[i] = key_of(table, some[i].text, some[i].len, end);
+            __builtin_prefetch(&table->slots[home_of(table, keys[i])]);
+        }
+        for (size_t i = 0; i < some_count; i++)
+            numbers[done + i] = intern(table, keys[i], some[i].text, some[i].len);
     }
-    g_string_append_len(table->text, text, (gssize)len);
-    table->count++;
-    table->starts[table->count] = table->text->len;
-    table->slots[at] = (struct slot){hash, table->count};
-    return table->count - 1;
 }
 
 static int compare_numbers(const void *left, const void *right, void *table)
@@ -111,9 +182,20 @@ static int compare_numbers(const void *left, const void *right, void *table)
 
 uint32_t *ms_term_table_sort(const struct ms_term_table *table)
 {
+    g_autofree struct ms_sortable *terms = g_new(struct ms_sortable, table->count + 1);
+    for (uint32_t i = 0; i < table->count; i++) {
+        struct ms_word term = ms_term_table_get(table, i);
+        uint64_t start = first_bytes(term.text, term.len, table->text->str + table->text->len);
+        terms[i] = (struct ms_sortable){GUINT64_SWAP_LE_BE(start), i};
+    }
+    ms_sort_by_key(terms, table->count);
+
     uint32_t *numbers = g_new(uint32_t, table->count + 1);
-    for (uint32_t i = 0; i < table->count; i++)
-        numbers[i] = i;
-    qsort_r(numbers, table->count, sizeof *numbers, compare_numbers, (void *)table);
+    for (uint32_t first = 0, end = 0; first < table->count; first = end) {
+        for (; end < table->count && terms[end].key == terms[first].key; end++)
+            numbers[end] = terms[end].value;
+        if (end - first > 1)
+            qsort_r(numbers + first, end - first, sizeof *numbers, compare_numbers, (void *)table);
+    }
     return numbers;
 }

@@ -1,8 +1,9 @@
 /* The distinct terms of a batch, numbered from 0 in order of arrival. It allocates nothing for a
- * term that it has seen, which is nearly every token. */
+ * term that it has seen, which is nearly every token. A term is not empty and holds no NUL. */
 #pragma once
 
 #include "engine/vocabulary.h"
+#include "language/tokens.h"
 
 struct ms_term_table;
 
@@ -11,6 +12,9 @@ void ms_term_table_free(struct ms_term_table **table);
 
 /* The term's number. A new term is copied, and its number is the count before the call. */
 uint32_t ms_term_table_intern(struct ms_term_table *table, const char *text, size_t len);
+/* The same for many, and several times faster. The tokens lie in a text that ends at `end`. */
+void ms_term_table_intern_tokens(struct ms_term_table *table, const struct ms_token *tokens,
+                                 size_t count, const char *end, uint32_t *numbers);
 
 uint32_t ms_term_table_count(const struct ms_term_table *table);
 /* The length of all terms together. */

@@ -12,51 +12,27 @@ int ms_word_compare(const char *a, size_t a_len, const char *b, size_t b_len)
 enum ms_status ms_vocabulary_open(struct ms_bytes bytes, struct ms_vocabulary *vocabulary_r,
                                   struct ms_error *err)
 {
-    if (bytes.len < MS_VOCABULARY_FOOTER)
-        return damaged(err, "too short");
-    const uint8_t *footer = bytes.data + bytes.len - MS_VOCABULARY_FOOTER;
-    struct ms_reader reader = ms_reader_of((struct ms_bytes){footer, MS_VOCABULARY_FOOTER});
-    struct ms_vocabulary v = {.data = bytes.data};
+    struct ms_vocabulary v;
+    struct ms_reader reader;
+    MS_TRY(ms_pages_open(bytes, MS_VOCABULARY_SUMMARY, &v.pages, &reader, err));
     v.directory = ms_read_u64(&reader);
     v.word_count = ms_read_u32(&reader);
     v.block_count = ms_read_u32(&reader);
     v.stem_count = ms_read_u32(&reader);
-    uint32_t version = ms_read_u32(&reader);
-    uint64_t checksum = ms_hash(footer, (size_t)(reader.next - footer), 0);
-    if (ms_read_u64(&reader) != checksum)
-        return damaged(err, "wrong footer checksum");
-    if (version != MS_VOCABULARY_VERSION)
+    if (ms_read_u32(&reader) != MS_VOCABULARY_VERSION)
         return damaged(err, "unknown version");
 
     v.filter = v.directory + ((uint64_t)v.block_count + 1) * MS_VOCABULARY_DIRECTORY_ENTRY;
     v.stems = v.filter + (uint64_t)v.block_count * (MS_VOCABULARY_ROWS / 8);
-    v.checksums = v.stems + (uint64_t)v.stem_count * sizeof(uint64_t);
-    uint64_t pages = (v.checksums + MS_VOCABULARY_PAGE - 1) / MS_VOCABULARY_PAGE;
-    if (v.directory > bytes.len ||
-        v.checksums + pages * sizeof(uint32_t) + MS_VOCABULARY_FOOTER != bytes.len)
+    if (v.directory > bytes.len || v.stems + v.stem_count * sizeof(uint64_t) != v.pages.size)
         return damaged(err, "wrong size");
     *vocabulary_r = v;
     return MS_OK;
 }
 
-enum ms_status ms_vocabulary_verify(const struct ms_vocabulary *vocabulary, uint64_t offset,
-                                    uint64_t len, struct ms_error *err)
-{
-    const uint8_t *checksums = vocabulary->data + vocabulary->checksums;
-    for (uint64_t page = offset / MS_VOCABULARY_PAGE; page * MS_VOCABULARY_PAGE < offset + len;
-         page++) {
-        uint64_t start = page * MS_VOCABULARY_PAGE;
-        size_t size = MIN(MS_VOCABULARY_PAGE, vocabulary->checksums - start);
-        if (ms_page_checksum(vocabulary->data + start, size, page) !=
-            ms_load_u32(checksums + page * sizeof(uint32_t)))
-            return damaged(err, "wrong page checksum");
-    }
-    return MS_OK;
-}
-
 enum ms_status ms_vocabulary_check(const struct ms_vocabulary *vocabulary, struct ms_error *err)
 {
-    return ms_vocabulary_verify(vocabulary, 0, vocabulary->checksums, err);
+    return ms_pages_verify(&vocabulary->pages, 0, vocabulary->pages.size, err);
 }
 
 struct block {
@@ -69,15 +45,15 @@ static enum ms_status read_directory(const struct ms_vocabulary *vocabulary, uin
 {
     const uint64_t size = MS_VOCABULARY_DIRECTORY_ENTRY;
     uint64_t offset = vocabulary->directory + number * size;
-    MS_TRY(ms_vocabulary_verify(vocabulary, offset, 2 * size, err));
-    const uint8_t *entry = vocabulary->data + offset;
+    MS_TRY(ms_pages_verify(&vocabulary->pages, offset, 2 * size, err));
+    const uint8_t *entry = vocabulary->pages.data + offset;
     *block_r = (struct block){
         .start = ms_load_u64(entry),
         .first_ordinal = ms_load_u32(entry + sizeof(uint64_t)),
         .end = ms_load_u64(entry + size),
     };
     if (block_r->start >= block_r->end || block_r->end > vocabulary->directory ||
-        vocabulary->data[block_r->end - 1] != '\0')
+        vocabulary->pages.data[block_r->end - 1] != '\0')
         return damaged(err, "bad block");
     return MS_OK;
 }
@@ -88,9 +64,9 @@ enum ms_status ms_vocabulary_enter(struct ms_vocabulary_cursor *cursor, uint32_t
     const struct ms_vocabulary *vocabulary = cursor->vocabulary;
     struct block found;
     MS_TRY(read_directory(vocabulary, block, &found, err));
-    MS_TRY(ms_vocabulary_verify(vocabulary, found.start, found.end - found.start, err));
-    cursor->next = (const char *)vocabulary->data + found.start;
-    cursor->end = (const char *)vocabulary->data + found.end;
+    MS_TRY(ms_pages_verify(&vocabulary->pages, found.start, found.end - found.start, err));
+    cursor->next = (const char *)vocabulary->pages.data + found.start;
+    cursor->end = (const char *)vocabulary->pages.data + found.end;
     cursor->next_ordinal = found.first_ordinal;
     cursor->next_block = block + 1;
     return MS_OK;
@@ -137,7 +113,7 @@ static int compare_words(const struct ms_word *a, const struct ms_word *b)
 }
 
 /* Callers merge a handful at a time, so a heap would not pay. */
-static struct ms_word lowest_word(const struct ms_vocabulary_cursor *cursors, size_t count)
+struct ms_word ms_vocabulary_lowest(const struct ms_vocabulary_cursor *cursors, size_t count)
 {
     struct ms_word lowest = {0};
     for (size_t i = 0; i < count; i++) {
@@ -148,6 +124,11 @@ static struct ms_word lowest_word(const struct ms_vocabulary_cursor *cursors, si
     return lowest;
 }
 
+bool ms_vocabulary_stands_on(const struct ms_vocabulary_cursor *cursor, const struct ms_word *word)
+{
+    return cursor->word.len == word->len && memcmp(cursor->word.text, word->text, word->len) == 0;
+}
+
 enum ms_status ms_vocabulary_merge(const struct ms_vocabulary *vocabularies, size_t count,
                                    ms_merged_word_fn *visit, void *context, struct ms_error *err)
 {
@@ -156,10 +137,10 @@ enum ms_status ms_vocabulary_merge(const struct ms_vocabulary *vocabularies, siz
         cursors[i].vocabulary = &vocabularies[i];
         MS_TRY(ms_vocabulary_next(&cursors[i], err));
     }
-    for (struct ms_word word; (word = lowest_word(cursors, count)).text != NULL;) {
+    for (struct ms_word word; (word = ms_vocabulary_lowest(cursors, count)).text != NULL;) {
         MS_TRY(visit(context, &word, cursors, err));
         for (size_t i = 0; i < count; i++) {
-            if (cursors[i].word.len == word.len && compare_words(&cursors[i].word, &word) == 0)
+            if (ms_vocabulary_stands_on(&cursors[i], &word))
                 MS_TRY(ms_vocabulary_next(&cursors[i], err));
         }
     }

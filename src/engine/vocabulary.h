@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/scope.h"
+#include "engine/pages.h"
 #include "engine/rank.h"
 #include "language/stemmer.h"
 
@@ -39,11 +40,11 @@ void ms_vocabulary_builder_free(struct ms_vocabulary_builder **builder);
 
 /* A view of borrowed bytes, with nothing to free. Only `word_count` is for callers. */
 struct ms_vocabulary {
-    const uint8_t *data;
+    struct ms_pages pages;
     uint32_t word_count;
     uint32_t block_count;
     uint32_t stem_count;
-    uint64_t directory, filter, stems, checksums; /* where these sections start */
+    uint64_t directory, filter, stems; /* where these sections start */
 };
 
 /* Takes constant time. */
@@ -86,6 +87,11 @@ struct ms_vocabulary_cursor {
 };
 
 enum ms_status ms_vocabulary_next(struct ms_vocabulary_cursor *cursor, struct ms_error *err);
+
+/* For walking several vocabularies as one: the first in order of the words that the cursors stand
+ * on. Its text is NULL once all of them are at their end. */
+struct ms_word ms_vocabulary_lowest(const struct ms_vocabulary_cursor *cursors, size_t count);
+bool ms_vocabulary_stands_on(const struct ms_vocabulary_cursor *cursor, const struct ms_word *word);
 
 /* Any status but MS_OK ends the walk and is returned. `cursors` has one for each vocabulary; those
  * that hold the word stand on it. */

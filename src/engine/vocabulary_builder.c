@@ -1,4 +1,5 @@
 /* Writes the format of vocabulary_format.h. */
+#include "base/sort.h"
 #include "engine/vocabulary_format.h"
 
 enum {
@@ -7,40 +8,17 @@ enum {
 
 struct ms_vocabulary_builder {
     struct ms_stemmer *stemmer;
-    GString *out;
+    struct ms_page_writer out;
     uint32_t word_count;
     uint32_t block_count;
     uint64_t text_size; /* of the finished blocks */
     GString *block;
-    GString *page; /* what has been written since the last checksum */
 
     /* The sections that follow the text: */
     GString *directory;
     GArray *rows;  /* of uint64_t: for each block, a bitmap of the filter rows that it is in */
-    GArray *stems; /* of uint64_t */
-    GString *checksums;
+    GArray *stems; /* of struct ms_sortable: a hash and an ordinal */
 };
-
-static void end_page(struct ms_vocabulary_builder *builder)
-{
-    uint64_t number = builder->checksums->len / sizeof(uint32_t);
-    ms_put_u32(builder->checksums,
-               ms_page_checksum(builder->page->str, builder->page->len, number));
-    g_string_truncate(builder->page, 0);
-}
-
-static void write_checked(struct ms_vocabulary_builder *builder, const char *data, size_t len)
-{
-    g_string_append_len(builder->out, data, (gssize)len);
-    while (len > 0) {
-        size_t part = MIN(len, MS_VOCABULARY_PAGE - builder->page->len);
-        g_string_append_len(builder->page, data, (gssize)part);
-        if (builder->page->len == MS_VOCABULARY_PAGE)
-            end_page(builder);
-        data += part;
-        len -= part;
-    }
-}
 
 static void add_directory_entry(struct ms_vocabulary_builder *builder)
 {
@@ -53,14 +31,12 @@ struct ms_vocabulary_builder *ms_vocabulary_builder_new(struct ms_stemmer *stemm
     struct ms_vocabulary_builder *builder = g_new(struct ms_vocabulary_builder, 1);
     *builder = (struct ms_vocabulary_builder){
         .stemmer = stemmer,
-        .out = out,
         .block = g_string_new(NULL),
-        .page = g_string_new(NULL),
         .directory = g_string_new(NULL),
         .rows = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-        .stems = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-        .checksums = g_string_new(NULL),
+        .stems = g_array_new(FALSE, FALSE, sizeof(struct ms_sortable)),
     };
+    ms_page_writer_init(&builder->out, out);
     add_directory_entry(builder);
     return builder;
 }
@@ -71,11 +47,10 @@ void ms_vocabulary_builder_free(struct ms_vocabulary_builder **builder)
     if (old == NULL)
         return;
     g_string_free(old->block, TRUE);
-    g_string_free(old->page, TRUE);
     g_string_free(old->directory, TRUE);
     g_array_unref(old->rows);
     g_array_unref(old->stems);
-    g_string_free(old->checksums, TRUE);
+    ms_page_writer_clear(&old->out);
 }
 
 static void end_block(struct ms_vocabulary_builder *builder)
@@ -88,7 +63,7 @@ static void end_block(struct ms_vocabulary_builder *builder)
     }
     g_array_append_vals(builder->rows, rows, ROW_WORDS);
 
-    write_checked(builder, block->str, block->len);
+    ms_page_writer_add(&builder->out, block->str, block->len);
     builder->text_size += block->len;
     builder->block_count++;
     add_directory_entry(builder);
@@ -104,7 +79,7 @@ static void add_stems(struct ms_vocabulary_builder *builder, const char *word, s
         struct ms_stem stem = ms_stemmer_stem(builder->stemmer, language, form.text, form.len);
         if (ms_word_compare(stem.text, stem.len, word, len) == 0)
             continue;
-        uint64_t entry = (uint64_t)ms_stem_hash(&stem) << 32 | builder->word_count;
+        struct ms_sortable entry = {ms_stem_hash(&stem), builder->word_count};
         g_array_append_val(builder->stems, entry);
     }
 }
@@ -132,43 +107,32 @@ static void write_filter(struct ms_vocabulary_builder *builder)
             filter[bit / 8] |= (uint8_t)(1U << (bit % 8));
         }
     }
-    write_checked(builder, (const char *)filter, size);
-}
-
-static int compare_stems(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    ms_page_writer_add(&builder->out, (const char *)filter, size);
 }
 
 static void write_stems(struct ms_vocabulary_builder *builder)
 {
-    g_array_sort(builder->stems, compare_stems);
+    struct ms_sortable *stems = (struct ms_sortable *)builder->stems->data;
+    ms_sort_by_key(stems, builder->stems->len);
     for (size_t i = 0; i < builder->stems->len; i++) {
-        uint64_t *entry = &g_array_index(builder->stems, uint64_t, i);
-        ms_store_u64(entry, *entry);
+        ms_store_u64(&stems[i].key, stems[i].key << 32 | stems[i].value);
+        ms_page_writer_add(&builder->out, &stems[i].key, sizeof stems[i].key);
     }
-    write_checked(builder, builder->stems->data, builder->stems->len * sizeof(uint64_t));
 }
 
 void ms_vocabulary_builder_finish(struct ms_vocabulary_builder *builder)
 {
     if (builder->block->len > 0)
         end_block(builder);
-    write_checked(builder, builder->directory->str, builder->directory->len);
+    ms_page_writer_add(&builder->out, builder->directory->str, builder->directory->len);
     write_filter(builder);
     write_stems(builder);
-    if (builder->page->len > 0)
-        end_page(builder);
 
-    GString *out = builder->out;
-    g_string_append_len(out, builder->checksums->str, (gssize)builder->checksums->len);
-    size_t footer = out->len;
-    ms_put_u64(out, builder->text_size);
-    ms_put_u32(out, builder->word_count);
-    ms_put_u32(out, builder->block_count);
-    ms_put_u32(out, builder->stems->len);
-    ms_put_u32(out, MS_VOCABULARY_VERSION);
-    ms_put_u64(out, ms_hash(out->str + footer, out->len - footer, 0));
+    g_autoptr(GString) summary = g_string_new(NULL);
+    ms_put_u64(summary, builder->text_size);
+    ms_put_u32(summary, builder->word_count);
+    ms_put_u32(summary, builder->block_count);
+    ms_put_u32(summary, builder->stems->len);
+    ms_put_u32(summary, MS_VOCABULARY_VERSION);
+    ms_page_writer_finish(&builder->out, ms_bytes_of(summary));
 }

@@ -1,7 +1,7 @@
 /* The stored form of a vocabulary, shared by its builder and its readers.
  *
  * Integers are little-endian and have any alignment. The sections follow each other with no
- * padding, and the sizes come last, so that a builder can stream:
+ * padding, and have the checksums of pages.h:
  *
  *   text       The words in byte order, each followed by NUL. They form blocks of whole words; a
  *              block ends with the word that brings it to MS_VOCABULARY_BLOCK bytes or more.
@@ -12,10 +12,7 @@
  *              text. A search reads only the rows of its own trigrams.
  *   stems      For each word and language in which the stem is not the word itself, ascending:
  *                u64 ms_stem_hash() << 32 | ordinal
- *   checksums  For each MS_VOCABULARY_PAGE bytes of all the above (the last page may be short):
- *                u32 ms_page_checksum()
- *   footer     u64 size of the text, u32 words, u32 blocks, u32 stems, u32 version,
- *              u64 ms_hash() of those 24 bytes with seed 0
+ *   summary    u64 size of the text, u32 words, u32 blocks, u32 stems, u32 version
  */
 #pragma once
 
@@ -26,9 +23,8 @@ enum {
     MS_VOCABULARY_BLOCK = 4096,
     MS_VOCABULARY_ROW_BITS = 12,
     MS_VOCABULARY_ROWS = 1 << MS_VOCABULARY_ROW_BITS,
-    MS_VOCABULARY_PAGE = 1024,
     MS_VOCABULARY_DIRECTORY_ENTRY = 12,
-    MS_VOCABULARY_FOOTER = 32,
+    MS_VOCABULARY_SUMMARY = 24,
 };
 
 static inline uint32_t ms_trigram_row(const char *text)
@@ -43,11 +39,6 @@ static inline uint32_t ms_stem_hash(const struct ms_stem *stem)
     return (uint32_t)ms_hash(stem->text, stem->len, stem->language);
 }
 
-static inline uint32_t ms_page_checksum(const void *page, size_t len, uint64_t number)
-{
-    return (uint32_t)ms_hash(page, len, number);
-}
-
 /* The word as a stemmer takes it. Its text is NULL if it has no stems. */
 static inline struct ms_word ms_word_to_stem(const char *text, size_t len)
 {
@@ -56,10 +47,6 @@ static inline struct ms_word ms_word_to_stem(const char *text, size_t len)
         return (struct ms_word){0};
     return (struct ms_word){.text = text + mark, .len = len - mark};
 }
-
-/* Verifies a range of the sections before the checksums. */
-enum ms_status ms_vocabulary_verify(const struct ms_vocabulary *vocabulary, uint64_t offset,
-                                    uint64_t len, struct ms_error *err);
 
 /* Verifies a block and puts the cursor before its first word. */
 enum ms_status ms_vocabulary_enter(struct ms_vocabulary_cursor *cursor, uint32_t block,

@@ -139,11 +139,11 @@ static enum ms_status find_by_scan(const struct search *search, struct ms_error 
     for (size_t i = 0; i < count; i++) {
         const char *trigram = needle->str + i * trigrams / count;
         rows[i] = (uint64_t)ms_trigram_row(trigram) * vocabulary->block_count;
-        MS_TRY(ms_vocabulary_verify(vocabulary, vocabulary->filter + rows[i] / 8,
-                                    (rows[i] % 8 + vocabulary->block_count + 7) / 8, err));
+        MS_TRY(ms_pages_verify(&vocabulary->pages, vocabulary->filter + rows[i] / 8,
+                               (rows[i] % 8 + vocabulary->block_count + 7) / 8, err));
     }
     for (uint32_t block = 0; block < vocabulary->block_count; block++) {
-        if (passes_filter(vocabulary->data + vocabulary->filter, rows, count, block))
+        if (passes_filter(vocabulary->pages.data + vocabulary->filter, rows, count, block))
             MS_TRY(scan_block(search, block, needle, err));
     }
     return MS_OK;
@@ -181,8 +181,8 @@ static enum ms_status read_stem(const struct ms_vocabulary *vocabulary, uint32_t
                                 uint64_t *entry_r, struct ms_error *err)
 {
     uint64_t offset = vocabulary->stems + index * sizeof *entry_r;
-    *entry_r = ms_load_u64(vocabulary->data + offset);
-    return ms_vocabulary_verify(vocabulary, offset, sizeof *entry_r, err);
+    *entry_r = ms_load_u64(vocabulary->pages.data + offset);
+    return ms_pages_verify(&vocabulary->pages, offset, sizeof *entry_r, err);
 }
 
 enum ms_status ms_vocabulary_find_stem(const struct ms_vocabulary *vocabulary,

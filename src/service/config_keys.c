@@ -122,6 +122,7 @@ const struct ms_config_key ms_config_keys[] = {
      NUMBER(engine_settings.flatcurve.rotate_time_ms, 0, MAX_TIME_MS), .fallback = "5000"},
     {"fts", "fts_flatcurve_optimize_limit",
      NUMBER(engine_settings.flatcurve.optimize_limit, 0, MAX_SHARDS), .fallback = "10"},
+    {"fts", "fts_lmdb_batch_mb", NUMBER(engine_settings.lmdb.batch_mb, 1, 1024), .fallback = "80"},
     {0},
 };
 

@@ -79,7 +79,9 @@ static enum ms_status tidy(struct ms_user *user, void *context, struct ms_error 
         MS_TRY(drop_gone_folders(user, err));
     MS_TRY(ms_messages_collect(user->catalog, tidying->thorough, err));
     MS_TRY(user->service->driver->tidy(user->engine, tidying->thorough, &tidying->more, err));
-    MS_TRY(ms_blobs_sweep(user->catalog, err));
+    /* Between steps an engine may have files in the making. */
+    if (!tidying->more)
+        MS_TRY(ms_blobs_sweep(user->catalog, err));
     if (tidying->thorough && !tidying->more)
         MS_TRY(ms_catalog_rewrite(user->catalog, err));
     /* This is the upkeep that the steps above may have asked for. */

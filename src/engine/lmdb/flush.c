@@ -1,0 +1,135 @@
+#include "engine/lmdb/flush.h"
+
+enum {
+    /* In the term table, the inverter and the arrays below. */
+    BYTES_PER_TERM = 112
+};
+
+/* A posting in its place in its list. */
+struct sorted_posting {
+    uint32_t document;
+    uint32_t frequency;
+    uint32_t positions; /* their offset in bits */
+};
+
+struct flush {
+    const struct ms_inverted *inverted;
+    uint32_t *order; /* of the terms */
+    uint32_t *ends;  /* by list: where it ends in `postings`; it starts where the last one ends */
+    struct sorted_posting *postings;
+    struct ms_segment_document *documents;
+};
+
+static void flush_clear(struct flush *flush)
+{
+    g_free(flush->order);
+    g_free(flush->ends);
+    g_free(flush->postings);
+    g_free(flush->documents);
+}
+
+size_t ms_flush_memory(const struct ms_inverted *inverted)
+{
+    return inverted->postings->len * (sizeof(struct ms_posting) + sizeof(struct sorted_posting)) +
+           inverted->positions.size / 8 + ms_term_table_bytes(inverted->terms) +
+           (size_t)ms_term_table_count(inverted->terms) * BYTES_PER_TERM;
+}
+
+static const struct ms_inverted_document *document_at(const struct flush *flush, uint32_t index)
+{
+    return &g_array_index(flush->inverted->documents, struct ms_inverted_document, index);
+}
+
+/* Leaves in `ends` where each list starts, with the terms in their final order. */
+static void lay_out_lists(struct flush *flush)
+{
+    const struct ms_inverted *inverted = flush->inverted;
+    uint32_t term_count = ms_term_table_count(inverted->terms);
+    flush->ends = g_new0(uint32_t, (size_t)term_count * MS_ZONES);
+    const struct ms_posting *postings = (const struct ms_posting *)inverted->postings->data;
+    for (size_t i = 0; i < inverted->postings->len; i++)
+        flush->ends[postings[i].list]++;
+    for (uint32_t i = 0, start = 0; i < term_count; i++) {
+        uint32_t *lists = &flush->ends[(size_t)flush->order[i] * MS_ZONES];
+        for (size_t zone = 0; zone < MS_ZONES; zone++) {
+            uint32_t count = lists[zone];
+            lists[zone] = start;
+            start += count;
+        }
+    }
+}
+
+static void sort_postings(struct flush *flush)
+{
+    const struct ms_inverted *inverted = flush->inverted;
+    const struct ms_posting *postings = (const struct ms_posting *)inverted->postings->data;
+    struct sorted_posting *sorted = flush->postings = g_new(struct sorted_posting, inverted->postings->len + 1);
+    uint32_t *ends = flush->ends;
+    uint32_t offset = 0;
+    for (uint32_t index = 0, i = 0; index < inverted->documents->len; index++) {
+        const struct ms_inverted_document document = *document_at(flush, index);
+        for (; i < document.postings_end; i++) {
+            struct ms_posting posting = postings[i];
+            sorted[ends[posting.list]++] = (struct sorted_posting){index, posting.frequency, offset};
+            if (posting.frequency > 0)
+                offset += (uint32_t)ms_positions_size(posting.frequency, document.lengths[posting.list % MS_ZONES]);
+        }
+    }
+}
+
+static void describe_documents(struct flush *flush)
+{
+    uint32_t count = flush->inverted->documents->len;
+    flush->documents = g_new(struct ms_segment_document, count + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        flush->documents[i].number = document_at(flush, i)->number;
+        for (size_t zone = 0; zone < MS_ZONES; zone++)
+            flush->documents[i].zones[zone] = (uint64_t)document_at(flush, i)->lengths[zone] << MS_LETTER_BITS;
+    }
+}
+
+static void write_list(const struct flush *flush, struct ms_segment_writer *writer,
+                       enum ms_rank_zone zone, const struct sorted_posting *postings,
+                       uint32_t count, uint64_t letters)
+{
+    struct ms_list_writer list = ms_segment_writer_list(writer, zone, count, postings->frequency > 0);
+    const uint8_t *positions = flush->inverted->positions.data;
+    /* A copy stays in registers, as no store can alias it. */
+    struct ms_bit_writer *bits = list.bits;
+    struct ms_bit_writer local = *bits;
+    list.bits = &local;
+    for (const struct sorted_posting *posting = postings; posting < postings + count; posting++) {
+        __builtin_prefetch(positions + posting->positions / 8);
+        ms_list_writer_add(&list, posting->document, posting->frequency);
+    }
+    *bits = local;
+    if (!list.has_positions)
+        return;
+    for (const struct sorted_posting *posting = postings; posting < postings + count; posting++) {
+        uint64_t *summary = &flush->documents[posting->document].zones[zone];
+        *summary |= letters;
+        uint32_t length = (uint32_t)(*summary >> MS_LETTER_BITS);
+        ms_bits_copy(bits, positions, posting->positions, ms_positions_size(posting->frequency, length));
+    }
+}
+
+enum ms_status ms_flush(const struct ms_inverted *inverted, struct ms_segment_writer *writer,
+                        struct ms_error *err)
+{
+    MS_AUTO(flush_clear) struct flush flush = {inverted, .order = ms_term_table_sort(inverted->terms)};
+    lay_out_lists(&flush);
+    sort_postings(&flush);
+    describe_documents(&flush);
+    for (uint32_t i = 0, start = 0; i < ms_term_table_count(inverted->terms); i++) {
+        struct ms_word term = ms_term_table_get(inverted->terms, flush.order[i]);
+        uint64_t letters = ms_term_is_mark(term.text) ? 0 : ms_letters_of(term.text, term.len);
+        for (enum ms_rank_zone zone = 0; zone < MS_ZONES; zone++) {
+            uint32_t end = flush.ends[(size_t)term.ordinal * MS_ZONES + zone];
+            if (end > start)
+                write_list(&flush, writer, zone, flush.postings + start, end - start, letters);
+            start = end;
+        }
+        MS_TRY(ms_segment_writer_term(writer, &term, err));
+    }
+    return ms_segment_writer_finish(writer, flush.documents, err);
+}

@@ -1,0 +1,192 @@
+#include "engine/lmdb/locate.h"
+
+static int compare_costs(const void *first, const void *second)
+{
+    const struct ms_slot *a = first;
+    const struct ms_slot *b = second;
+    return (a->bytes > b->bytes) - (a->bytes < b->bytes);
+}
+
+void ms_candidates_clear(struct ms_candidates *candidates)
+{
+    ms_bitset_clear(&candidates->documents);
+    g_clear_pointer(&candidates->offsets, g_free);
+}
+
+static uint32_t words_for(const struct ms_candidates *candidates, uint32_t document)
+{
+    return (ms_segment_length(candidates->segment, candidates->zone, document) + 63) / 64;
+}
+
+static enum ms_status lay_out(struct ms_candidates *candidates, struct ms_error *err)
+{
+    const struct ms_bitset *documents = &candidates->documents;
+    uint64_t bits = 0;
+    for (uint32_t i = 0; (i = ms_bitset_next(documents, i)) < documents->limit; i++) {
+        if (candidates->offsets == NULL)
+            candidates->offsets = g_new(uint32_t, documents->limit);
+        candidates->offsets[i] = (uint32_t)bits;
+        bits += (uint64_t)words_for(candidates, i) * 64;
+    }
+    candidates->bits = (uint32_t)bits;
+    return bits <= UINT32_MAX ? MS_OK : ms_segment_damaged(err, "it has too many positions");
+}
+
+enum ms_status ms_candidates_find(const struct ms_segment *segment, enum ms_rank_zone zone,
+                                  GArray *slots, const struct ms_bitset *wanted,
+                                  struct ms_candidates *candidates_r, struct ms_error *err)
+{
+    *candidates_r = (struct ms_candidates){segment, zone, .documents = ms_bitset_new(segment->document_count)};
+    g_array_sort(slots, compare_costs);
+    const GArray *choices = g_array_index(slots, struct ms_slot, 0).choices;
+    MS_AUTO_LIST_READER struct ms_list_reader list = {.segment = segment};
+    for (guint i = 0; i < choices->len; i++) {
+        MS_TRY(ms_list_read(&list, g_array_index(choices, struct ms_choice, i).entry, zone, err));
+        for (uint32_t j = 0; j < list.count; j++) {
+            if (ms_bitset_has(wanted, ms_segment_number(segment, list.documents[j])))
+                ms_bitset_add(&candidates_r->documents, list.documents[j]);
+        }
+    }
+    return lay_out(candidates_r, err);
+}
+
+void ms_located_clear(struct ms_located *located)
+{
+    ms_bitset_clear(&located->documents);
+    ms_bitset_clear(&located->starts);
+}
+
+uint32_t ms_located_count(const struct ms_located *located, const struct ms_candidates *candidates,
+                          uint32_t document)
+{
+    const uint64_t *words = located->starts.words + candidates->offsets[document] / 64;
+    uint32_t count = 0;
+    for (uint32_t i = words_for(candidates, document); i-- > 0;) {
+        if (words[i] != 0)
+            count += (uint32_t)__builtin_popcountll(words[i]);
+    }
+    return count;
+}
+
+/* One slot being applied: from the starts so far to those that it agrees with. */
+struct step {
+    const struct ms_candidates *candidates;
+    const struct ms_located *before; /* with no `starts` if any start will do */
+    struct ms_located after;
+    uint32_t index;   /* of the slot in its phrase */
+    bool opens_range; /* the slot is a header's marks, and any start between them will do */
+    struct ms_list_reader list;
+    GArray *positions;
+};
+
+static void step_clear(struct step *step)
+{
+    ms_located_clear(&step->after);
+    ms_list_reader_clear(&step->list);
+    g_array_unref(step->positions);
+}
+
+static bool keep_ranges(struct step *step, uint32_t base, const uint32_t *positions, uint32_t count)
+{
+    for (uint32_t i = 0; i + 1 < count; i += 2) {
+        for (uint32_t start = positions[i] + 1; start < positions[i + 1]; start++)
+            ms_bitset_add(&step->after.starts, base + start);
+    }
+    return true;
+}
+
+static bool keep_starts(struct step *step, uint32_t base, const uint32_t *positions, uint32_t count)
+{
+    const uint64_t *before = step->before->starts.words;
+    uint64_t *after = step->after.starts.words;
+    uint32_t index = step->index;
+    uint64_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (positions[i] < index)
+            continue;
+        uint32_t start = base + positions[i] - index;
+        uint64_t bit = UINT64_C(1) << start % 64;
+        if (before != NULL)
+            bit &= before[start / 64];
+        after[start / 64] |= bit;
+        kept |= bit;
+    }
+    return kept != 0;
+}
+
+/* How many of the list's documents it takes to reach the last that is still in the running. */
+static uint32_t count_needed(const struct step *step)
+{
+    uint32_t count = step->list.has_positions ? step->list.count : 0;
+    while (count > 0 && !ms_bitset_has(&step->before->documents, step->list.documents[count - 1]))
+        count--;
+    return count;
+}
+
+static enum ms_status apply_list(struct step *step, struct ms_error *err)
+{
+    const struct ms_candidates *candidates = step->candidates;
+    struct ms_list_reader *list = &step->list;
+    uint64_t offset = list->positions;
+    for (uint32_t i = 0, count = count_needed(step); i < count; i++) {
+        uint32_t document = list->documents[i];
+        uint64_t start = offset;
+        uint64_t size = ms_list_positions_size(list, candidates->zone, i, offset);
+        if (size == UINT64_MAX)
+            return ms_segment_damaged(err, "positions overrun their list");
+        offset += size;
+        if (!ms_bitset_has(&step->before->documents, document))
+            continue;
+
+        if (start < list->verified_from * 8 || offset > list->verified_to * 8)
+            MS_TRY(ms_list_verify(list, start, offset, err));
+        uint32_t frequency = list->frequencies[i];
+        if (frequency > step->positions->len)
+            g_array_set_size(step->positions, frequency);
+        uint32_t *positions = (uint32_t *)step->positions->data;
+        ms_positions_get(candidates->segment->pages.data, start, frequency,
+                         ms_segment_length(candidates->segment, candidates->zone, document), positions);
+        uint32_t base = candidates->offsets[document];
+        if (step->opens_range ? keep_ranges(step, base, positions, frequency)
+                              : keep_starts(step, base, positions, frequency))
+            ms_bitset_add(&step->after.documents, document);
+    }
+    return MS_OK;
+}
+
+static enum ms_status apply_slot(const struct ms_candidates *candidates, const struct ms_slot *slot,
+                                 bool opens_range, struct ms_located *located, struct ms_error *err)
+{
+    MS_AUTO(step_clear)
+    struct step step = {
+        .candidates = candidates,
+        .before = located,
+        .after = {ms_bitset_new(candidates->documents.limit), ms_bitset_new(candidates->bits)},
+        .index = slot->index,
+        .opens_range = opens_range,
+        .list.segment = candidates->segment,
+        .positions = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+    };
+    for (guint i = 0; i < slot->choices->len; i++) {
+        struct ms_entry entry = g_array_index(slot->choices, struct ms_choice, i).entry;
+        MS_TRY(ms_list_read(&step.list, entry, candidates->zone, err));
+        MS_TRY(apply_list(&step, err));
+    }
+    struct ms_located before = *located;
+    *located = step.after;
+    step.after = before;
+    return MS_OK;
+}
+
+enum ms_status ms_locate(const struct ms_candidates *candidates, GArray *slots,
+                         const struct ms_slot *header, struct ms_located *located_r,
+                         struct ms_error *err)
+{
+    *located_r = (struct ms_located){.documents = ms_bitset_copy(&candidates->documents)};
+    if (header != NULL && !ms_bitset_is_empty(&located_r->documents))
+        MS_TRY(apply_slot(candidates, header, true, located_r, err));
+    g_array_sort(slots, compare_costs);
+    for (guint i = 0; i < slots->len && !ms_bitset_is_empty(&located_r->documents); i++)
+        MS_TRY(apply_slot(candidates, &g_array_index(slots, struct ms_slot, i), false, located_r, err));
+    return MS_OK;
+}

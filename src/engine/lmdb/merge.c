@@ -1,0 +1,213 @@
+#include "engine/lmdb/merge.h"
+
+enum {
+    /* A step ends after this much work, counted in postings. It takes some 20 ms. */
+    STEP_WORK = 2 * 1000 * 1000,
+    WORK_PER_TERM = 30,
+};
+
+#define DROPPED UINT32_MAX
+
+struct input {
+    struct ms_segment_record record;
+    struct ms_segment segment;
+    struct ms_list_reader lists;
+    uint32_t *renumbered; /* by document: its index in the result, or DROPPED */
+    bool drops;
+    struct ms_entry entry; /* of the term being merged */
+};
+
+struct ms_merge {
+    struct ms_catalog *catalog;
+    struct input *inputs;
+    struct ms_vocabulary_cursor *cursors; /* one for each input */
+    size_t count;
+    GArray *documents; /* of struct ms_segment_document */
+    struct ms_segment_writer *writer;
+    uint64_t work; /* done in this step */
+};
+
+void ms_merge_free(struct ms_merge **merge)
+{
+    g_autofree struct ms_merge *done = g_steal_pointer(merge);
+    if (done == NULL)
+        return;
+    for (size_t i = 0; i < done->count; i++) {
+        ms_segment_close(&done->inputs[i].segment);
+        ms_list_reader_clear(&done->inputs[i].lists);
+        g_free(done->inputs[i].renumbered);
+    }
+    g_free(done->inputs);
+    g_free(done->cursors);
+    g_array_unref(done->documents);
+    ms_segment_writer_free(&done->writer);
+}
+
+static void keep_documents(struct input *input, const struct ms_uids *deleted, GArray *documents)
+{
+    const struct ms_segment *segment = &input->segment;
+    input->renumbered = g_new(uint32_t, segment->document_count);
+    for (uint32_t i = 0; i < segment->document_count; i++) {
+        struct ms_segment_document document = {.number = ms_segment_number(segment, i)};
+        if (ms_uids_contains(deleted, document.number)) {
+            input->renumbered[i] = DROPPED;
+            input->drops = true;
+            continue;
+        }
+        for (enum ms_rank_zone zone = 0; zone < MS_ZONES; zone++)
+            document.zones[zone] = ms_segment_zone(segment, zone, i);
+        input->renumbered[i] = documents->len;
+        g_array_append_val(documents, document);
+    }
+}
+
+enum ms_status ms_merge_begin(const struct ms_engine_env *env, struct ms_txn *txn,
+                              const struct ms_segment_record *inputs, size_t count,
+                              const struct ms_uids *deleted, struct ms_merge **merge_r,
+                              struct ms_error *err)
+{
+    MS_AUTO(ms_merge_free) struct ms_merge *merge = g_new(struct ms_merge, 1);
+    *merge = (struct ms_merge){
+        .catalog = env->catalog,
+        .inputs = g_new0(struct input, count),
+        .cursors = g_new0(struct ms_vocabulary_cursor, count),
+        .count = count,
+        .documents = g_array_new(FALSE, FALSE, sizeof(struct ms_segment_document)),
+    };
+    for (size_t i = 0; i < count; i++) {
+        struct input *input = &merge->inputs[i];
+        input->record = inputs[i];
+        MS_TRY(ms_manifest_open(txn, &inputs[i], &input->segment, err));
+        input->lists.segment = &input->segment;
+        keep_documents(input, deleted, merge->documents);
+        merge->cursors[i].vocabulary = &input->segment.words;
+        MS_TRY(ms_vocabulary_next(&merge->cursors[i], err));
+    }
+    merge->writer = ms_segment_writer_new(env, merge->documents->len);
+    *merge_r = g_steal_pointer(&merge);
+    return MS_OK;
+}
+
+bool ms_merge_is_current(const struct ms_merge *merge, const GArray *records)
+{
+    size_t found = 0;
+    for (guint i = 0; i < records->len && found < merge->count; i++)
+        found += g_array_index(records, struct ms_segment_record, i).postings_blob ==
+                 merge->inputs[found].record.postings_blob;
+    return found == merge->count;
+}
+
+static uint32_t count_kept(const struct input *input)
+{
+    uint32_t kept = input->lists.count;
+    for (uint32_t i = 0; input->drops && i < input->lists.count; i++)
+        kept -= input->renumbered[input->lists.documents[i]] == DROPPED;
+    return kept;
+}
+
+static void add_documents(const struct input *input, struct ms_list_writer *list)
+{
+    const struct ms_list_reader *lists = &input->lists;
+    for (uint32_t i = 0; i < lists->count; i++) {
+        uint32_t document = input->renumbered[lists->documents[i]];
+        if (document != DROPPED)
+            ms_list_writer_add(list, document, lists->frequencies[i]);
+    }
+}
+
+/* Positions do not depend on the segment, so runs of kept documents are copied whole. */
+static enum ms_status copy_positions(struct input *input, enum ms_rank_zone zone,
+                                     struct ms_bit_writer *bits, struct ms_error *err)
+{
+    struct ms_list_reader *lists = &input->lists;
+    const uint8_t *data = input->segment.pages.data;
+    MS_TRY(ms_list_verify(lists, lists->positions, lists->end, err));
+    uint64_t run = lists->positions;
+    uint64_t offset = run;
+    for (uint32_t i = 0; i < lists->count; i++) {
+        uint64_t size = ms_list_positions_size(lists, zone, i, offset);
+        if (size == UINT64_MAX)
+            return ms_segment_damaged(err, "positions overrun their list");
+        if (input->renumbered[lists->documents[i]] == DROPPED) {
+            ms_bits_copy(bits, data, run, offset - run);
+            run = offset + size;
+        }
+        offset += size;
+    }
+    ms_bits_copy(bits, data, run, offset - run);
+    return MS_OK;
+}
+
+static enum ms_status merge_list(struct ms_merge *merge, struct input **holders, size_t count,
+                                 enum ms_rank_zone zone, struct ms_error *err)
+{
+    uint32_t kept = 0;
+    bool has_positions = false;
+    for (size_t i = 0; i < count; i++) {
+        MS_TRY(ms_list_read(&holders[i]->lists, holders[i]->entry, zone, err));
+        kept += count_kept(holders[i]);
+        merge->work += holders[i]->lists.count;
+        has_positions |= holders[i]->lists.count > 0 && holders[i]->lists.has_positions;
+    }
+    if (kept == 0)
+        return MS_OK;
+    struct ms_list_writer list = ms_segment_writer_list(merge->writer, zone, kept, has_positions);
+    for (size_t i = 0; i < count; i++)
+        add_documents(holders[i], &list);
+    for (size_t i = 0; has_positions && i < count; i++) {
+        if (holders[i]->lists.count > 0)
+            MS_TRY(copy_positions(holders[i], zone, list.bits, err));
+    }
+    return MS_OK;
+}
+
+/* `holders` has room for every input. */
+static enum ms_status merge_term(struct ms_merge *merge, const struct ms_word *term,
+                                 struct input **holders, struct ms_error *err)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < merge->count; i++) {
+        struct ms_vocabulary_cursor *cursor = &merge->cursors[i];
+        if (!ms_vocabulary_stands_on(cursor, term))
+            continue;
+        struct input *input = holders[count++] = &merge->inputs[i];
+        MS_TRY(ms_list_find(&input->lists, cursor->word.ordinal, &input->entry, err));
+        MS_TRY(ms_vocabulary_next(cursor, err));
+    }
+    for (enum ms_rank_zone zone = 0; zone < MS_ZONES; zone++)
+        MS_TRY(merge_list(merge, holders, count, zone, err));
+    merge->work += WORK_PER_TERM;
+    return ms_segment_writer_term(merge->writer, term, err);
+}
+
+static enum ms_status commit(struct ms_merge *merge, struct ms_error *err)
+{
+    enum ms_status status = ms_segment_writer_finish(
+        merge->writer, (const struct ms_segment_document *)merge->documents->data, err);
+    /* Another process swept the unfinished files away. Nothing is lost but this work. */
+    if (status == MS_STALE)
+        return MS_OK;
+    MS_TRY(status);
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_TRY(ms_txn_begin_write(merge->catalog, &txn, err));
+    for (size_t i = 0; i < merge->count; i++)
+        MS_TRY(ms_manifest_delete(txn, &merge->inputs[i].record, err));
+    MS_TRY(ms_segment_writer_publish(merge->writer, txn, merge->inputs[0].record.first,
+                                     merge->inputs[merge->count - 1].record.last, err));
+    return ms_txn_commit(&txn, err);
+}
+
+enum ms_status ms_merge_step(struct ms_merge *merge, bool *done_r, struct ms_error *err)
+{
+    g_autofree struct input **holders = g_new(struct input *, merge->count);
+    *done_r = false;
+    for (merge->work = 0; merge->work < STEP_WORK;) {
+        struct ms_word term = ms_vocabulary_lowest(merge->cursors, merge->count);
+        if (term.text == NULL) {
+            *done_r = true;
+            return commit(merge, err);
+        }
+        MS_TRY(merge_term(merge, &term, holders, err));
+    }
+    return MS_OK;
+}
