@@ -84,6 +84,7 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
 {
     MS_AUTO(ms_config_free) struct ms_config *config = NULL;
     MS_TRY(ms_config_load(options->config_path, &config, err));
+    ms_config_log_remarks(config);
     if (options->check_config) {
         printf("%s: OK\n", options->config_path);
         return MS_OK;

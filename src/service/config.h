@@ -5,6 +5,8 @@
 #include "engine/engine.h"
 
 struct ms_config {
+    GHashTable *given; /* from each key that the file gave to its line */
+
     char *engine;        /* the name of one of ms_engine_drivers */
     char *listen;        /* "unix:PATH" */
     char *mail_location; /* a template, or NULL */
@@ -28,3 +30,9 @@ void ms_config_free(struct ms_config **config);
 /* Sets and checks one key that exists, as if a file gave it that text. */
 enum ms_status ms_config_override(struct ms_config *config, const char *name, const char *text,
                                   struct ms_error *err);
+
+/* Logs what an operator should know of the settings, once, as the daemon takes them on. */
+void ms_config_log_remarks(const struct ms_config *config);
+
+/* Of all that decides what the driver's indexes hold, and of nothing else. Never 0. */
+uint32_t ms_config_checksum(const struct ms_config *config, const struct ms_engine_driver *driver);

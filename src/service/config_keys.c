@@ -99,6 +99,13 @@ static enum ms_status check_languages(struct ms_config *config, struct ms_error 
 #define LIST(member) PLACE(MS_CONFIG_LIST, member)
 #define BOOL(member) PLACE(MS_CONFIG_BOOL, member)
 #define NUMBER(member, low, high) PLACE(MS_CONFIG_NUMBER, member), .min = (low), .max = (high)
+#define SIZE(member) PLACE(MS_CONFIG_SIZE, member)
+#define MAP(member) PLACE(MS_CONFIG_MAP, member)
+#define RECORDS(member) PLACE(MS_CONFIG_RECORDS, member)
+/* The member and its bounds are in milliseconds; `unit` is what a bare number counts. */
+#define DURATION(member, unit, low, high) \
+    PLACE(MS_CONFIG_DURATION, member), .unit_ms = (unit), .min = (low), .max = (high)
+#define FLATCURVE .engine = "flatcurve"
 
 const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_engine", STRING(engine), .check = check_engine},
@@ -114,23 +121,46 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_commit_limit", NUMBER(commit_limit, 0, MAX_MESSAGES), .fallback = "0"},
     {"fts", "fts_search_scan_time_ms", NUMBER(scan_time_ms, 0, MAX_TIME_MS), .fallback = "2000"},
     {"fts", "fts_search_strict", BOOL(search_strict), .fallback = "false"},
-    {"fts", "fts_flatcurve_commit_limit",
+    {"fts", "fts_flatcurve_commit_limit", FLATCURVE,
      NUMBER(engine_settings.flatcurve.commit_limit, 1, MAX_MESSAGES), .fallback = "500"},
-    {"fts", "fts_flatcurve_rotate_count",
+    {"fts", "fts_flatcurve_rotate_count", FLATCURVE,
      NUMBER(engine_settings.flatcurve.rotate_count, 1, MAX_MESSAGES), .fallback = "5000"},
-    {"fts", "fts_flatcurve_rotate_time",
-     NUMBER(engine_settings.flatcurve.rotate_time_ms, 0, MAX_TIME_MS), .fallback = "5000"},
-    {"fts", "fts_flatcurve_optimize_limit",
+    {"fts", "fts_flatcurve_rotate_time", FLATCURVE,
+     DURATION(engine_settings.flatcurve.rotate_time_ms, 1, 0, MAX_TIME_MS), .fallback = "5000"},
+    {"fts", "fts_flatcurve_optimize_limit", FLATCURVE,
      NUMBER(engine_settings.flatcurve.optimize_limit, 0, MAX_SHARDS), .fallback = "10"},
     {"fts", "fts_lmdb_batch_mb", NUMBER(engine_settings.lmdb.batch_mb, 1, 1024), .fallback = "80"},
     {0},
 };
 
+const char *const ms_config_session_keys[] = {
+    "fts_mode",
+    "fts_addr",
+    "fts_max_conns",
+    "fts_autoindex",
+    "fts_autoindex_max_recent_msgs",
+    "fts_search_add_missing",
+    "fts_search_read_fallback",
+    "fts_search_timeout",
+    "fts_search_timeout_secs",
+    NULL,
+};
+
+bool ms_config_key_applies(const struct ms_config *config, const struct ms_config_key *key)
+{
+    return key->engine == NULL || g_strcmp0(key->engine, config->engine) == 0;
+}
+
+static bool is_name(const char *known, const char *name)
+{
+    return known != NULL && g_ascii_strcasecmp(known, name) == 0;
+}
+
 const struct ms_config_key *ms_config_find_key(const char *section, const char *name)
 {
     for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++) {
         if ((section == NULL || strcmp(key->section, section) == 0) &&
-            g_ascii_strcasecmp(key->name, name) == 0)
+            (is_name(key->name, name) || is_name(key->alias, name)))
             return key;
     }
     return NULL;

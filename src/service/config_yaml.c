@@ -119,3 +119,24 @@ enum ms_status ms_config_read_yaml(const char *path, yaml_document_t *document_r
     parser_start(&parser, &input);
     return yaml_parser_load(&parser, document_r) ? MS_OK : syntax_error(&input, &parser, err);
 }
+
+const char *ms_yaml_text(const yaml_node_t *node)
+{
+    if (node->type != YAML_SCALAR_NODE)
+        return NULL;
+    const char *text = (const char *)node->data.scalar.value;
+    for (size_t i = 0; i < node->data.scalar.length; i++) {
+        if (g_ascii_iscntrl(text[i]))
+            return NULL;
+    }
+    return text;
+}
+
+bool ms_yaml_is_empty(const yaml_node_t *node)
+{
+    const char *text = ms_yaml_text(node);
+    if (text == NULL)
+        return false;
+    bool is_null = strcmp(text, "~") == 0 || g_ascii_strcasecmp(text, "null") == 0;
+    return *text == '\0' || (is_null && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE);
+}

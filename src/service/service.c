@@ -3,21 +3,7 @@
 
 enum {
     OPEN_USERS_MAX = 64,
-    /* Raise it when buildmail or language gives other text or tokens for the same mail. */
-    TEXT_VERSION = 1,
 };
-
-static uint32_t settings_checksum(const struct ms_config *config,
-                                  const struct ms_engine_driver *driver)
-{
-    g_autoptr(GString) settings = g_string_new(NULL);
-    ms_put_varint(settings, TEXT_VERSION);
-    ms_put_string(settings, driver->name);
-    ms_put_varint(settings, driver->format_version);
-    for (char **language = config->languages; *language != NULL; language++)
-        ms_put_string(settings, *language);
-    return MAX(1, (uint32_t)ms_hash(settings->str, settings->len, 0));
-}
 
 static void user_free(void *element)
 {
@@ -45,7 +31,7 @@ enum ms_status ms_service_open(const struct ms_config *config, struct ms_service
     *service = (struct ms_service){
         .config = config,
         .driver = driver,
-        .settings = settings_checksum(config, driver),
+        .settings = ms_config_checksum(config, driver),
         .stemmer = stemmer,
         .builder = ms_builder_new(),
         .users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, user_free),

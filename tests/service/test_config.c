@@ -103,7 +103,8 @@ static const struct {
     {START "  fts_index_workers: 0\n", "m.yaml:3: fts_index_workers: \"0\" is not a whole number"},
     {START "  fts_commit_limit: -1\n", "not a whole number from 0 to"},
     {START "  fts_commit_limit: 4294967297\n", "not a whole number"},
-    {START "  fts_flatcurve_rotate_time: 5s\n", "not a whole number"},
+    {START "  fts_flatcurve_rotate_time: 5 weeks\n", "is not a time; give"},
+    {START "  fts_flatcurve_rotate_time: 2h\n", "not a time from 0 to 3600 seconds"},
     {START "  fts_index_workers: [1]\n", "expected one value"},
     {START "  fts_state_dir: \"/a\\0b\"\n", "expected one value"},
     {START "  fts_search_strict: maybe\n", "neither true nor false"},
@@ -149,13 +150,15 @@ END_TEST
 static char *manual_row(const struct ms_config_key *key)
 {
     GString *row = g_string_new(NULL);
-    g_string_printf(row, "\n| `%s` |", key->name);
+    bool bare = *key->section == '\0' || strcmp(key->section, MS_CONFIG_OWN_SECTION) == 0;
+    g_string_printf(row, "\n| `%s%s%s` |", bare ? "" : key->section, bare ? "" : ".", key->name);
     if (key->fallback != NULL)
         g_string_append_printf(row, " `%s`", key->fallback);
     g_string_append(row, " |");
     if (key->type == MS_CONFIG_NUMBER)
         g_string_append_printf(row, " %u to %u", key->min, key->max);
-    g_string_append(row, " |");
+    if (key->type != MS_CONFIG_DURATION)
+        g_string_append(row, " |");
     return g_string_free(row, FALSE);
 }
 
@@ -168,7 +171,7 @@ START_TEST(the_manual_lists_exactly_the_keys)
         g_autofree char *row = manual_row(key);
         ck_assert_msg(strstr(manual, row) != NULL, "the manual lacks the row: %s", row);
     }
-    g_auto(GStrv) between_rows = g_regex_split_simple("\n\\| `[a-z0-9_]+` \\|", manual, 0, 0);
+    g_auto(GStrv) between_rows = g_regex_split_simple("\n\\| `[a-z][a-z0-9_.]+` \\|", manual, 0, 0);
     ck_assert_uint_eq(g_strv_length(between_rows) - 1, keys);
 }
 END_TEST
