@@ -1,6 +1,7 @@
 /* What the benchmark asks of a product. To add one, fill in a contender and list it in main.c. */
 #pragma once
 
+#include "system.h"
 #include "workload.h"
 
 #define MAX_WAYS 3
@@ -38,14 +39,19 @@ struct contender {
     bool is_ours;
     /* The name of the variant with that index, or NULL after the last. */
     const char *(*variant)(size_t index);
+    const char *slow_variant; /* left out unless it is asked for; or NULL */
+    /* Optional. What it cannot express is not asked, and not held against it. */
+    bool (*can_express)(const struct entry *entry, const struct search *search);
     /* Whatever an operator has in place before indexing starts. Optional, and not measured. */
     enum ms_status (*prepare)(const struct entry *entry, struct ms_error *err);
     /* These two do all their work in child processes, which have ended when they return. */
-    enum ms_status (*index)(const struct entry *entry, struct ms_error *err);
-    enum ms_status (*optimize)(const struct entry *entry, struct ms_error *err);
-    const char *index_dir;     /* below the entry's directory */
+    enum ms_status (*index)(const struct entry *entry, struct meter *meter, struct ms_error *err);
+    enum ms_status (*optimize)(const struct entry *entry, struct meter *meter,
+                               struct ms_error *err);
+    const char *index_dir;     /* a directory or file below the entry's directory */
     struct way ways[MAX_WAYS]; /* the main one first; unused ones have no name */
 };
 
 extern const struct contender mailseek_contender;
 extern const struct contender dovecot_contender;
+extern const struct contender fts5_contender;

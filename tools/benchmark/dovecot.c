@@ -87,12 +87,14 @@ static enum ms_status prepare(const struct entry *entry, struct ms_error *err)
     return doveadm(entry, "mailbox status --no-userdb-lookup messages " CORPUS_FOLDER, err);
 }
 
-static enum ms_status index_all(const struct entry *entry, struct ms_error *err)
+static enum ms_status index_all(const struct entry *entry, G_GNUC_UNUSED struct meter *meter,
+                                struct ms_error *err)
 {
     return doveadm(entry, "index --no-userdb-lookup " CORPUS_FOLDER, err);
 }
 
-static enum ms_status optimize(const struct entry *entry, struct ms_error *err)
+static enum ms_status optimize(const struct entry *entry, G_GNUC_UNUSED struct meter *meter,
+                               struct ms_error *err)
 {
     return doveadm(entry, "fts optimize --no-userdb-lookup", err);
 }
@@ -173,6 +175,7 @@ static void imap_close(void *session)
 const struct contender dovecot_contender = {
     .name = "dovecot",
     .variant = variant,
+    .slow_variant = SUBSTRING_VARIANT,
     .prepare = prepare,
     .index = index_all,
     .optimize = optimize,

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "contender.h"
+#include "daemon/queue.h"
 #include "query/parse.h"
 #include "service/search.h"
 #include "system.h"
@@ -12,6 +13,8 @@
 #define START_TIMEOUT_SECONDS 30
 #define STALL_TIMEOUT_MS 60000
 #define POLL_INTERVAL_US 2000
+/* A daemon that has been idle for longer than upkeep is put off has none left. */
+#define UPKEEP_QUIET_SECONDS ((double)MS_QUEUE_TIDY_DELAY / G_TIME_SPAN_SECOND + 0.5)
 
 #define CONFIG                              \
     "fts:\n"                                \
@@ -48,14 +51,6 @@ struct embedded {
 static const char *variant(size_t index)
 {
     return ms_engine_drivers[index] != NULL ? ms_engine_drivers[index]->name : NULL;
-}
-
-/* A program of the same build as this one. The caller frees the path. */
-static char *program_path(const char *name)
-{
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *dir = g_path_get_dirname(self);
-    return g_build_filename(dir, name, NULL);
 }
 
 static char *config_path(const struct entry *entry)
@@ -114,20 +109,24 @@ static void daemon_stop(struct daemon *daemon)
     g_free(daemon->cli);
 }
 
-static enum ms_status index_all(const struct entry *entry, struct ms_error *err)
+static enum ms_status index_all(const struct entry *entry, struct meter *meter,
+                                struct ms_error *err)
 {
     MS_AUTO(daemon_stop) struct daemon daemon = {.entry = entry};
     MS_TRY(daemon_start(&daemon, err));
     TRY_CLIENT(
         mailseek_catch_up(daemon.client, CORPUS_USER, &folder, entry->corpus->count, &client_err));
+    meter_stop_clock(meter);
+    process_wait_idle(daemon.process, UPKEEP_QUIET_SECONDS);
     return MS_OK;
 }
 
-static enum ms_status optimize(const struct entry *entry, struct ms_error *err)
+static enum ms_status optimize(const struct entry *entry, struct meter *meter, struct ms_error *err)
 {
     MS_AUTO(daemon_stop) struct daemon daemon = {.entry = entry};
     MS_TRY(daemon_start(&daemon, err));
     TRY_CLIENT(mailseek_optimize(daemon.client, CORPUS_USER, &client_err));
+    meter_stop_clock(meter);
     return MS_OK;
 }
 

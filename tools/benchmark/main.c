@@ -8,13 +8,15 @@
 #include "report.h"
 
 /* The report gives ratios to the first. */
-static const struct contender *const contenders[] = {&dovecot_contender, &mailseek_contender};
+static const struct contender *const contenders[] = {&dovecot_contender, &fts5_contender,
+                                                     &mailseek_contender};
 
 struct options {
     char *mail;
     char *work;
     char *dovecot_root;
     char **only;
+    gboolean slow;
     struct workload_plan plan;
 };
 
@@ -37,6 +39,7 @@ static enum ms_status options_parse(struct options *options, int argc, char **ar
          "The Debian tree with Dovecot 2.4", "DIR"},
         {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->only,
          "Only columns whose name starts so; may be repeated", "NAME"},
+        {"slow", 0, 0, G_OPTION_ARG_NONE, &options->slow, "Also the slow columns", NULL},
         {"seed", 0, 0, G_OPTION_ARG_INT, &plan->seed, "Of the searches", "N"},
         {"random", 0, 0, G_OPTION_ARG_INT, &plan->random, "Random searches", "N"},
         {"timed", 0, 0, G_OPTION_ARG_INT, &plan->timed_per_kind, "Timed searches per kind", "N"},
@@ -82,7 +85,8 @@ static GArray *enter_contenders(const struct options *options)
         const char *variant;
         for (size_t v = 0; (variant = contenders[i]->variant(v)) != NULL; v++) {
             g_autofree char *name = g_strjoin("-", contenders[i]->name, variant, NULL);
-            if (!is_selected(options, name))
+            bool slow = g_strcmp0(variant, contenders[i]->slow_variant) == 0;
+            if (!is_selected(options, name) || (slow && !options->slow))
                 continue;
             struct outcome outcome = {.entry = {.contender = contenders[i], .variant = variant}};
             outcome.entry.dir = g_build_filename(options->work, name, NULL);

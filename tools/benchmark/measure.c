@@ -95,10 +95,13 @@ static enum ms_status ask(const struct course *course, const struct search *sear
 static enum ms_status ask_kind(const struct course *course, enum kind kind, GArray *times,
                                struct ms_error *err)
 {
-    bool check_strict = course->outcome->entry.contender->is_ours && course->way == 0;
+    const struct entry *entry = &course->outcome->entry;
+    const struct contender *contender = entry->contender;
+    bool check_strict = contender->is_ours && course->way == 0;
     for (guint i = 0; i < course->searches->len; i++) {
         const struct search *search = course->searches->pdata[i];
-        if (search->kind != kind)
+        if (search->kind != kind ||
+            (contender->can_express != NULL && !contender->can_express(entry, search)))
             continue;
         double seconds;
         MS_TRY(ask(course, search, false, &seconds, err));
@@ -163,13 +166,14 @@ static enum ms_status in_session(struct course course,
 }
 
 static enum ms_status metered(const struct entry *entry,
-                              enum ms_status (*work)(const struct entry *, struct ms_error *),
+                              enum ms_status (*work)(const struct entry *, struct meter *,
+                                                     struct ms_error *),
                               struct cost *cost_r, uint64_t *bytes_r, struct ms_error *err)
 {
     /* Nobody pays for flushing what the step before wrote. */
     sync();
     struct meter *meter = meter_start();
-    enum ms_status status = work(entry, err);
+    enum ms_status status = work(entry, meter, err);
     *cost_r = meter_stop(meter);
     g_autofree char *dir = g_build_filename(entry->dir, entry->contender->index_dir, NULL);
     *bytes_r = ms_tree_size(dir);

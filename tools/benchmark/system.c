@@ -11,6 +11,9 @@
 #include "base/scope.h"
 
 #define SAMPLE_INTERVAL_US 10000
+#define IDLE_INTERVAL_US 50000
+#define IDLE_MAX_NS \
+    1000000 /* of CPU time in such an interval: enough for timers, too little for work */
 
 enum ms_status write_file(const char *path, const char *data, gssize len, struct ms_error *err)
 {
@@ -25,6 +28,13 @@ double seconds_now(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+char *program_path(const char *name)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *dir = g_path_get_dirname(self);
+    return g_build_filename(dir, name, NULL);
 }
 
 static void end_with_parent(G_GNUC_UNUSED void *unused)
@@ -65,6 +75,7 @@ struct meter {
     struct cost cost; /* the times are those at the start */
     GThread *sampler;
     gint stopping;
+    double end; /* 0 while the clock runs */
 };
 
 static double children_cpu_seconds(void)
@@ -83,6 +94,39 @@ static char *read_proc(const char *pid, const char *name)
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
 }
 
+static char **children_of(const char *pid)
+{
+    g_autofree char *list = read_proc(pid, "children");
+    return g_strsplit(g_strstrip(list), " ", -1);
+}
+
+/* Adds up the nanoseconds that a process and its descendants have run. Returns whether any of them
+ * is running or waits for the disk. */
+static bool add_activity(const char *pid, uint64_t *nanoseconds)
+{
+    g_autofree char *schedule = read_proc(pid, "schedstat");
+    *nanoseconds += g_ascii_strtoull(schedule, NULL, 10);
+    g_autofree char *status = read_proc(pid, "status");
+    bool active = strstr(status, "State:\tR") != NULL || strstr(status, "State:\tD") != NULL;
+    g_auto(GStrv) children = children_of(pid);
+    for (char **child = children; *child != NULL; child++)
+        active |= add_activity(*child, nanoseconds);
+    return active;
+}
+
+void process_wait_idle(GSubprocess *process, double seconds)
+{
+    g_autofree char *pid = g_strdup(g_subprocess_get_identifier(process));
+    uint64_t before = 0;
+    for (double since = seconds_now(); pid != NULL && seconds_now() < since + seconds;) {
+        g_usleep(IDLE_INTERVAL_US);
+        uint64_t now = 0;
+        if (add_activity(pid, &now) || now - before > IDLE_MAX_NS)
+            since = seconds_now();
+        before = now;
+    }
+}
+
 static void raise_peak(uint64_t *peak, const char *status, const char *key)
 {
     const char *line = strstr(status, key);
@@ -92,8 +136,7 @@ static void raise_peak(uint64_t *peak, const char *status, const char *key)
 
 static void sample_descendants(struct cost *cost, const char *pid, const char *our_name)
 {
-    g_autofree char *list = read_proc(pid, "children");
-    g_auto(GStrv) children = g_strsplit(g_strstrip(list), " ", -1);
+    g_auto(GStrv) children = children_of(pid);
     for (char **child = children; *child != NULL; child++) {
         g_autofree char *status = read_proc(*child, "status");
         /* Until its exec, a child has our name and our memory. */
@@ -126,14 +169,20 @@ struct meter *meter_start(void)
     return meter;
 }
 
+void meter_stop_clock(struct meter *meter)
+{
+    if (meter->end == 0)
+        meter->end = seconds_now();
+}
+
 struct cost meter_stop(struct meter *meter)
 {
-    double end = seconds_now();
+    meter_stop_clock(meter);
     g_atomic_int_set(&meter->stopping, 1);
     g_thread_join(meter->sampler);
     struct cost cost = meter->cost;
     cost.cpu_seconds = children_cpu_seconds() - cost.cpu_seconds;
-    cost.wall_seconds = end - cost.wall_seconds;
+    cost.wall_seconds = meter->end - cost.wall_seconds;
     g_free(meter);
     return cost;
 }

@@ -11,6 +11,8 @@ enum ms_status write_file(const char *path, const char *data, gssize len, struct
 /* On a clock that never steps. */
 double seconds_now(void);
 
+/* A program of the same build as this one. The caller frees the path. */
+char *program_path(const char *name);
 /* Starts a program that ends when we do. Its standard error is appended to the file `log`. */
 enum ms_status process_start(const char *const *argv, GSubprocessFlags flags, const char *log,
                              GSubprocess **process_r, struct ms_error *err);
@@ -18,6 +20,8 @@ enum ms_status process_start(const char *const *argv, GSubprocessFlags flags, co
 enum ms_status process_wait(GSubprocess *process, const char *log, struct ms_error *err);
 /* Both, with standard output thrown away. */
 enum ms_status process_run(const char *const *argv, const char *log, struct ms_error *err);
+/* Returns once it and its descendants have done no work for that long. */
+void process_wait_idle(GSubprocess *process, double seconds);
 
 struct cost {
     double cpu_seconds; /* user and system, of all processes */
@@ -30,5 +34,7 @@ struct cost {
 struct meter;
 
 struct meter *meter_start(void);
+/* Ends the wall time early: what follows is work that nobody waits for. */
+void meter_stop_clock(struct meter *meter);
 /* Frees the meter. */
 struct cost meter_stop(struct meter *meter);
