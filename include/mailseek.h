@@ -17,6 +17,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/uio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -119,7 +120,8 @@ MAILSEEK_API enum mailseek_status mailseek_checkpoint(struct mailseek *client, c
                                                       struct mailseek_error *err);
 
 /* Has the folder indexed up to `uid`, and waits for that. Gives MAILSEEK_LAGGING after
- * search_timeout_ms, or when the checkpoint has not risen for stall_timeout_ms. */
+ * search_timeout_ms, when the checkpoint has not risen for stall_timeout_ms, or at once if the
+ * daemon has only pushed mail. */
 MAILSEEK_API enum mailseek_status mailseek_catch_up(struct mailseek *client, const char *user,
                                                     const struct mailseek_mailbox *mailbox,
                                                     uint32_t uid, struct mailseek_error *err);
@@ -179,6 +181,8 @@ struct mailseek_folder {
     struct mailseek_uids maybe;
     const struct mailseek_score *scores; /* by UID */
     size_t score_count;
+    /* From mailseek_declare(): the messages to push. */
+    struct mailseek_uids wanted;
 };
 
 /* Fixed. */
@@ -213,6 +217,7 @@ struct mailseek_summary {
     uint32_t total;       /* hits on all pages */
     uint32_t unsettled;   /* messages that may match, but that the daemon had no time to read */
     uint64_t index_bytes; /* from mailseek_folders() */
+    bool pushed_only;     /* from that and for hits: the daemon has no mail at hand to read */
 };
 
 /* Owns everything that its accessors return. They give NULL for an index past the count. */
@@ -231,6 +236,102 @@ MAILSEEK_API enum mailseek_status mailseek_folders(struct mailseek *client, cons
                                                    const struct mailseek_mailbox *mailbox,
                                                    struct mailseek_result **result_r,
                                                    struct mailseek_error *err);
+
+/* ---- Pushing mail ----
+ *
+ * The daemon indexes the bytes that it is sent. Messages may come in any order, twice, or after
+ * their expunge. With a GUID and a UIDVALIDITY in the mailbox, the daemon reads no storage. A
+ * message of more than MAILSEEK_MESSAGE_MAX bytes is not sent, and the daemon lists it as skipped.
+ * `received` is the time of delivery in seconds since 1970, or 0 for now; it dates a message that
+ * has no Date header. */
+
+#define MAILSEEK_MESSAGE_MAX ((size_t)256 << 20)
+
+/* PUSH: on MAILSEEK_OK the message is durable and searchable. */
+MAILSEEK_API enum mailseek_status mailseek_push(struct mailseek *client, const char *user,
+                                                const struct mailseek_mailbox *mailbox,
+                                                uint32_t uid, int64_t received, const void *data,
+                                                size_t len, struct mailseek_error *err);
+
+/* Pushes and expunges that do not wait for each other's replies, and so share commits. A batch
+ * holds one of the client's connections from its first request until it is finished. Its calls
+ * block while the daemon is too far behind, and fail if nothing moves for call_timeout_ms.
+ *
+ * The first failure sticks: later calls return it and send nothing, until mailseek_batch_finish().
+ * The daemon's refusal of one request is no such failure, and only that call reports it. */
+struct mailseek_batch;
+
+/* The client must outlive the batch. */
+MAILSEEK_API enum mailseek_status mailseek_batch_new(struct mailseek *client,
+                                                     struct mailseek_batch **batch_r,
+                                                     struct mailseek_error *err);
+/* Of an unfinished batch, any whole request may still take effect, and no partial one does. */
+MAILSEEK_API void mailseek_batch_free(struct mailseek_batch **batch);
+
+/* Pushes the message that the parts make up. */
+MAILSEEK_API enum mailseek_status
+mailseek_batch_push(struct mailseek_batch *batch, const char *user,
+                    const struct mailseek_mailbox *mailbox, uint32_t uid, int64_t received,
+                    const struct iovec *parts, size_t part_count, struct mailseek_error *err);
+/* The same in pieces: calls of mailseek_batch_write() follow, with exactly `len` bytes in all. */
+MAILSEEK_API enum mailseek_status mailseek_batch_begin(struct mailseek_batch *batch,
+                                                       const char *user,
+                                                       const struct mailseek_mailbox *mailbox,
+                                                       uint32_t uid, int64_t received, uint64_t len,
+                                                       struct mailseek_error *err);
+MAILSEEK_API enum mailseek_status mailseek_batch_write(struct mailseek_batch *batch,
+                                                       const void *data, size_t len,
+                                                       struct mailseek_error *err);
+
+MAILSEEK_API enum mailseek_status mailseek_batch_expunge(struct mailseek_batch *batch,
+                                                         const char *user,
+                                                         const struct mailseek_mailbox *mailbox,
+                                                         uint32_t uid, struct mailseek_error *err);
+
+/* Waits for all replies. On MAILSEEK_OK every request is durable and shows in searches. Otherwise
+ * mailseek_declare() tells which messages are missing. Either way the batch is then as new. */
+MAILSEEK_API enum mailseek_status mailseek_batch_finish(struct mailseek_batch *batch,
+                                                        struct mailseek_error *err);
+
+enum mailseek_declaration {
+    MAILSEEK_DECLARE_PRESENT,
+    MAILSEEK_DECLARE_RESCAN, /* also drops the range's other mail, and forgets its expunges */
+};
+
+/* DECLARE: of the UIDs in the range, exactly `present` exist, in a set of any size. The range ends
+ * below UIDNEXT. The result's one folder has the checkpoint, and as `wanted` all of the folder's
+ * UIDs that should be pushed. The empty range {1, 0} only asks for those. result_r may be NULL. */
+MAILSEEK_API enum mailseek_status
+mailseek_declare(struct mailseek *client, const char *user, const struct mailseek_mailbox *mailbox,
+                 struct mailseek_range range, const struct mailseek_uids *present,
+                 enum mailseek_declaration declaration, struct mailseek_result **result_r,
+                 struct mailseek_error *err);
+
+/* STATUS, answered once the checkpoint has reached `uid`, or else after wait_ms (a minute at
+ * most) with the checkpoint as it is then. It asks for no indexing. */
+MAILSEEK_API enum mailseek_status mailseek_wait(struct mailseek *client, const char *user,
+                                                const struct mailseek_mailbox *mailbox,
+                                                uint32_t uid, uint32_t wait_ms,
+                                                uint32_t *checkpoint_r, struct mailseek_error *err);
+
+/* ---- Folders and users. One that has no index is no error. ---- */
+
+/* DELETEFOLDER and RENAMEFOLDER. Each is about one folder, and not those below it. */
+MAILSEEK_API enum mailseek_status mailseek_delete_folder(struct mailseek *client, const char *user,
+                                                         const struct mailseek_mailbox *mailbox,
+                                                         struct mailseek_error *err);
+MAILSEEK_API enum mailseek_status mailseek_rename_folder(struct mailseek *client, const char *user,
+                                                         const struct mailseek_mailbox *mailbox,
+                                                         const char *new_name,
+                                                         struct mailseek_error *err);
+/* DELETEUSER: removes the user's whole index. */
+MAILSEEK_API enum mailseek_status mailseek_delete_user(struct mailseek *client, const char *user,
+                                                       struct mailseek_error *err);
+
+/* CAPABILITY: the value of one of its keys, such as "verbs", which the caller ends with free().
+ * It is NULL if the daemon has no such key. */
+MAILSEEK_API enum mailseek_status mailseek_capability(struct mailseek *client, const char *key,
+                                                      char **value_r, struct mailseek_error *err);
 
 /* ---- Searching ---- */
 
