@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "base/huge_pages.h"
 #include "base/random.h"
 #include "base/sort.h"
 
@@ -112,6 +113,7 @@ static void grow(struct ms_term_table *table)
     uint32_t old_count = slot_count(table);
     table->slot_bits++;
     table->slots = g_new0(struct slot, slot_count(table));
+    ms_prefer_huge_pages(table->slots, slot_count(table) * sizeof *table->slots);
     table->starts = g_renew(uint32_t, table->starts, slot_count(table) / 2 + 1);
     /* Early terms are the frequent ones, and placing them first keeps them in their home slots. */
     g_autofree uint64_t *keys = g_new0(uint64_t, table->count + 1);

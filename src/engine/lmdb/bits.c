@@ -11,3 +11,12 @@ void ms_bit_writer_grow(struct ms_bit_writer *writer, size_t bytes)
     writer->capacity = MAX(bytes, 2 * writer->capacity);
     writer->data = g_realloc(writer->data, writer->capacity);
 }
+
+void ms_bits_copy(struct ms_bit_writer *writer, const uint8_t *from, uint64_t offset,
+                  uint64_t count)
+{
+    ms_bit_writer_reserve(writer, count);
+    struct ms_bit_writer local = *writer; /* stays in registers, as no store can alias it */
+    ms_bits_append(&local, from, offset, count);
+    *writer = local;
+}

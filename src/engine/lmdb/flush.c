@@ -1,15 +1,20 @@
 #include "engine/lmdb/flush.h"
 
+#include "base/huge_pages.h"
+
 enum {
     /* In the term table, the inverter and the arrays below. */
-    BYTES_PER_TERM = 112
+    BYTES_PER_TERM = 112,
+    /* Nearly every access here misses the cache, so each is announced this many steps before. */
+    AHEAD = 16,
+    SHORT_POSITIONS = 32,
 };
 
 /* A posting in its place in its list. */
 struct sorted_posting {
     uint32_t document;
     uint32_t frequency;
-    uint32_t positions; /* their offset in bits */
+    uint32_t positions; /* their bits if at most SHORT_POSITIONS, or else their offset */
 };
 
 struct flush {
@@ -30,7 +35,7 @@ static void flush_clear(struct flush *flush)
 
 size_t ms_flush_memory(const struct ms_inverted *inverted)
 {
-    return inverted->postings->len * (sizeof(struct ms_posting) + sizeof(struct sorted_posting)) +
+    return inverted->posting_count * (sizeof(struct ms_posting) + sizeof(struct sorted_posting)) +
            inverted->positions.size / 8 + ms_term_table_bytes(inverted->terms) +
            (size_t)ms_term_table_count(inverted->terms) * BYTES_PER_TERM;
 }
@@ -46,8 +51,9 @@ static void lay_out_lists(struct flush *flush)
     const struct ms_inverted *inverted = flush->inverted;
     uint32_t term_count = ms_term_table_count(inverted->terms);
     flush->ends = g_new0(uint32_t, (size_t)term_count * MS_ZONES);
-    const struct ms_posting *postings = (const struct ms_posting *)inverted->postings->data;
-    for (size_t i = 0; i < inverted->postings->len; i++)
+    ms_prefer_huge_pages(flush->ends, (size_t)term_count * MS_ZONES * sizeof *flush->ends);
+    const struct ms_posting *postings = inverted->postings;
+    for (size_t i = 0; i < inverted->posting_count; i++)
         flush->ends[postings[i].list]++;
     for (uint32_t i = 0, start = 0; i < term_count; i++) {
         uint32_t *lists = &flush->ends[(size_t)flush->order[i] * MS_ZONES];
@@ -62,17 +68,30 @@ static void lay_out_lists(struct flush *flush)
 static void sort_postings(struct flush *flush)
 {
     const struct ms_inverted *inverted = flush->inverted;
-    const struct ms_posting *postings = (const struct ms_posting *)inverted->postings->data;
-    struct sorted_posting *sorted = flush->postings = g_new(struct sorted_posting, inverted->postings->len + 1);
+    const struct ms_posting *postings = inverted->postings;
+    size_t count = inverted->posting_count;
+    struct sorted_posting *sorted = flush->postings = g_new(struct sorted_posting, count + 1);
+    ms_prefer_huge_pages(sorted, count * sizeof *sorted);
     uint32_t *ends = flush->ends;
     uint32_t offset = 0;
     for (uint32_t index = 0, i = 0; index < inverted->documents->len; index++) {
         const struct ms_inverted_document document = *document_at(flush, index);
         for (; i < document.postings_end; i++) {
+            if (i + 2 * AHEAD < count) {
+                __builtin_prefetch(&ends[postings[i + 2 * AHEAD].list]);
+                __builtin_prefetch(&sorted[ends[postings[i + AHEAD].list]], 1);
+            }
             struct ms_posting posting = postings[i];
-            sorted[ends[posting.list]++] = (struct sorted_posting){index, posting.frequency, offset};
-            if (posting.frequency > 0)
-                offset += (uint32_t)ms_positions_size(posting.frequency, document.lengths[posting.list % MS_ZONES]);
+            uint32_t positions = 0;
+            if (posting.frequency > 0) {
+                uint32_t length = document.lengths[posting.list % MS_ZONES];
+                uint32_t size = (uint32_t)ms_positions_size(posting.frequency, length);
+                uint32_t bits = (uint32_t)ms_bits_peek(inverted->positions.data, offset);
+                positions = bits ^ ((bits ^ offset) & -(uint32_t)(size > SHORT_POSITIONS));
+                offset += size;
+            }
+            sorted[ends[posting.list]++] =
+                (struct sorted_posting){index, posting.frequency, positions};
         }
     }
 }
@@ -84,7 +103,8 @@ static void describe_documents(struct flush *flush)
     for (uint32_t i = 0; i < count; i++) {
         flush->documents[i].number = document_at(flush, i)->number;
         for (size_t zone = 0; zone < MS_ZONES; zone++)
-            flush->documents[i].zones[zone] = (uint64_t)document_at(flush, i)->lengths[zone] << MS_LETTER_BITS;
+            flush->documents[i].zones[zone] = (uint64_t)document_at(flush, i)->lengths[zone]
+                                              << MS_LETTER_BITS;
     }
 }
 
@@ -92,35 +112,53 @@ static void write_list(const struct flush *flush, struct ms_segment_writer *writ
                        enum ms_rank_zone zone, const struct sorted_posting *postings,
                        uint32_t count, uint64_t letters)
 {
-    struct ms_list_writer list = ms_segment_writer_list(writer, zone, count, postings->frequency > 0);
+    struct ms_list_writer list =
+        ms_segment_writer_list(writer, zone, count, postings->frequency > 0);
     const uint8_t *positions = flush->inverted->positions.data;
-    /* A copy stays in registers, as no store can alias it. */
-    struct ms_bit_writer *bits = list.bits;
-    struct ms_bit_writer local = *bits;
-    list.bits = &local;
+    struct ms_bit_writer *target = list.bits;
+    struct ms_bit_writer bits = *target; /* stays in registers, as no store can alias it */
+    list.bits = &bits;
+    uint64_t total = 0;
     for (const struct sorted_posting *posting = postings; posting < postings + count; posting++) {
-        __builtin_prefetch(positions + posting->positions / 8);
+        __builtin_prefetch(positions + (posting->frequency > 3 ? posting->positions / 8 : 0));
         ms_list_writer_add(&list, posting->document, posting->frequency);
+        total += posting->frequency;
     }
-    *bits = local;
-    if (!list.has_positions)
-        return;
-    for (const struct sorted_posting *posting = postings; posting < postings + count; posting++) {
+    *target = bits;
+    ms_bit_writer_reserve(target, total * 32);
+    bits = *target;
+    for (const struct sorted_posting *posting = postings; total > 0 && posting < postings + count;
+         posting++) {
         uint64_t *summary = &flush->documents[posting->document].zones[zone];
         *summary |= letters;
-        uint32_t length = (uint32_t)(*summary >> MS_LETTER_BITS);
-        ms_bits_copy(bits, positions, posting->positions, ms_positions_size(posting->frequency, length));
+        uint64_t size =
+            ms_positions_size(posting->frequency, (uint32_t)(*summary >> MS_LETTER_BITS));
+        if (size <= SHORT_POSITIONS)
+            ms_bits_put(&bits, ms_low_bits(posting->positions, (unsigned)size), (unsigned)size);
+        else
+            ms_bits_append(&bits, positions, posting->positions, size);
     }
+    *target = bits;
+}
+
+static void announce_term(const struct flush *flush, uint32_t index)
+{
+    if (index >= ms_term_table_count(flush->inverted->terms))
+        return;
+    __builtin_prefetch(ms_term_table_get(flush->inverted->terms, flush->order[index]).text);
+    __builtin_prefetch(&flush->ends[(size_t)flush->order[index] * MS_ZONES]);
 }
 
 enum ms_status ms_flush(const struct ms_inverted *inverted, struct ms_segment_writer *writer,
                         struct ms_error *err)
 {
-    MS_AUTO(flush_clear) struct flush flush = {inverted, .order = ms_term_table_sort(inverted->terms)};
+    MS_AUTO(flush_clear)
+    struct flush flush = {inverted, .order = ms_term_table_sort(inverted->terms)};
     lay_out_lists(&flush);
     sort_postings(&flush);
     describe_documents(&flush);
     for (uint32_t i = 0, start = 0; i < ms_term_table_count(inverted->terms); i++) {
+        announce_term(&flush, i + AHEAD);
         struct ms_word term = ms_term_table_get(inverted->terms, flush.order[i]);
         uint64_t letters = ms_term_is_mark(term.text) ? 0 : ms_letters_of(term.text, term.len);
         for (enum ms_rank_zone zone = 0; zone < MS_ZONES; zone++) {

@@ -1,5 +1,6 @@
 #include "engine/lmdb/inverter.h"
 
+#include "base/huge_pages.h"
 #include "language/words.h"
 
 enum {
@@ -22,6 +23,7 @@ struct sighting {
 
 struct ms_inverter {
     struct ms_inverted result;
+    size_t posting_capacity;
     struct numbers streams[MS_ZONES];    /* the term at each position */
     struct numbers stem_terms[MS_ZONES]; /* the terms without positions */
     GArray *sightings;                   /* by term */
@@ -53,7 +55,6 @@ struct ms_inverter *ms_inverter_new(void)
     struct ms_inverter *inverter = g_new0(struct ms_inverter, 1);
     inverter->result.terms = ms_term_table_new();
     inverter->result.documents = g_array_new(FALSE, FALSE, sizeof(struct ms_inverted_document));
-    inverter->result.postings = g_array_new(FALSE, FALSE, sizeof(struct ms_posting));
     inverter->sightings = g_array_new(FALSE, TRUE, sizeof(struct sighting));
     inverter->term = g_string_new(NULL);
     ms_term_table_intern(inverter->result.terms, "\n", 1);
@@ -67,7 +68,7 @@ void ms_inverter_free(struct ms_inverter **inverter)
         return;
     ms_term_table_free(&done->result.terms);
     g_array_unref(done->result.documents);
-    g_array_unref(done->result.postings);
+    g_free(done->result.postings);
     ms_bit_writer_clear(&done->result.positions);
     for (size_t zone = 0; zone < MS_ZONES; zone++) {
         g_free(done->streams[zone].data);
@@ -176,10 +177,17 @@ static void group_positions(struct ms_inverter *inverter, const struct numbers *
         positions[ends[indexes[i]]++] = i;
 }
 
-static struct ms_posting *postings_extend(GArray *postings, size_t count)
+/* Returns room for `count` more, which the caller fills and counts. */
+static struct ms_posting *postings_room(struct ms_inverter *inverter, size_t count)
 {
-    g_array_set_size(postings, postings->len + (guint)count);
-    return &g_array_index(postings, struct ms_posting, postings->len - count);
+    struct ms_inverted *result = &inverter->result;
+    if (result->posting_count + count > inverter->posting_capacity) {
+        inverter->posting_capacity = 2 * (result->posting_count + count);
+        result->postings = g_renew(struct ms_posting, result->postings, inverter->posting_capacity);
+        ms_prefer_huge_pages(result->postings,
+                             inverter->posting_capacity * sizeof *result->postings);
+    }
+    return result->postings + result->posting_count;
 }
 
 static void invert_stream(struct ms_inverter *inverter, enum ms_rank_zone zone)
@@ -188,25 +196,25 @@ static void invert_stream(struct ms_inverter *inverter, enum ms_rank_zone zone)
     find_distinct(inverter, stream);
     group_positions(inverter, stream);
     struct ms_inverted *result = &inverter->result;
-    struct ms_posting *posting = postings_extend(result->postings, inverter->distinct.len);
+    ms_bit_writer_reserve(&result->positions, (uint64_t)stream->len * 32);
+    struct ms_posting *posting = postings_room(inverter, inverter->distinct.len);
     for (uint32_t i = 0, start = 0; i < inverter->distinct.len; start = inverter->ends.data[i++]) {
         uint32_t term = inverter->distinct.data[i];
-        if (term == EMPTY_POSITION) {
-            g_array_set_size(result->postings, result->postings->len - 1);
+        if (term == EMPTY_POSITION)
             continue;
-        }
         uint32_t frequency = inverter->ends.data[i] - start;
         *posting++ = (struct ms_posting){term * MS_ZONES + zone, frequency};
         ms_positions_put(&result->positions, inverter->positions.data + start, frequency,
                          (uint32_t)stream->len);
     }
+    result->posting_count = (uint32_t)(posting - result->postings);
 }
 
 static void invert_stem_terms(struct ms_inverter *inverter, enum ms_rank_zone zone)
 {
     find_distinct(inverter, &inverter->stem_terms[zone]);
-    struct ms_posting *postings =
-        postings_extend(inverter->result.postings, inverter->distinct.len);
+    struct ms_posting *postings = postings_room(inverter, inverter->distinct.len);
+    inverter->result.posting_count += inverter->distinct.len;
     for (size_t i = 0; i < inverter->distinct.len; i++)
         postings[i] = (struct ms_posting){inverter->distinct.data[i] * MS_ZONES + zone, 0};
 }
@@ -232,6 +240,6 @@ void ms_inverter_add(struct ms_inverter *inverter, uint32_t number,
             invert_stem_terms(inverter, zone);
         inverter->streams[zone].len = inverter->stem_terms[zone].len = 0;
     }
-    inverted.postings_end = inverter->result.postings->len;
+    inverted.postings_end = inverter->result.posting_count;
     g_array_append_val(inverter->result.documents, inverted);
 }

@@ -9,7 +9,7 @@
 
 /* What one message says about one term in one zone. */
 struct ms_posting {
-    uint32_t list; /* term number * MS_ZONES + zone */
+    uint32_t list;      /* term number * MS_ZONES + zone */
     uint32_t frequency; /* 0 for a term without positions */
 };
 
@@ -22,8 +22,9 @@ struct ms_inverted_document {
 /* The messages so far. Only inverter.c changes it. */
 struct ms_inverted {
     struct ms_term_table *terms;
-    GArray *documents;              /* of struct ms_inverted_document */
-    GArray *postings;               /* of struct ms_posting, document by document */
+    GArray *documents;           /* of struct ms_inverted_document */
+    struct ms_posting *postings; /* document by document */
+    uint32_t posting_count;
     struct ms_bit_writer positions; /* of each posting in turn */
 };
 

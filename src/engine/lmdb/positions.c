@@ -23,16 +23,14 @@ static void put_high_parts(struct ms_bit_writer *writer, const uint32_t *positio
     put_zeros(writer, ((length - 1) >> width) - previous);
 }
 
-void ms_positions_put(struct ms_bit_writer *writer, const uint32_t *positions, uint32_t count,
-                      uint32_t length)
+void ms_positions_put_many(struct ms_bit_writer *writer, const uint32_t *positions, uint32_t count,
+                           uint32_t length)
 {
-    ms_bit_writer_reserve(writer, (uint64_t)count * 32);
     struct ms_bit_writer local = *writer; /* stays in registers, as no store can alias it */
     unsigned width = ms_position_width(count, length);
     for (uint32_t i = 0; i < count; i++)
         ms_bits_put(&local, ms_low_bits(positions[i], width), width);
-    if (count > MS_PLAIN_POSITIONS)
-        put_high_parts(&local, positions, count, width, length);
+    put_high_parts(&local, positions, count, width, length);
     *writer = local;
 }
 
