@@ -32,13 +32,18 @@ ms_layer(source USES base PRIVATE PkgConfig::zlib PkgConfig::zstd)
 ms_layer(buildmail USES base PRIVATE PkgConfig::gmime PkgConfig::icu)
 include(cmake/mail_tables.cmake)
 
+# libcurl is loaded at run time, so only its headers are used here.
+pkg_check_modules(curl REQUIRED libcurl>=7.87)
+ms_layer(decoder USES buildmail PRIVATE PkgConfig::sodium ${CMAKE_DL_LIBS})
+target_include_directories(ms_decoder PRIVATE ${curl_INCLUDE_DIRS})
+
 ms_layer(language USES base PRIVATE PkgConfig::icu ${STEMMER_LIBRARY})
 
 ms_layer(query USES language)
 
 ms_layer(engine USES query PRIVATE PkgConfig::lmdb PkgConfig::sodium PkgConfig::xapian m)
 
-ms_layer(service USES engine buildmail source PRIVATE PkgConfig::yaml m)
+ms_layer(service USES engine decoder source PRIVATE PkgConfig::yaml m)
 
 ms_layer(handler USES service PRIVATE PkgConfig::jansson)
 
@@ -48,6 +53,7 @@ target_link_libraries(mailseekd PRIVATE ms_daemon)
 install(TARGETS mailseekd)
 
 add_subdirectory(tools/cli)
+add_subdirectory(tools/decoder)
 
 include(CTest)
 if(BUILD_TESTING)

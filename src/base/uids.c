@@ -1,5 +1,7 @@
 #include "base/uids.h"
 
+#include "base/random.h"
+
 void ms_uids_clear(struct ms_uids *uids)
 {
     g_free(uids->ranges);
@@ -132,6 +134,19 @@ uint32_t ms_uids_next(const struct ms_uids *uids, uint32_t after)
 {
     size_t i = find_range(uids, after);
     return i < uids->count ? MAX(uids->ranges[i].first, after + 1) : 0;
+}
+
+uint32_t ms_uids_next_around(const struct ms_uids *uids, uint32_t after)
+{
+    return ms_uids_next(uids, after < ms_uids_last(uids) ? after : 0);
+}
+
+uint32_t ms_uids_any(const struct ms_uids *uids)
+{
+    if (uids->count == 0)
+        return 0;
+    struct ms_uid_range range = uids->ranges[ms_random_u64() % uids->count];
+    return range.first + (uint32_t)(ms_random_u64() % (range.last - range.first + 1));
 }
 
 uint32_t ms_uids_run_end(const struct ms_uids *uids, uint32_t after)

@@ -35,6 +35,10 @@ uint32_t ms_uids_size(const struct ms_uids *uids);
  *     for (uint32_t uid = 0; (uid = ms_uids_next(uids, uid)) != 0;)
  */
 uint32_t ms_uids_next(const struct ms_uids *uids, uint32_t after);
+/* The same, but after the highest comes the lowest. */
+uint32_t ms_uids_next_around(const struct ms_uids *uids, uint32_t after);
+/* One of the UIDs at random, or 0. */
+uint32_t ms_uids_any(const struct ms_uids *uids);
 /* The last of the consecutive UIDs that follow `after`, or `after` itself if none does. */
 uint32_t ms_uids_run_end(const struct ms_uids *uids, uint32_t after);
 /* The highest UID, or 0. */

@@ -2,6 +2,7 @@
  * its text is wanted. */
 #include "buildmail/buildmail.h"
 
+#include "buildmail/body.h"
 #include "buildmail/entity.h"
 #include "buildmail/header_text.h"
 #include "buildmail/html.h"
@@ -15,7 +16,12 @@ enum {
 };
 
 struct ms_builder {
+    struct ms_builder_settings settings;
+    ms_decode_fn *decode;
+    void *decode_context;
+
     struct ms_mail mail;
+    struct ms_body body;
     struct ms_charsets *charsets;
     size_t parts; /* met so far in this message */
 
@@ -47,7 +53,8 @@ static void note_damage(struct ms_builder *builder, enum ms_damage damage, const
 /* As much of the input as the limit on text leaves room for. */
 static struct ms_span within_limit(struct ms_builder *builder, struct ms_span input)
 {
-    size_t room = MS_MAIL_MAX_TEXT - MIN(builder->mail.fields.text->len, MS_MAIL_MAX_TEXT);
+    size_t used = builder->mail.fields.text->len + builder->mail.shown.text->len;
+    size_t room = MS_MAIL_MAX_TEXT - MIN(used, MS_MAIL_MAX_TEXT);
     if (ms_span_len(input) > room)
         note_damage(builder, MS_DAMAGE_PARSE, "too much text");
     return ms_span_head(input, room);
@@ -57,6 +64,13 @@ static void add_header(struct ms_builder *builder, enum ms_field_kind kind, stru
                        const struct ms_charset_label *hint)
 {
     struct ms_fields *fields = &builder->mail.fields;
+    if (!ms_builder_settings_keep_header(&builder->settings, header.name.start,
+                                         ms_span_len(header.name))) {
+        if (kind != MS_FIELD_HEADER ||
+            !(ms_span_is(header.name, "from") || ms_span_is(header.name, "subject")))
+            return;
+        fields = &builder->mail.shown;
+    }
     if (within_limit(builder, header.name).end != header.name.end)
         return;
     ms_fields_begin(fields, kind, header.name.start, ms_span_len(header.name));
@@ -155,6 +169,8 @@ static void append_html(struct ms_builder *builder, GString *out, struct ms_span
 /* Adds an entity's body as HTML if it is that, and otherwise as plain text. */
 static void add_text(struct ms_builder *builder, const struct ms_entity *entity)
 {
+    if (ms_body_is_full(&builder->body, &builder->settings))
+        return;
     struct ms_span bytes =
         within_limit(builder, ms_transfer_decode(entity->transfer, entity->body, builder->decoded));
     struct ms_charset_label charset =
@@ -171,9 +187,46 @@ static void add_text(struct ms_builder *builder, const struct ms_entity *entity)
             ms_lines_unflow(fields->text, from,
                             ms_span_is(get_param(builder, entity->type, "delsp"), "yes"));
     }
-    ms_lines_drop_blobs(fields->text, from);
-    ms_lines_trim(fields->text, from);
-    ms_fields_end(fields);
+    ms_body_end_field(&builder->body, &builder->settings, fields);
+}
+
+static struct ms_attachment_text decode_attachment(struct ms_builder *builder,
+                                                   const struct ms_entity *entity,
+                                                   const struct ms_charset_label *hint)
+{
+    struct ms_span bytes = ms_transfer_decode(entity->transfer, entity->body, builder->decoded);
+    if (ms_span_is_empty(bytes))
+        return (struct ms_attachment_text){.reading = MS_READING_DONE};
+    struct ms_span token = ms_params_token(entity->type);
+    g_autofree char *type = g_ascii_strdown(token.start, (gssize)ms_span_len(token));
+    g_autoptr(GString) name = g_string_new(NULL);
+    append_file_name(builder, name, entity->disposition, "filename", hint);
+    if (name->len == 0)
+        append_file_name(builder, name, entity->type, "name", hint);
+    struct ms_attachment part = {
+        type, name->str, {(const uint8_t *)bytes.start, ms_span_len(bytes)}};
+    return builder->decode(builder->decode_context, &part);
+}
+
+static void add_attachment(struct ms_builder *builder, const struct ms_entity *entity,
+                           const struct ms_charset_label *hint)
+{
+    struct ms_fields *fields = &builder->mail.fields;
+    if (builder->decode == NULL || ms_body_is_full(&builder->body, &builder->settings) ||
+        fields->text->len >= MS_MAIL_MAX_TEXT)
+        return;
+    struct ms_attachment_text decoded = decode_attachment(builder, entity, hint);
+    if (decoded.reading != MS_READING_DONE)
+        note_damage(builder, MS_DAMAGE_ATTACHMENT, decoded.cause);
+    builder->mail.incomplete |= decoded.reading == MS_READING_DELAYED;
+    if (decoded.text.len == 0)
+        return;
+
+    const char *start = (const char *)decoded.text.data;
+    struct ms_span text = within_limit(builder, (struct ms_span){start, start + decoded.text.len});
+    ms_fields_begin(fields, MS_FIELD_BODY, NULL, 0);
+    ms_charsets_append(builder->charsets, fields->text, text, &(struct ms_charset_label){"utf-8"});
+    ms_body_end_field(&builder->body, &builder->settings, fields);
 }
 
 /* Where structure cannot be followed, what it holds is still searchable as it stands. */
@@ -228,8 +281,8 @@ static void walk(struct ms_builder *builder, struct ms_span bytes, enum ms_conte
     struct ms_entity entity = open_entity(builder, bytes, content, &position);
     add_file_names(builder, &entity, &position.hint);
     if (entity.content == MS_CONTENT_OTHER)
-        return;
-    if (entity.content == MS_CONTENT_TEXT || entity.content == MS_CONTENT_HTML)
+        add_attachment(builder, &entity, &position.hint);
+    else if (entity.content == MS_CONTENT_TEXT || entity.content == MS_CONTENT_HTML)
         add_text(builder, &entity);
     else if (++position.depth > MS_MAIL_MAX_DEPTH)
         add_as_text(builder, &entity, "parts nested too deeply");
@@ -268,7 +321,8 @@ static const struct ms_mail *build(struct ms_builder *builder, const char *raw, 
                                    bool headers_only)
 {
     ms_fields_reset(&builder->mail.fields);
-    builder->mail = (struct ms_mail){.fields = builder->mail.fields};
+    ms_fields_reset(&builder->mail.shown);
+    builder->mail = (struct ms_mail){.fields = builder->mail.fields, .shown = builder->mail.shown};
     builder->parts = 0;
 
     struct ms_span message = len > 0 ? (struct ms_span){raw, raw + len} : ms_span_of("");
@@ -285,6 +339,7 @@ static const struct ms_mail *build(struct ms_builder *builder, const char *raw, 
         if (builder->mail.fields.list->len == 0)
             note_damage(builder, MS_DAMAGE_EMPTY, "no headers and no text");
     }
+    ms_body_clear(&builder->body);
     shrink_buffer(&builder->param);
     shrink_buffer(&builder->decoded);
     shrink_buffer(&builder->html);
@@ -306,6 +361,7 @@ struct ms_builder *ms_builder_new(void)
 {
     struct ms_builder *builder = g_new0(struct ms_builder, 1);
     ms_fields_init(&builder->mail.fields);
+    ms_fields_init(&builder->mail.shown);
     builder->charsets = ms_charsets_new();
     builder->headers = g_array_new(FALSE, FALSE, sizeof(struct ms_header));
     builder->param = g_string_new(NULL);
@@ -314,11 +370,20 @@ struct ms_builder *ms_builder_new(void)
     return builder;
 }
 
+void ms_builder_configure(struct ms_builder *builder, const struct ms_builder_settings *settings,
+                          ms_decode_fn *decode, void *context)
+{
+    builder->settings = *settings;
+    builder->decode = decode;
+    builder->decode_context = context;
+}
+
 void ms_builder_free(struct ms_builder **builder)
 {
     if (*builder == NULL)
         return;
     ms_fields_clear(&(*builder)->mail.fields);
+    ms_fields_clear(&(*builder)->mail.shown);
     ms_charsets_free(&(*builder)->charsets);
     g_array_unref((*builder)->headers);
     g_string_free((*builder)->param, TRUE);

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/fields.h"
+#include "buildmail/attachment.h"
+#include "buildmail/settings.h"
 
 /* Limits for one message. Passing one is MS_DAMAGE_PARSE. */
 enum {
@@ -30,6 +32,8 @@ struct ms_mail {
     int64_t date;            /* the Date header in seconds since 1970, or 0 */
     enum ms_damage damage;   /* the worst that was met */
     const char *cause;       /* static text for the log, or NULL if there is no damage */
+    bool incomplete;         /* a decoder may yet give the text of a part */
+    struct ms_fields shown;  /* From and Subject where the settings keep them out of `fields` */
 };
 
 /* Keeps buffers and charset converters from one message to the next. */
@@ -37,6 +41,11 @@ struct ms_builder;
 
 struct ms_builder *ms_builder_new(void);
 void ms_builder_free(struct ms_builder **builder);
+
+/* Borrows the settings for the builder's lifetime. `decode`, unless it is NULL, is given each part
+ * that is not text, and what it returns is body text. */
+void ms_builder_configure(struct ms_builder *builder, const struct ms_builder_settings *settings,
+                          ms_decode_fn *decode, void *context);
 
 /* Never fails: the result says what was lost. The builder owns the result until its next call. */
 const struct ms_mail *ms_builder_build(struct ms_builder *builder, const char *raw, size_t len);

@@ -102,6 +102,7 @@ bool ms_channel_write_result(int fd, const struct ms_task_result *result, const 
     g_autoptr(GString) frame = frame_new();
     ms_put_varint(frame, result->outcome);
     ms_put_varint(frame, result->followup.tidy);
+    ms_put_varint(frame, result->followup.complete);
     const GPtrArray *folders = result->followup.index;
     for (guint i = 0; folders != NULL && i < folders->len; i++)
         put_string(frame, folders->pdata[i]);
@@ -123,6 +124,7 @@ static enum ms_status decode_result(struct ms_bytes head, struct ms_task_result 
     struct ms_reader reader = ms_reader_of(head);
     uint64_t outcome = ms_read_varint(&reader);
     bool tidy = ms_read_varint(&reader) != 0;
+    bool complete = ms_read_varint(&reader) != 0;
     g_autoptr(GPtrArray) folders = NULL;
     if (reader.next < reader.end)
         folders = g_ptr_array_new_with_free_func(g_free);
@@ -132,7 +134,7 @@ static enum ms_status decode_result(struct ms_bytes head, struct ms_task_result 
         return MS_CORRUPT;
     *result_r = (struct ms_task_result){
         .outcome = (enum ms_outcome)outcome,
-        .followup = {.index = g_steal_pointer(&folders), .tidy = tidy},
+        .followup = {.index = g_steal_pointer(&folders), .tidy = tidy, .complete = complete},
     };
     return MS_OK;
 }

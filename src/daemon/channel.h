@@ -5,7 +5,8 @@
  *
  *   task    head: varint kind, user, folder name, GUID, varint UIDVALIDITY, varint max UID, UIDs
  *           text: the request line, for MS_TASK_REQUEST
- *   result  head: varint outcome, varint tidy, names of folders to index up to the head's end
+ *   result  head: varint outcome, varint tidy, varint complete, names of folders to index up to
+ *                 the head's end
  *           text: the reply line, if the task has one
  *
  * Strings carry their length and a NUL. Both ends are one build, so there is no version. */
@@ -27,10 +28,11 @@ struct ms_worker_page {
 };
 
 enum ms_task_kind {
-    MS_TASK_REQUEST, /* user, line */
-    MS_TASK_EXPUNGE, /* user, mailbox, uids */
-    MS_TASK_SLICE,   /* user, mailbox, max_uid, and in uids the messages to skip */
-    MS_TASK_TIDY,    /* user */
+    MS_TASK_REQUEST,  /* user, line */
+    MS_TASK_EXPUNGE,  /* user, mailbox, uids */
+    MS_TASK_SLICE,    /* user, mailbox, max_uid, and in uids the messages to skip */
+    MS_TASK_TIDY,     /* user */
+    MS_TASK_COMPLETE, /* user */
 };
 
 /* What a kind does not use may be left zero. */

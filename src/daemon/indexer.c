@@ -1,6 +1,7 @@
 #include "daemon/indexer.h"
 
 #include "base/log.h"
+#include "daemon/completer.h"
 #include "daemon/timer.h"
 #include "daemon/worker.h"
 
@@ -16,6 +17,7 @@ enum {
 struct ms_indexer {
     struct ms_queue *queue;
     struct ms_pool *pool;
+    struct ms_completer *completer;
     struct event *timer; /* for deferred jobs */
 };
 
@@ -102,6 +104,8 @@ static void queue_followup(struct ms_indexer *indexer, const char *user,
     }
     if (followup->tidy)
         ms_queue_add_tidy(indexer->queue, user, now, &err);
+    if (followup->complete)
+        ms_completer_add(indexer->completer, user);
     if (err.status != MS_OK)
         ms_log(MS_LOG_ERROR, "index work dropped", "user", user, "error", err.text, NULL);
 }
@@ -147,6 +151,7 @@ struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_confi
         .context = indexer,
     };
     indexer->pool = ms_pool_new(base, &settings);
+    indexer->completer = ms_completer_new(base, config, indexer);
     return indexer;
 }
 
@@ -154,6 +159,7 @@ void ms_indexer_free(struct ms_indexer **indexer)
 {
     if (*indexer == NULL)
         return;
+    ms_completer_free(&(*indexer)->completer);
     ms_pool_free(&(*indexer)->pool);
     ms_queue_free(&(*indexer)->queue);
     event_free((*indexer)->timer);
@@ -163,6 +169,11 @@ void ms_indexer_free(struct ms_indexer **indexer)
 struct ms_pool *ms_indexer_pool(const struct ms_indexer *indexer)
 {
     return indexer->pool;
+}
+
+struct ms_pool *ms_indexer_decode_pool(const struct ms_indexer *indexer)
+{
+    return ms_completer_pool(indexer->completer);
 }
 
 enum ms_status ms_indexer_add_pass(struct ms_indexer *indexer, const struct ms_request *request,
@@ -185,7 +196,7 @@ void ms_indexer_add_call(struct ms_indexer *indexer, struct ms_call *call)
 void ms_indexer_add_followup(struct ms_indexer *indexer, const char *user,
                              const struct ms_followup *followup)
 {
-    if (followup->index == NULL && !followup->tidy)
+    if (followup->index == NULL && !followup->tidy && !followup->complete)
         return;
     queue_followup(indexer, user, followup);
     dispatch(indexer);

@@ -9,6 +9,8 @@ struct ms_indexer;
 struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_config *config);
 void ms_indexer_free(struct ms_indexer **indexer);
 struct ms_pool *ms_indexer_pool(const struct ms_indexer *indexer);
+/* The indexer owns a completer, which has this pool. */
+struct ms_pool *ms_indexer_decode_pool(const struct ms_indexer *indexer);
 
 /* Queues the pass of an INDEX or a PREPEND. */
 enum ms_status ms_indexer_add_pass(struct ms_indexer *indexer, const struct ms_request *request,

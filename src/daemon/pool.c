@@ -222,7 +222,7 @@ struct ms_pool *ms_pool_new(struct event_base *base, const struct ms_pool_settin
     pool->dying = g_array_new(FALSE, FALSE, sizeof(pid_t));
     pool->child_exited = evsignal_new(base, SIGCHLD, on_child_exited, pool->dying);
     evsignal_add(pool->child_exited, NULL);
-    for (unsigned slot = 0; slot < AFFINITY_SLOTS; slot++)
+    for (unsigned slot = 0; settings->size > 0 && slot < AFFINITY_SLOTS; slot++)
         pool->affinity[slot] = (uint16_t)(slot % settings->size);
 
     pool->workers = g_new0(struct worker, settings->size);

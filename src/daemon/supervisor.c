@@ -13,7 +13,7 @@
 #define STOP_TIME_LIMIT (20 * G_TIME_SPAN_SECOND)
 
 enum {
-    POOL_COUNT = 3
+    POOL_COUNT = 4
 };
 
 struct supervisor {
@@ -114,6 +114,7 @@ static enum ms_status supervisor_start(struct supervisor *supervisor,
     supervisor->pools[0] = ms_indexer_pool(supervisor->indexer);
     supervisor->pools[1] = ms_dispatcher_pool(supervisor->searches);
     supervisor->pools[2] = ms_dispatcher_pool(supervisor->expunges);
+    supervisor->pools[3] = ms_indexer_decode_pool(supervisor->indexer);
     return MS_OK;
 }
 

@@ -6,6 +6,7 @@
  *                           +- EXPUNGE -> dispatcher -> pool of one catalog worker
  *                           +- the rest, passes and all followup work
  *                                      -> indexer (queue) -> pool of index workers
+ *                                           -> completer -> pool of one decode worker
  */
 #pragma once
 

@@ -28,7 +28,7 @@ static bool on_message(void *context, uint32_t uid)
 static void log_failure(enum ms_log_level level, const char *message, const struct ms_task *task,
                         const struct ms_error *err)
 {
-    const char *folder = task->kind != MS_TASK_TIDY ? task->mailbox.name : NULL;
+    const char *folder = *task->mailbox.name != '\0' ? task->mailbox.name : NULL;
     ms_log(level, message, "user", task->user, "folder", folder, "error", err->text, NULL);
 }
 
@@ -48,7 +48,7 @@ static enum ms_outcome run_slice(struct ms_service *service, const struct ms_tas
                                  struct ms_worker_page *page)
 {
     struct slice_watch watch = {.page = page};
-    struct ms_slice slice = {task->max_uid, &task->uids, on_message, &watch};
+    struct ms_slice slice = {task->max_uid, &task->uids, on_message, .context = &watch};
     struct ms_slice_result result;
     struct ms_error err;
     enum ms_status status =
@@ -69,6 +69,19 @@ static enum ms_outcome run_tidy(struct ms_service *service, const struct ms_task
     if (status != MS_OK)
         return outcome_of_failure(task, status, &err);
     return more ? MS_OUTCOME_MORE : MS_OUTCOME_DONE;
+}
+
+static enum ms_outcome run_complete(struct ms_service *service, const struct ms_task *task,
+                                    struct ms_worker_page *page)
+{
+    struct ms_completion result;
+    struct ms_error err;
+    enum ms_status status = ms_service_complete(service, task->user, &page->stop, &result, &err);
+    if (status != MS_OK)
+        return outcome_of_failure(task, status, &err);
+    if (result.remaining == 0)
+        return MS_OUTCOME_DONE;
+    return result.completed > 0 ? MS_OUTCOME_MORE : MS_OUTCOME_RETRY;
 }
 
 static enum ms_outcome run_expunge(struct ms_service *service, const struct ms_task *task,
@@ -109,6 +122,8 @@ static enum ms_outcome run_task(struct ms_service *service, const struct ms_task
         return run_slice(service, task, page);
     case MS_TASK_TIDY:
         return run_tidy(service, task);
+    case MS_TASK_COMPLETE:
+        return run_complete(service, task, page);
     case MS_TASK_EXPUNGE:
         return run_expunge(service, task, reply);
     case MS_TASK_REQUEST:

@@ -35,6 +35,21 @@ static void add_scores(const struct evaluation *run, const struct ms_bitset *fou
     }
 }
 
+/* A message that was indexed without the text of a part may hold anything in its body. */
+static void add_incomplete(const struct ms_scope *scope, struct ms_bitset *possible)
+{
+    for (size_t i = 0; i < scope->folder_count; i++) {
+        const GArray *places = scope->folders[i].places;
+        const struct ms_uids *retry = &scope->folders[i].mailbox->retry;
+        size_t at = 0;
+        for (uint32_t uid = 0; (uid = ms_uids_next(retry, uid)) != 0;) {
+            at = ms_places_seek(places, at, uid);
+            if (at < places->len && g_array_index(places, struct ms_place, at).uid == uid)
+                ms_bitset_add(possible, g_array_index(places, struct ms_place, at).message);
+        }
+    }
+}
+
 static enum ms_status evaluate_value(const struct evaluation *run, const struct ms_value *value,
                                      const struct ms_bitset *wanted, struct ms_answer *answer,
                                      struct ms_error *err)
@@ -63,6 +78,8 @@ static enum ms_status evaluate_value(const struct evaluation *run, const struct 
     ms_bitset_intersect(&answer->possible, match.wanted);
     if (run->scores != NULL)
         add_scores(run, &answer->possible, frequency);
+    if (value->field != MS_SEARCH_HEADER)
+        add_incomplete(ms_view_scope(run->view), &answer->possible);
     ms_bitset_intersect(&answer->definite, wanted);
     ms_bitset_intersect(&answer->possible, wanted);
     return MS_OK;

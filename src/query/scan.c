@@ -2,6 +2,7 @@
 #include "query/scan.h"
 
 #include "base/bytes.h"
+#include "base/scope.h"
 #include "language/words.h"
 
 enum scope {
@@ -107,27 +108,47 @@ static bool matches_value(struct scan *scan, const struct ms_value *value)
            (value->field == MS_SEARCH_TEXT && matches_by_stem(scan, value, SCOPE_OTHER));
 }
 
-static bool matches(struct scan *scan, const struct ms_query *query)
+/* What to assume of body text that the document lacks. A NOT turns hope to fear and back. */
+enum outlook {
+    OUTLOOK_FEAR = -1, /* it holds nothing that helps a match, and all that hinders one */
+    OUTLOOK_NONE = 0,  /* there is none */
+    OUTLOOK_HOPE = 1,
+};
+
+static bool matches(struct scan *scan, const struct ms_query *query, enum outlook outlook)
 {
     if (query->kind == MS_QUERY_VALUE)
-        return matches_value(scan, &query->value);
+        return (outlook == OUTLOOK_HOPE && query->value.field != MS_SEARCH_HEADER) ||
+               matches_value(scan, &query->value);
     if (query->kind == MS_QUERY_NOT)
-        return !matches(scan, query->children->pdata[0]);
+        return !matches(scan, query->children->pdata[0], -outlook);
 
     bool decisive = query->kind == MS_QUERY_OR; /* the answer of a child that settles the group */
     for (guint i = 0; i < query->children->len; i++) {
-        if (matches(scan, query->children->pdata[i]) == decisive)
+        if (matches(scan, query->children->pdata[i], outlook) == decisive)
             return decisive;
     }
     return !decisive;
 }
 
+static void scan_clear(struct scan *scan)
+{
+    for (int scope = 0; scope < SCOPES; scope++)
+        g_clear_pointer(&scan->absent_stems[scope], g_hash_table_unref);
+}
+
 bool ms_scan_matches(const struct ms_query *query, const struct ms_document *document,
                      struct ms_stemmer *stemmer)
 {
+    MS_AUTO(scan_clear)
     struct scan scan = {.query = query, .document = document, .stemmer = stemmer};
-    bool result = matches(&scan, query);
-    for (int scope = 0; scope < SCOPES; scope++)
-        g_clear_pointer(&scan.absent_stems[scope], g_hash_table_unref);
-    return result;
+    return matches(&scan, query, OUTLOOK_NONE);
+}
+
+bool ms_scan_is_certain(const struct ms_query *query, const struct ms_document *document,
+                        struct ms_stemmer *stemmer)
+{
+    MS_AUTO(scan_clear)
+    struct scan scan = {.query = query, .document = document, .stemmer = stemmer};
+    return matches(&scan, query, OUTLOOK_FEAR) || !matches(&scan, query, OUTLOOK_HOPE);
 }

@@ -8,3 +8,7 @@
 /* `stemmer` is the one that gave the query its stems. */
 bool ms_scan_matches(const struct ms_query *query, const struct ms_document *document,
                      struct ms_stemmer *stemmer);
+
+/* Whether that answer would stand if the message had further body text, whatever it says. */
+bool ms_scan_is_certain(const struct ms_query *query, const struct ms_document *document,
+                        struct ms_stemmer *stemmer);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "buildmail/settings.h"
+#include "decoder/settings.h"
 #include "engine/engine.h"
 
 struct ms_config {
@@ -18,6 +20,8 @@ struct ms_config {
     uint32_t commit_limit; /* messages per commit; 0 leaves it to the engine */
     uint32_t scan_time_ms; /* how long a search may scan to settle maybes; 0 = never scan */
     bool search_strict;
+    struct ms_builder_settings builder;
+    struct ms_decoder_settings decoder;
     struct ms_engine_settings engine_settings;
 };
 

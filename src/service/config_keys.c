@@ -13,6 +13,7 @@ enum {
     MAX_MESSAGES = 10000000,
     MAX_SHARDS = 10000,
     MAX_TIME_MS = 3600000,
+    MAX_DECODER_ATTEMPTS = 10,
 };
 
 static void drop_prefix(char *text, const char *prefix)
@@ -82,16 +83,35 @@ static enum ms_status check_state_dir(struct ms_config *config, struct ms_error 
     return check_absolute(config->state_dir, err);
 }
 
+/* In place, so that letter case changes no checksum. */
+static void lower_each(char **texts)
+{
+    for (; *texts != NULL; texts++) {
+        for (char *c = *texts; *c != '\0'; c++)
+            *c = g_ascii_tolower(*c);
+    }
+}
+
 static enum ms_status check_languages(struct ms_config *config, struct ms_error *err)
 {
     if (config->languages[0] == NULL)
         return ms_fail(err, MS_INVALID, "name at least one language, as in [en]");
-    for (char **language = config->languages; *language != NULL; language++) {
-        for (char *c = *language; *c != '\0'; c++)
-            *c = g_ascii_tolower(*c);
-    }
+    lower_each(config->languages);
     MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = NULL;
     return ms_stemmer_new((const char *const *)config->languages, &stemmer, err);
+}
+
+static enum ms_status check_headers(struct ms_config *config, G_GNUC_UNUSED struct ms_error *err)
+{
+    lower_each(config->builder.header_includes);
+    lower_each(config->builder.header_excludes);
+    return MS_OK;
+}
+
+static enum ms_status check_decoder(struct ms_config *config, struct ms_error *err)
+{
+    lower_each((char *[]){config->decoder.driver, NULL});
+    return ms_decoder_settings_check(&config->decoder, err);
 }
 
 #define PLACE(kind, member) .type = (kind), .offset = offsetof(struct ms_config, member)
@@ -121,6 +141,26 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_commit_limit", NUMBER(commit_limit, 0, MAX_MESSAGES), .fallback = "0"},
     {"fts", "fts_search_scan_time_ms", NUMBER(scan_time_ms, 0, MAX_TIME_MS), .fallback = "2000"},
     {"fts", "fts_search_strict", BOOL(search_strict), .fallback = "false"},
+    {"fts", "fts_header_includes", LIST(builder.header_includes), .shapes_index = true},
+    {"fts", "fts_header_excludes", LIST(builder.header_excludes), .shapes_index = true,
+     .check = check_headers},
+    {"fts", "fts_message_max_size", SIZE(builder.max_body_size), .fallback = "0",
+     .shapes_index = true},
+    {"fts", "fts_dedup_body_parts", BOOL(builder.dedup_parts), .fallback = "false",
+     .shapes_index = true},
+    {"fts", "fts_decoder_driver", STRING(decoder.driver), .fallback = "none", .shapes_index = true,
+     .check = check_decoder},
+    {"fts", "fts_decoder_builtin_program", STRING(decoder.builtin_program)},
+    {"fts", "fts_decoder_script_addr", "fts_decoder_script_socket_path",
+     STRING(decoder.script_addr)},
+    {"fts", "fts_decoder_tika_url", STRING(decoder.tika_url)},
+    {"fts", "fts_decoder_max_attempts", NUMBER(decoder.max_attempts, 0, MAX_DECODER_ATTEMPTS),
+     .fallback = "2", .zero_is_default = true},
+    {"fts", "fts_decoder_max_size", SIZE(decoder.max_size), .fallback = "0", .shapes_index = true},
+    {"fts", "fts_decoder_timeout_secs",
+     NUMBER(decoder.timeout_secs, 0, MS_DECODER_MAX_TIMEOUT_SECS), .fallback = "30",
+     .zero_is_default = true},
+    {"fts", "fts_decoder_pause_ms", NUMBER(decoder.pause_ms, 0, MAX_TIME_MS), .fallback = "2000"},
     {"fts", "fts_flatcurve_commit_limit", FLATCURVE,
      NUMBER(engine_settings.flatcurve.commit_limit, 1, MAX_MESSAGES), .fallback = "500"},
     {"fts", "fts_flatcurve_rotate_count", FLATCURVE,

@@ -1,4 +1,5 @@
 /* A search's definite matches as a sorted page of hits. */
+#include "service/attachments.h"
 #include "service/resolve.h"
 #include "service/searching.h"
 
@@ -114,10 +115,17 @@ static void add_snippet(const struct ms_searching *run, const struct candidate *
     if (ms_resolve_folder_of(run->user, mailbox, &source, &ignored) != MS_OK ||
         ms_folder_read(source, candidate->uid, &stored, &ignored) != MS_OK)
         return;
-    const struct ms_mail *mail = ms_builder_build(service->builder, stored.data, stored.len);
+    const struct ms_mail *mail = ms_attachments_build(service, &stored, (struct ms_patience){0});
     GString *text = g_string_new(NULL);
     hit->highlights = g_array_new(FALSE, FALSE, sizeof(struct ms_highlight));
     ms_snippet_make(run->search->query, &mail->fields, service->stemmer, text, hit->highlights);
+    /* The decoder is worth a wait only if the match is nowhere else. */
+    if (mail->incomplete && hit->highlights->len == 0) {
+        mail = ms_attachments_build(service, &stored,
+                                    (struct ms_patience){.deadline = run->scan_deadline});
+        ms_snippet_make(run->search->query, &mail->fields, service->stemmer,
+                        g_string_truncate(text, 0), hit->highlights);
+    }
     hit->snippet = g_string_free(text, FALSE);
 }
 

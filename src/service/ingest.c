@@ -1,6 +1,7 @@
 #include "service/ingest.h"
 
 #include "base/log.h"
+#include "service/attachments.h"
 #include "service/summary.h"
 
 enum {
@@ -26,6 +27,8 @@ struct ms_ingest {
     GHashTable *by_identity; /* the complete ones among them */
     struct ms_uids taken;
     struct ms_uids unread;
+    struct ms_uids incomplete;
+    int64_t began;
     uint32_t count;
 };
 
@@ -55,6 +58,7 @@ enum ms_status ms_ingest_begin(struct ms_user *user, const struct ms_mailbox *ma
         .user = user,
         .mailbox = mailbox,
         .folder = folder,
+        .began = g_get_monotonic_time(),
         .places = g_array_new(FALSE, FALSE, sizeof(struct ms_place)),
         .messages = g_ptr_array_new_with_free_func(new_message_free),
         .by_identity = g_hash_table_new(identity_hash, identity_equal),
@@ -78,6 +82,7 @@ void ms_ingest_free(struct ms_ingest **ingest)
     g_ptr_array_unref(done->messages);
     ms_uids_clear(&done->taken);
     ms_uids_clear(&done->unread);
+    ms_uids_clear(&done->incomplete);
     g_free(done);
 }
 
@@ -141,10 +146,11 @@ static enum ms_status index_document(struct ms_ingest *ingest, const struct ms_p
     return driver->batch_add(ingest->batch, place, &user->service->document, err);
 }
 
-static const struct ms_mail *build_document(struct ms_service *service,
+static const struct ms_mail *build_document(const struct ms_ingest *ingest,
                                             const struct ms_stored_message *stored)
 {
-    const struct ms_mail *mail = ms_builder_build(service->builder, stored->data, stored->len);
+    struct ms_service *service = ingest->user->service;
+    const struct ms_mail *mail = ms_attachments_build_for_index(service, stored, ingest->began);
     ms_document_fold(&service->document, &mail->fields);
     return mail;
 }
@@ -153,16 +159,22 @@ static enum ms_status parse_and_index(struct ms_ingest *ingest, const struct ms_
                                       const struct ms_stored_message *stored,
                                       struct ms_place *place, struct ms_error *err)
 {
-    const struct ms_mail *mail = build_document(ingest->user->service, stored);
+    const struct ms_mail *mail = build_document(ingest, stored);
     if (mail->damage == MS_DAMAGE_EMPTY)
         log_message(ingest, MS_LOG_WARN, "message skipped", place->uid, mail->cause);
+    else if (mail->incomplete)
+        log_message(ingest, MS_LOG_WARN, "message degraded until its attachment is decoded",
+                    place->uid, mail->cause);
     else if (mail->damage != MS_DAMAGE_NONE)
         log_message(ingest, MS_LOG_INFO, "message degraded", place->uid, mail->cause);
+    if (mail->incomplete)
+        ms_uids_add(&ingest->incomplete, place->uid);
     if (place->message == 0) {
         struct new_message *message = add_record(ingest, mail, stored);
         message->record.identity = *identity;
-        message->complete = true;
-        g_hash_table_insert(ingest->by_identity, &message->record.identity, message);
+        message->complete = !mail->incomplete;
+        if (message->complete)
+            g_hash_table_insert(ingest->by_identity, &message->record.identity, message);
         *place = place_of(place->uid, message->number, &message->record);
     }
     return index_document(ingest, place, err);
@@ -187,7 +199,7 @@ enum ms_status ms_ingest_skip(struct ms_ingest *ingest, uint32_t uid, const char
     log_message(ingest, MS_LOG_WARN, "message skipped", uid, cause);
     const struct ms_stored_message nothing = {.data = ""};
     const struct new_message *message =
-        add_record(ingest, build_document(ingest->user->service, &nothing), &nothing);
+        add_record(ingest, build_document(ingest, &nothing), &nothing);
     struct ms_place place = place_of(uid, message->number, &message->record);
     g_array_append_val(ingest->places, place);
     take(ingest, uid);
@@ -247,6 +259,7 @@ enum ms_status ms_ingest_publish(struct ms_ingest *ingest, struct ms_txn *txn,
                          ingest->places->len, err));
     ms_mailbox_forget(mailbox, &ingest->taken);
     ms_uids_unite(&mailbox->indexed, &ingest->taken);
+    ms_uids_unite(&mailbox->retry, &ingest->incomplete);
     ms_uids_unite(&mailbox->retry, &ingest->unread);
     ms_uids_unite(&mailbox->unread, &ingest->unread);
 

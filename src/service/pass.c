@@ -1,5 +1,5 @@
 /* One slice of an index pass: from the source's listing to one commit. */
-#include "base/random.h"
+#include "service/attachments.h"
 #include "service/census.h"
 #include "service/ingest.h"
 #include "service/resolve.h"
@@ -51,17 +51,20 @@ static struct ms_uids pending_up_to(const struct ms_mailbox *mailbox, uint32_t m
     return uids;
 }
 
+/* Incomplete messages are left to ms_service_complete(), unless this service may wait for them. */
+static const struct ms_uids *retriable(const struct ms_user *user, const struct ms_mailbox *mailbox)
+{
+    return user->service->waits_for_decoder ? &mailbox->retry : &mailbox->unread;
+}
+
 /* From a random start, so that messages that keep failing cannot starve the others. */
 static struct ms_uids choose_retries(const struct ms_uids *retry)
 {
     struct ms_uids chosen = {0};
-    if (retry->count == 0)
-        return chosen;
-    struct ms_uid_range range = retry->ranges[ms_random_u64() % retry->count];
-    uint32_t uid = range.first + (uint32_t)(ms_random_u64() % (range.last - range.first + 1));
+    uint32_t uid = ms_uids_any(retry);
     for (uint32_t i = 0; i < MIN(ms_uids_size(retry), RETRIES_PER_SLICE); i++) {
         ms_uids_add(&chosen, uid);
-        uid = ms_uids_next(retry, uid < ms_uids_last(retry) ? uid : 0);
+        uid = ms_uids_next_around(retry, uid);
     }
     return chosen;
 }
@@ -143,8 +146,11 @@ static enum ms_status run_slice(struct ms_user *user, void *context, struct ms_e
     ms_census_apply(&census, mailbox, &vanished);
 
     MS_AUTO_UIDS struct ms_uids pending = pending_up_to(mailbox, max_uid);
-    MS_AUTO_UIDS struct ms_uids retries = choose_retries(&mailbox->retry);
-    uint32_t retries_before = ms_uids_size(&mailbox->retry);
+    const struct ms_uids *again = pass->slice->again;
+    MS_AUTO_UIDS struct ms_uids retries =
+        again != NULL ? ms_uids_copy(again) : choose_retries(retriable(user, mailbox));
+    ms_uids_intersect(&retries, &mailbox->retry);
+    uint32_t retries_before = ms_uids_size(retriable(user, mailbox));
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
     MS_AUTO(ms_ingest_free) struct ms_ingest *ingest = NULL;
@@ -154,7 +160,8 @@ static enum ms_status run_slice(struct ms_user *user, void *context, struct ms_e
     MS_TRY(commit(user, ingest, &census, max_uid, &mailbox, err));
 
     MS_AUTO_UIDS struct ms_uids left = pending_up_to(mailbox, max_uid);
-    uint32_t retries_left = ms_uids_size(&mailbox->retry);
+    uint32_t retries_left = ms_uids_size(retriable(user, mailbox));
+    ms_attachments_request_completion(user, mailbox);
     *pass->result = (struct ms_slice_result){
         .indexed = ms_ingest_count(ingest),
         .remaining = ms_uids_size(&left) + (retries_left < retries_before ? retries_left : 0),

@@ -1,4 +1,5 @@
 /* A search from its request to its UID sets. */
+#include "service/attachments.h"
 #include "service/census.h"
 #include "service/resolve.h"
 #include "service/searching.h"
@@ -100,6 +101,7 @@ static enum ms_status compare_with_source(struct ms_searching *run, guint index,
             ms_user_request_pass(run->user, mailbox->name);
     }
     ms_uids_unite(&folder->unindexed, &mailbox->unread);
+    ms_attachments_request_completion(run->user, mailbox);
     return MS_OK;
 }
 

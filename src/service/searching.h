@@ -31,7 +31,8 @@ struct ms_searching {
     GPtrArray *mailboxes;
     struct ms_search_folder *folders; /* one for each of them */
     struct ms_answer answer;          /* zeroed if there is no index to use */
-    GArray *unindexed_matches;        /* of struct ms_unindexed_match, by folder and UID */
+    GArray *unindexed_matches;        /* of struct ms_unindexed_match */
+    int64_t scan_deadline;
 };
 
 /* Whether the index's answer leaves the place in the running. */

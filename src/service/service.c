@@ -1,5 +1,5 @@
 /* The service's lifetime, and its cache of open users. */
-#include "service/user.h"
+#include "service/attachments.h"
 
 enum {
     OPEN_USERS_MAX = 64,
@@ -37,6 +37,7 @@ enum ms_status ms_service_open(const struct ms_config *config, struct ms_service
         .users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, user_free),
     };
     ms_document_init(&service->document);
+    ms_attachments_open(service);
     *service_r = service;
     return MS_OK;
 }
@@ -49,6 +50,7 @@ void ms_service_close(struct ms_service **service)
     g_clear_pointer(&(*service)->followup.index, g_ptr_array_unref);
     ms_document_clear(&(*service)->document);
     ms_builder_free(&(*service)->builder);
+    ms_decoder_free(&(*service)->decoder);
     ms_stemmer_free(&(*service)->stemmer);
     g_clear_pointer(service, g_free);
 }

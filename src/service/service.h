@@ -5,6 +5,8 @@
  * not have: its checkpoint is 0, nothing in it matches, and nothing is indexed or expunged. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/mailbox_id.h"
 #include "base/uids.h"
 #include "service/config.h"
@@ -16,10 +18,14 @@ enum ms_status ms_service_open(const struct ms_config *config, struct ms_service
                                struct ms_error *err);
 void ms_service_close(struct ms_service **service);
 
+/* For a service that nobody else waits for: its slices give the decoder its full time. */
+void ms_service_wait_for_decoder(struct ms_service *service);
+
 /* Work that the last calls left for an index worker, all of it for the user they were given. */
 struct ms_followup {
     GPtrArray *index; /* names of folders that need a pass; NULL for none */
     bool tidy;        /* ms_service_tidy() has work */
+    bool complete;    /* so has ms_service_complete() */
 };
 /* Hands over the work noted so far. The caller owns the array. */
 struct ms_followup ms_service_take_followup(struct ms_service *service);
@@ -68,6 +74,7 @@ struct ms_slice {
      * false asks the slice to commit and end after that message. */
     bool (*on_message)(void *context, uint32_t uid);
     void *context;
+    const struct ms_uids *again; /* optional: which to retry if nothing is pending */
 };
 
 struct ms_slice_result {
@@ -83,6 +90,17 @@ enum ms_status ms_service_index_slice(struct ms_service *service, const char *us
                                       const struct ms_mailbox_ref *mailbox,
                                       const struct ms_slice *slice,
                                       struct ms_slice_result *result_r, struct ms_error *err);
+
+struct ms_completion {
+    uint32_t completed;
+    uint32_t remaining;
+};
+
+/* One step of completing the user's messages that were indexed without an attachment. It gives the
+ * decoder its full time, until *stop is set, and holds no lock meanwhile. `stop` may be NULL. */
+enum ms_status ms_service_complete(struct ms_service *service, const char *user,
+                                   const atomic_bool *stop, struct ms_completion *result_r,
+                                   struct ms_error *err);
 
 /* Drops what the source no longer lists and forgets expunges; missing mail is left as followup.
  * If `mailbox` is NULL it covers every folder, and drops the folders that are gone. */

@@ -1,5 +1,6 @@
 /* Settling maybes with the plain scan. What cannot be read, or not in time, stays a maybe. */
 #include "query/scan.h"
+#include "service/attachments.h"
 #include "service/resolve.h"
 #include "service/searching.h"
 #include "service/summary.h"
@@ -13,7 +14,8 @@ enum verdict {
 
 struct scanner {
     struct ms_searching *run;
-    int64_t deadline;
+    struct ms_patience patience; /* for the decoder */
+    bool needs_decoder;          /* a verdict hung on a part that was not decoded */
     bool headers_suffice;
     struct ms_search_folder *folder;
     struct ms_folder *source; /* NULL until the folder's first read */
@@ -22,7 +24,7 @@ struct scanner {
 /* Whether there is both time and a way to read the folder's next message. */
 static bool can_scan(struct scanner *scanner)
 {
-    if (g_get_monotonic_time() >= scanner->deadline)
+    if (g_get_monotonic_time() >= scanner->run->scan_deadline)
         return false;
     struct ms_folder *source = scanner->source;
     struct ms_error ignored;
@@ -34,7 +36,7 @@ static bool can_scan(struct scanner *scanner)
 }
 
 /* Fills in `summary`, unless it is NULL, for a match. */
-static enum verdict scan(const struct scanner *scanner, uint32_t uid, struct ms_message *summary)
+static enum verdict scan(struct scanner *scanner, uint32_t uid, struct ms_message *summary)
 {
     struct ms_service *service = scanner->run->user->service;
     struct ms_stored_message stored;
@@ -49,9 +51,14 @@ static enum verdict scan(const struct scanner *scanner, uint32_t uid, struct ms_
     const struct ms_mail *mail =
         scanner->headers_suffice
             ? ms_builder_build_headers(service->builder, stored.data, stored.len)
-            : ms_builder_build(service->builder, stored.data, stored.len);
+            : ms_attachments_build(service, &stored, scanner->patience);
     ms_document_fold(&service->document, &mail->fields);
-    if (!ms_scan_matches(scanner->run->search->query, &service->document, service->stemmer))
+    const struct ms_query *query = scanner->run->search->query;
+    if (mail->incomplete && !ms_scan_is_certain(query, &service->document, service->stemmer)) {
+        scanner->needs_decoder = true;
+        return VERDICT_UNKNOWN;
+    }
+    if (!ms_scan_matches(query, &service->document, service->stemmer))
         return VERDICT_NO_MATCH;
     if (summary != NULL)
         ms_summarize(mail, &stored, summary);
@@ -106,19 +113,29 @@ static void settle_folders(struct scanner *scanner, void (*settle)(struct scanne
     }
 }
 
+static void settle_all(struct scanner *scanner)
+{
+    /* The index's maybes go first: they are the likelier matches. */
+    const struct ms_answer *answer = &scanner->run->answer;
+    if (scanner->run->txn != NULL &&
+        ms_bitset_size(&answer->definite) != ms_bitset_size(&answer->possible))
+        settle_folders(scanner, settle_placed);
+    settle_folders(scanner, settle_unindexed);
+}
+
 void ms_searching_settle(struct ms_searching *run)
 {
+    run->scan_deadline =
+        g_get_monotonic_time() + (int64_t)run->user->service->config->scan_time_ms * 1000;
     if (run->user->source == NULL)
         return;
     struct scanner scanner = {
         .run = run,
-        .deadline =
-            g_get_monotonic_time() + (int64_t)run->user->service->config->scan_time_ms * 1000,
         .headers_suffice = ms_query_needs_only_headers(run->search->query),
     };
-    /* The index's maybes go first: they are the likelier matches. */
-    const struct ms_answer *answer = &run->answer;
-    if (run->txn != NULL && ms_bitset_size(&answer->definite) != ms_bitset_size(&answer->possible))
-        settle_folders(&scanner, settle_placed);
-    settle_folders(&scanner, settle_unindexed);
+    /* First all that needs no decoder, so that a slow one cannot use up the others' time. */
+    settle_all(&scanner);
+    scanner.patience.deadline = run->scan_deadline;
+    if (scanner.needs_decoder)
+        settle_all(&scanner);
 }

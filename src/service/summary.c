@@ -4,6 +4,7 @@ enum {
     HEADER_MAX_BYTES = 256
 };
 
+/* NULL if there is none. */
 static char *first_header(const struct ms_fields *fields, const char *name)
 {
     for (guint i = 0; i < fields->list->len; i++) {
@@ -15,7 +16,15 @@ static char *first_header(const struct ms_fields *fields, const char *name)
         g_utf8_validate_len(value, MIN(field->end - field->value, HEADER_MAX_BYTES), &end);
         return g_strndup(value, (size_t)(end - value));
     }
-    return g_strdup("");
+    return NULL;
+}
+
+static char *shown_header(const struct ms_mail *mail, const char *name)
+{
+    char *value = first_header(&mail->fields, name);
+    if (value == NULL)
+        value = first_header(&mail->shown, name);
+    return value != NULL ? value : g_strdup("");
 }
 
 void ms_summarize(const struct ms_mail *mail, const struct ms_stored_message *stored,
@@ -24,6 +33,6 @@ void ms_summarize(const struct ms_mail *mail, const struct ms_stored_message *st
     int64_t date = mail->date > 0 && mail->date <= UINT32_MAX ? mail->date : stored->received;
     message->date = (uint32_t)CLAMP(date, 0, UINT32_MAX);
     message->size = (uint32_t)stored->len;
-    message->from = first_header(&mail->fields, "from");
-    message->subject = first_header(&mail->fields, "subject");
+    message->from = shown_header(mail, "from");
+    message->subject = shown_header(mail, "subject");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "buildmail/buildmail.h"
+#include "decoder/decoder.h"
 #include "engine/view.h"
 #include "service/service.h"
 #include "service/user_paths.h"
@@ -13,6 +14,13 @@ struct ms_service {
     uint32_t settings; /* the checksum of all that decides what an index holds; never 0 */
     struct ms_stemmer *stemmer;
     struct ms_builder *builder;
+    struct ms_decoder *decoder; /* NULL if none is configured */
+    struct {
+        struct ms_patience patience;
+        int64_t time;    /* by ms_metric_clock() */
+        unsigned faults; /* parts whose text is missing */
+    } decoding;          /* of the message that was built last */
+    bool waits_for_decoder;
     struct ms_document document; /* of the message in hand */
     GHashTable *users;           /* by index directory */
     GQueue recent_users;         /* most recently used first */

@@ -57,11 +57,14 @@ enum ms_status embedded_open(const struct options *options, struct embedded **em
     MS_TRY(ms_config_override(config, "fts_engine", engine, err));
     if (options->languages != NULL)
         MS_TRY(ms_config_override(config, "languages", options->languages, err));
+    if (options->attachments)
+        MS_TRY(ms_config_override(config, "fts_decoder_driver", "builtin", err));
     /* Nobody else waits for this process, and there is no client to pass maybes to. */
     config->scan_time_ms = UINT32_MAX;
     MS_TRY(configure_mail(embedded, options->mail, err));
     configure_index(config, options->index);
     MS_TRY(ms_service_open(config, &embedded->service, err));
+    ms_service_wait_for_decoder(embedded->service);
     *embedded_r = g_steal_pointer(&embedded);
     return MS_OK;
 }

@@ -26,6 +26,7 @@ const char options_help[] =
     "      --index DIR        where its index goes (default: ~/.cache/mailseek)\n"
     "      --engine NAME      the index engine\n"
     "      --language LIST    languages for word stems, such as en,de (default: en)\n"
+    "      --attachments      also search in PDF, Office and OpenDocument attachments\n"
     "  -c, --config FILE      the daemon's configuration\n"
     "  -u, --user USER        the user whose mail the daemon is asked about\n"
     "      --folder NAME      one folder (default: all)\n"
@@ -58,6 +59,7 @@ enum option_id {
     OPTION_INDEX,
     OPTION_ENGINE,
     OPTION_LANGUAGE,
+    OPTION_ATTACHMENTS,
     OPTION_FOLDER,
     OPTION_FORMAT,
     OPTION_STRICT,
@@ -85,6 +87,7 @@ static const struct {
     [OPTION_INDEX] = {"index", required_argument, .embedded_only = true},
     [OPTION_ENGINE] = {"engine", required_argument, .embedded_only = true},
     [OPTION_LANGUAGE] = {"language", required_argument, .embedded_only = true},
+    [OPTION_ATTACHMENTS] = {"attachments", no_argument, .embedded_only = true},
     [OPTION_FOLDER] = {"folder", .argument = required_argument},
     [OPTION_FORMAT] = {"format", required_argument, .group = TAKES_FORMAT},
     [OPTION_STRICT] = {"strict", no_argument, .group = TAKES_QUERY},
@@ -272,6 +275,7 @@ enum ms_status options_parse(int argc, char **argv, struct options *options_r, s
         .index = values[OPTION_INDEX],
         .engine = values[OPTION_ENGINE],
         .languages = values[OPTION_LANGUAGE],
+        .attachments = values[OPTION_ATTACHMENTS] != NULL,
         .folder = values[OPTION_FOLDER],
     };
     if (options_r->help || options_r->version)

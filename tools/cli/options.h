@@ -19,6 +19,7 @@ struct options {
     const char *index;
     const char *engine;
     const char *languages;
+    bool attachments;
 
     const char *folder;
     bool json;

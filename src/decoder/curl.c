@@ -1,0 +1,83 @@
+#include "decoder/curl.h"
+
+#include <dlfcn.h>
+
+#define LIBRARY "libcurl.so.4"
+
+static enum ms_status load(const struct ms_curl **curl_r, struct ms_error *err)
+{
+    static struct ms_curl curl;
+    static bool loaded;
+    *curl_r = &curl;
+    if (loaded)
+        return MS_OK;
+    void *library = dlopen(LIBRARY, RTLD_NOW);
+    if (library == NULL)
+        return ms_fail(err, MS_FAILED, "install libcurl: %s", dlerror());
+    bool complete = true;
+#define LOAD(name) complete &= (curl.name = dlsym(library, "curl_" #name)) != NULL;
+    MS_CURL_FUNCTIONS(LOAD)
+    if (!complete)
+        return ms_fail(err, MS_FAILED, LIBRARY " is too old");
+    loaded = true;
+    return MS_OK;
+}
+
+enum ms_status ms_curl_transfer_init(struct ms_curl_transfer *transfer, const char *url,
+                                     struct ms_error *err)
+{
+    *transfer = (struct ms_curl_transfer){0};
+    const struct ms_curl *curl;
+    MS_TRY(load(&curl, err));
+    CURL *easy = curl->easy_init();
+    *transfer = (struct ms_curl_transfer){curl, easy, curl->multi_init(), NULL};
+    if (easy == NULL || transfer->multi == NULL)
+        return ms_fail(err, MS_FAILED, "libcurl cannot start a transfer");
+    curl->easy_setopt(easy, CURLOPT_URL, url);
+    curl->easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    /* Mail goes where the config says, whatever http_proxy says. */
+    curl->easy_setopt(easy, CURLOPT_PROXY, "");
+    /* Otherwise the cleanup waits for a name server that does not answer. */
+    curl->easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    return MS_OK;
+}
+
+void ms_curl_transfer_clear(struct ms_curl_transfer *transfer)
+{
+    if (transfer->curl == NULL)
+        return;
+    transfer->curl->easy_cleanup(transfer->easy);
+    transfer->curl->multi_cleanup(transfer->multi);
+    transfer->curl->slist_free_all(transfer->headers);
+    *transfer = (struct ms_curl_transfer){0};
+}
+
+void ms_curl_transfer_add_header(struct ms_curl_transfer *transfer, const char *line)
+{
+    transfer->headers = transfer->curl->slist_append(transfer->headers, line);
+    transfer->curl->easy_setopt(transfer->easy, CURLOPT_HTTPHEADER, transfer->headers);
+}
+
+static CURLcode perform(struct ms_curl_transfer *transfer, struct ms_patience patience)
+{
+    const struct ms_curl *curl = transfer->curl;
+    curl->multi_add_handle(transfer->multi, transfer->easy);
+    for (int count; !ms_patience_is_over(patience);) {
+        if (curl->multi_perform(transfer->multi, &count) != CURLM_OK)
+            return CURLE_FAILED_INIT;
+        const CURLMsg *done = curl->multi_info_read(transfer->multi, &count);
+        if (done != NULL)
+            return done->data.result;
+        curl->multi_poll(transfer->multi, NULL, 0, ms_patience_step_ms(patience), NULL);
+    }
+    return CURLE_OPERATION_TIMEDOUT;
+}
+
+CURLcode ms_curl_transfer_run(struct ms_curl_transfer *transfer, struct ms_patience patience,
+                              struct ms_error *err)
+{
+    CURLcode code = perform(transfer, patience);
+    if (code != CURLE_OK)
+        ms_error_set(err, MS_FAILED, "%s", transfer->curl->easy_strerror(code));
+    return code;
+}
