@@ -12,6 +12,7 @@ ms_package(jansson jansson)
 ms_package(libevent libevent_core)
 ms_package(lmdb lmdb)
 ms_package(sodium libsodium)
+ms_package(textcat libexttextcat)
 ms_package(xapian xapian-core)
 ms_package(xxhash libxxhash)
 ms_package(yaml yaml-0.1)
@@ -37,7 +38,9 @@ pkg_check_modules(curl REQUIRED libcurl>=7.87)
 ms_layer(decoder USES buildmail PRIVATE PkgConfig::sodium ${CMAKE_DL_LIBS})
 target_include_directories(ms_decoder PRIVATE ${curl_INCLUDE_DIRS})
 
-ms_layer(language USES base PRIVATE PkgConfig::icu ${STEMMER_LIBRARY})
+ms_layer(language USES base PRIVATE PkgConfig::icu PkgConfig::textcat ${STEMMER_LIBRARY})
+pkg_get_variable(textcat_dir libexttextcat pkgdatadir)
+target_compile_definitions(ms_language PRIVATE MS_TEXTCAT_DIR="${textcat_dir}")
 
 ms_layer(query USES language)
 

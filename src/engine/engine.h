@@ -11,6 +11,7 @@
 #include "engine/mailbox.h"
 #include "engine/places.h"
 #include "language/document.h"
+#include "language/languages.h"
 #include "query/query.h"
 
 struct ms_engine_settings {
@@ -19,6 +20,9 @@ struct ms_engine_settings {
         uint32_t rotate_count;   /* messages per shard */
         uint32_t rotate_time_ms; /* a slower commit seals the shard; 0 = off */
         uint32_t optimize_limit; /* shards of a folder that start a compaction; 0 = off */
+        uint32_t min_term_size;  /* words of fewer characters are left out */
+        uint32_t token_bytes;    /* and so are longer words; 0 = off */
+        uint32_t address_bytes;  /* and the words of longer addresses; 0 = off */
     } flatcurve;
     struct {
         uint32_t batch_mb; /* memory for the postings of one commit */
@@ -30,6 +34,7 @@ struct ms_engine_env {
     struct ms_catalog *catalog;
     const struct ms_engine_settings *settings;
     struct ms_stemmer *stemmer;
+    struct ms_languages *languages; /* for their stopwords; may be NULL */
 };
 
 /* One folder of a search. */

@@ -41,6 +41,14 @@ static enum ms_status fail_unknown(const char *language, struct ms_error *err)
                    names);
 }
 
+bool ms_stemmer_knows(const char *language)
+{
+    struct sb_stemmer *algorithm = sb_stemmer_new(language, "UTF_8");
+    bool is_known = algorithm != NULL;
+    sb_stemmer_delete(algorithm);
+    return is_known;
+}
+
 enum ms_status ms_stemmer_new(const char *const *languages, struct ms_stemmer **stemmer_r,
                               struct ms_error *err)
 {

@@ -21,6 +21,9 @@ static inline bool ms_stem_equal(const struct ms_stem *a, const struct ms_stem *
 
 struct ms_stemmer;
 
+/* Whether there is an algorithm for this code or name, in lower case. */
+bool ms_stemmer_knows(const char *language);
+
 /* `languages` ends with NULL and holds ISO 639 codes or libstemmer's names. An unknown one is
  * MS_INVALID. On MS_OK the caller owns *stemmer_r. */
 enum ms_status ms_stemmer_new(const char *const *languages, struct ms_stemmer **stemmer_r,

@@ -1,6 +1,7 @@
 /* Building and walking query trees. */
 #include "query/query.h"
 
+#include "language/characters.h"
 #include "language/fold.h"
 
 static void clear_stem(void *stem)
@@ -159,6 +160,19 @@ void ms_query_add_stems(struct ms_query *query, struct ms_stemmer *stemmer)
     }
 }
 
+void ms_query_narrow(struct ms_query *query, const struct ms_prefix_rule *rule)
+{
+    g_autoptr(GPtrArray) values = ms_query_values(query);
+    for (guint i = 0; i < values->len; i++) {
+        struct ms_value *value = values->pdata[i];
+        const char *end = value->text + value->len;
+        const char *last_word = ms_characters_run_start(value->text, end, MS_TOKEN_WORD);
+        long length = g_utf8_strlen(last_word, end - last_word);
+        value->starts_word = ms_characters_run_end(value->text, end, MS_TOKEN_WORD) > value->text;
+        value->ends_word = length > 0 && (length < rule->shortest || length > rule->longest);
+    }
+}
+
 bool ms_query_needs_only_headers(const struct ms_query *query)
 {
     g_autoptr(GPtrArray) values = ms_query_values(query);
@@ -175,4 +189,22 @@ bool ms_value_searches(const struct ms_value *value, const struct ms_fields *fie
     if (value->field == MS_SEARCH_HEADER)
         return ms_field_is_header(fields, field, value->header);
     return value->field == MS_SEARCH_TEXT || field->kind == MS_FIELD_BODY;
+}
+
+static bool is_word_character(const char *text)
+{
+    return ms_character_kind(g_utf8_get_char(text)) == MS_TOKEN_WORD;
+}
+
+const char *ms_value_find(const struct ms_value *value, const char *start, const char *from,
+                          const char *end)
+{
+    for (const char *hit; (hit = memmem(from, (size_t)(end - from), value->text, value->len));) {
+        const char *after = hit + value->len;
+        if (!(value->starts_word && hit > start && is_word_character(g_utf8_prev_char(hit))) &&
+            !(value->ends_word && after < end && is_word_character(after)))
+            return hit;
+        from = value->starts_word ? ms_characters_run_end(hit, end, MS_TOKEN_WORD) : hit + 1;
+    }
+    return NULL;
 }

@@ -31,6 +31,9 @@ struct ms_value {
     size_t len;
     char *accented; /* the one word with its accents, if folding took some; else NULL */
     GArray *stems;  /* of struct ms_stem, whose texts it owns; empty until ms_query_add_stems() */
+    /* Set by ms_query_narrow(): the text starts, or ends, with a word that may not go on. */
+    bool starts_word;
+    bool ends_word;
 };
 
 struct ms_query {
@@ -54,6 +57,16 @@ enum ms_status ms_query_check_limits(const struct ms_query *query, struct ms_err
 /* Lets each body or text value that is one word of letters match by stem too. */
 void ms_query_add_stems(struct ms_query *query, struct ms_stemmer *stemmer);
 
+/* The lengths, in characters, at which a word also matches the longer words that it starts. */
+struct ms_prefix_rule {
+    uint32_t shortest;
+    uint32_t longest;
+};
+
+/* Keeps each value from starting inside a word, and from ending inside one unless the rule allows
+ * that for its last word. */
+void ms_query_narrow(struct ms_query *query, const struct ms_prefix_rule *rule);
+
 /* Whether the message's own headers are enough to answer the query. */
 bool ms_query_needs_only_headers(const struct ms_query *query);
 
@@ -68,3 +81,8 @@ bool ms_value_has_stem(const struct ms_value *value, const struct ms_stem *stem)
 /* Whether the value is looked for in this one of `fields`. */
 bool ms_value_searches(const struct ms_value *value, const struct ms_fields *fields,
                        const struct ms_field *field);
+
+/* The first place from `from` on where the value's text stands in a field's folded text, which
+ * runs from `start` to `end`. NULL if there is none. */
+const char *ms_value_find(const struct ms_value *value, const char *start, const char *from,
+                          const char *end);

@@ -27,8 +27,9 @@ static bool matches_literally(const struct ms_value *value, const struct ms_fiel
         const struct ms_field *field = ms_fields_at(fields, i);
         if (!ms_value_searches(value, fields, field))
             continue;
-        uint32_t start = value->field == MS_SEARCH_HEADER ? field->value : field->start;
-        if (memmem(fields->text->str + start, field->end - start, value->text, value->len) != NULL)
+        const char *text = fields->text->str;
+        const char *start = text + (value->field == MS_SEARCH_HEADER ? field->value : field->start);
+        if (ms_value_find(value, start, start, text + field->end) != NULL)
             return true;
     }
     return false;

@@ -107,7 +107,7 @@ static uint32_t find_literals(struct search *search, const struct place *place, 
         const char *next = place->folded->str + from;
         const char *end = place->folded->str + MIN(span.end + value->len - 1, place->folded->len);
         for (size_t count = 0; count < limit && next < end; count++, next += value->len) {
-            next = memmem(next, (size_t)(end - next), value->text, value->len);
+            next = ms_value_find(value, place->folded->str, next, end);
             if (next == NULL)
                 break;
             add_match(search, place, next, value->len, 1U << index);

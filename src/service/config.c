@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "service/config_keys.h"
+#include "service/config_search.h"
 #include "service/config_text.h"
 
 static void init_value(struct ms_config *config, const struct ms_config_key *key)
@@ -97,6 +98,7 @@ struct ms_config *ms_config_new(void)
     config->given = g_hash_table_new(NULL, NULL);
     for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++)
         init_value(config, key);
+    config->prefix_rule.longest = UINT32_MAX;
     return config;
 }
 
@@ -117,4 +119,5 @@ void ms_config_log_remarks(const struct ms_config *config)
             ms_log(MS_LOG_WARN, "the engine does not use this key", "key", key->name, "engine",
                    config->engine, NULL);
     }
+    ms_config_log_search_remarks(config);
 }

@@ -14,12 +14,25 @@ struct ms_config {
     char *mail_location; /* a template, or NULL */
     char *index_root;    /* a template, or NULL for a directory per user under state_dir */
     char *state_dir;
-    char **languages;
     uint32_t index_workers;
     uint32_t search_workers;
     uint32_t commit_limit; /* messages per commit; 0 leaves it to the engine */
     uint32_t scan_time_ms; /* how long a search may scan to settle maybes; 0 = never scan */
+    bool enabled;
+    bool search; /* false refuses searches */
     bool search_strict;
+    bool substring_search;
+    char *prefix_search;
+    struct ms_prefix_rule prefix_rule; /* what that text says */
+    char **languages;                  /* as ms_language_code() gives them */
+    char **language_filters;
+    GHashTable *filter_overrides; /* from one of the languages to its own filters */
+    struct ms_detection_limits detection;
+    struct {
+        char *algorithm;
+        bool wb5a;
+        bool explicit_prefix;
+    } tokenizer; /* each has one valid value */
     struct ms_builder_settings builder;
     struct ms_decoder_settings decoder;
     struct ms_engine_settings engine_settings;

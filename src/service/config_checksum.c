@@ -2,6 +2,7 @@
 #include "base/bytes.h"
 #include "base/scope.h"
 #include "service/config_keys.h"
+#include "service/config_search.h"
 
 enum {
     /* Raise it when buildmail or language gives other text or tokens for the same mail. */
@@ -39,14 +40,27 @@ static uint64_t value_digest(const struct ms_config *config, const struct ms_con
     }
 }
 
+/* By their effect: a language with neither stems nor stopwords changes nothing. */
+static void put_languages(GString *settings, const struct ms_config *config)
+{
+    MS_AUTO(ms_languages_free) struct ms_languages *languages = NULL;
+    struct ms_error err;
+    /* No service opens with such a config, so no index has the checksum. */
+    if (ms_config_languages(config, &languages, &err) != MS_OK)
+        return;
+    for (const char *const *code = ms_languages_stemmed(languages); *code != NULL; code++)
+        ms_put_string(settings, *code);
+    if (ms_config_uses_stopwords(config))
+        ms_languages_describe_stopwords(languages, settings);
+}
+
 uint32_t ms_config_checksum(const struct ms_config *config, const struct ms_engine_driver *driver)
 {
     g_autoptr(GString) settings = g_string_new(NULL);
     ms_put_varint(settings, TEXT_VERSION);
     ms_put_string(settings, driver->name);
     ms_put_varint(settings, driver->format_version);
-    for (char **language = config->languages; *language != NULL; language++)
-        ms_put_string(settings, *language);
+    put_languages(settings, config);
 
     /* Defaults are left out, so that a release that adds a key rebuilds nothing. */
     MS_AUTO(ms_config_free) struct ms_config *defaults = ms_config_new();

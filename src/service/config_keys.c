@@ -4,13 +4,15 @@
 #include <stddef.h>
 #include <sys/un.h>
 
-#include "language/stemmer.h"
+#include "service/config_search.h"
 #include "service/user_paths.h"
 #include "source/source.h"
 
 enum {
     MAX_WORKERS = 256,
     MAX_MESSAGES = 10000000,
+    MAX_TERM_SIZE = 100,
+    MAX_TEXT_LENGTH = 100000,
     MAX_SHARDS = 10000,
     MAX_TIME_MS = 3600000,
     MAX_DECODER_ATTEMPTS = 10,
@@ -92,13 +94,11 @@ static void lower_each(char **texts)
     }
 }
 
-static enum ms_status check_languages(struct ms_config *config, struct ms_error *err)
+static enum ms_status check_enabled(struct ms_config *config, struct ms_error *err)
 {
-    if (config->languages[0] == NULL)
-        return ms_fail(err, MS_INVALID, "name at least one language, as in [en]");
-    lower_each(config->languages);
-    MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = NULL;
-    return ms_stemmer_new((const char *const *)config->languages, &stemmer, err);
+    if (!config->enabled)
+        return ms_fail(err, MS_INVALID, "full-text search is turned off; set it to true");
+    return MS_OK;
 }
 
 static enum ms_status check_headers(struct ms_config *config, G_GNUC_UNUSED struct ms_error *err)
@@ -125,9 +125,11 @@ static enum ms_status check_decoder(struct ms_config *config, struct ms_error *e
 /* The member and its bounds are in milliseconds; `unit` is what a bare number counts. */
 #define DURATION(member, unit, low, high) \
     PLACE(MS_CONFIG_DURATION, member), .unit_ms = (unit), .min = (low), .max = (high)
+#define TOKENIZER(name) "fts_language_tokenizer_" name, .alias = "language_tokenizer_" name
 #define FLATCURVE .engine = "flatcurve"
 
 const struct ms_config_key ms_config_keys[] = {
+    {"fts", "enabled", BOOL(enabled), .fallback = "true", .check = check_enabled},
     {"fts", "fts_engine", STRING(engine), .check = check_engine},
     {"fts", "fts_listen", STRING(listen), .fallback = "unix:/run/mailseek/mailseek.sock",
      .check = check_listen},
@@ -135,11 +137,32 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_index_root", STRING(index_root), .check = check_index_root},
     {"fts", "fts_state_dir", STRING(state_dir), .fallback = "/var/lib/mailseek",
      .check = check_state_dir},
-    {"fts", "languages", LIST(languages), .fallback = "en", .check = check_languages},
+    {"fts", "languages", LIST(languages), .fallback = "en", .check = ms_config_check_languages},
+    {"fts", "fts_language_filters_override", MAP(filter_overrides),
+     .check = ms_config_check_filter_overrides},
+    {"fts", "language_filters", LIST(language_filters), .fallback = "lowercase, snowball",
+     .check = ms_config_check_filters},
+    {"fts", "fts_detection_sample_bytes", FLATCURVE, SIZE(detection.sample_bytes),
+     .fallback = "1024", .zero_is_default = true, .check = ms_config_check_sample_bytes},
+    {"fts", "fts_detection_min_runes", FLATCURVE, NUMBER(detection.min_runes, 0, MAX_TEXT_LENGTH),
+     .fallback = "10", .zero_is_default = true},
+    {"fts", TOKENIZER("generic_token_maxlen"), FLATCURVE,
+     NUMBER(engine_settings.flatcurve.token_bytes, 0, MAX_TEXT_LENGTH), .fallback = "0",
+     .shapes_index = true},
+    {"fts", TOKENIZER("address_token_maxlen"), FLATCURVE,
+     NUMBER(engine_settings.flatcurve.address_bytes, 0, MAX_TEXT_LENGTH), .fallback = "0",
+     .shapes_index = true},
+    {"fts", TOKENIZER("generic_algorithm"), STRING(tokenizer.algorithm), .fallback = "simple",
+     .check = ms_config_check_tokenizer},
+    {"fts", TOKENIZER("generic_wb5a"), BOOL(tokenizer.wb5a), .fallback = "false",
+     .check = ms_config_check_wb5a},
+    {"fts", TOKENIZER("generic_explicit_prefix"), BOOL(tokenizer.explicit_prefix),
+     .fallback = "false", .check = ms_config_check_explicit_prefix},
     {"fts", "fts_index_workers", NUMBER(index_workers, 1, MAX_WORKERS), .fallback = "1"},
     {"fts", "fts_search_workers", NUMBER(search_workers, 1, MAX_WORKERS), .fallback = "2"},
     {"fts", "fts_commit_limit", NUMBER(commit_limit, 0, MAX_MESSAGES), .fallback = "0"},
     {"fts", "fts_search_scan_time_ms", NUMBER(scan_time_ms, 0, MAX_TIME_MS), .fallback = "2000"},
+    {"fts", "fts_search", BOOL(search), .fallback = "true"},
     {"fts", "fts_search_strict", BOOL(search_strict), .fallback = "false"},
     {"fts", "fts_header_includes", LIST(builder.header_includes), .shapes_index = true},
     {"fts", "fts_header_excludes", LIST(builder.header_excludes), .shapes_index = true,
@@ -161,6 +184,13 @@ const struct ms_config_key ms_config_keys[] = {
      NUMBER(decoder.timeout_secs, 0, MS_DECODER_MAX_TIMEOUT_SECS), .fallback = "30",
      .zero_is_default = true},
     {"fts", "fts_decoder_pause_ms", NUMBER(decoder.pause_ms, 0, MAX_TIME_MS), .fallback = "2000"},
+    {"fts", "fts_flatcurve_substring_search", FLATCURVE, BOOL(substring_search),
+     .fallback = "true"},
+    {"fts", "fts_flatcurve_prefix_search", FLATCURVE, STRING(prefix_search), .fallback = "yes",
+     .check = ms_config_check_prefix_search},
+    {"fts", "fts_flatcurve_min_term_size", FLATCURVE,
+     NUMBER(engine_settings.flatcurve.min_term_size, 0, MAX_TERM_SIZE), .fallback = "1",
+     .zero_is_default = true, .shapes_index = true},
     {"fts", "fts_flatcurve_commit_limit", FLATCURVE,
      NUMBER(engine_settings.flatcurve.commit_limit, 1, MAX_MESSAGES), .fallback = "500"},
     {"fts", "fts_flatcurve_rotate_count", FLATCURVE,

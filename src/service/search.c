@@ -1,6 +1,7 @@
 /* A search from its request to its UID sets. */
 #include "service/attachments.h"
 #include "service/census.h"
+#include "service/config_search.h"
 #include "service/resolve.h"
 #include "service/searching.h"
 
@@ -216,13 +217,23 @@ static enum ms_status answer(struct ms_user *user, const struct ms_snapshot *sna
     return MS_OK;
 }
 
+void ms_service_prepare_query(struct ms_service *service, struct ms_query *query, bool strict)
+{
+    if (!strict && !service->config->search_strict)
+        ms_query_add_stems(query, service->stemmer);
+    const struct ms_prefix_rule *rule = ms_config_prefix_rule(service->config);
+    if (rule != NULL)
+        ms_query_narrow(query, rule);
+}
+
 enum ms_status ms_service_search(struct ms_service *service, const char *user_name,
                                  const struct ms_search *search, struct ms_search_result **result_r,
                                  struct ms_error *err)
 {
+    if (!service->config->search)
+        return ms_fail(err, MS_FAILED, "searching is turned off (fts_search: false)");
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    if (!search->strict && !service->config->search_strict)
-        ms_query_add_stems(search->query, service->stemmer);
+    ms_service_prepare_query(service, search->query, search->strict);
     return ms_user_read(user, answer, &(struct request){search, result_r}, err);
 }

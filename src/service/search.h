@@ -75,3 +75,6 @@ enum ms_status ms_service_search(struct ms_service *service, const char *user,
                                  const struct ms_search *search, struct ms_search_result **result_r,
                                  struct ms_error *err);
 void ms_search_result_free(struct ms_search_result **result);
+
+/* Gives the query its stems and its word bounds, as the settings say. A search does this itself. */
+void ms_service_prepare_query(struct ms_service *service, struct ms_query *query, bool strict);

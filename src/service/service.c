@@ -1,5 +1,6 @@
 /* The service's lifetime, and its cache of open users. */
 #include "service/attachments.h"
+#include "service/config_search.h"
 
 enum {
     OPEN_USERS_MAX = 64,
@@ -24,14 +25,17 @@ enum ms_status ms_service_open(const struct ms_config *config, struct ms_service
     const struct ms_engine_driver *driver = ms_engine_find(config->engine);
     if (driver == NULL)
         return ms_fail(err, MS_INVALID, "there is no engine \"%s\"", config->engine);
+    MS_AUTO(ms_languages_free) struct ms_languages *languages = NULL;
+    MS_TRY(ms_config_languages(config, &languages, err));
     struct ms_stemmer *stemmer;
-    MS_TRY(ms_stemmer_new((const char *const *)config->languages, &stemmer, err));
+    MS_TRY(ms_stemmer_new(ms_languages_stemmed(languages), &stemmer, err));
 
     struct ms_service *service = g_new(struct ms_service, 1);
     *service = (struct ms_service){
         .config = config,
         .driver = driver,
         .settings = ms_config_checksum(config, driver),
+        .languages = g_steal_pointer(&languages),
         .stemmer = stemmer,
         .builder = ms_builder_new(),
         .users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, user_free),
@@ -52,6 +56,7 @@ void ms_service_close(struct ms_service **service)
     ms_builder_free(&(*service)->builder);
     ms_decoder_free(&(*service)->decoder);
     ms_stemmer_free(&(*service)->stemmer);
+    ms_languages_free(&(*service)->languages);
     g_clear_pointer(service, g_free);
 }
 
@@ -100,7 +105,8 @@ static enum ms_status user_add(struct ms_service *service, struct ms_user_paths 
     *paths = (struct ms_user_paths){0};
     user->env = (struct ms_engine_env){.catalog = user->catalog,
                                        .settings = &service->config->engine_settings,
-                                       .stemmer = service->stemmer};
+                                       .stemmer = service->stemmer,
+                                       .languages = service->languages};
     user->engine = service->driver->open(&user->env);
     g_hash_table_insert(service->users, user->paths.index_dir, user);
     g_queue_push_head_link(&service->recent_users, &user->link);

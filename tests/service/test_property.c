@@ -163,7 +163,6 @@ static void configure_small_commits(int engine)
     config->commit_limit = 5;
     config->engine_settings.flatcurve.rotate_count = 12;
     config->engine_settings.flatcurve.optimize_limit = 3;
-    fixture_open();
 }
 
 static void model_clear(struct model *model)
@@ -178,9 +177,9 @@ static void model_clear(struct model *model)
     g_rand_free(model->random);
 }
 
-START_TEST(answers_equal_the_scan)
+static void run_model(int rounds)
 {
-    configure_small_commits(_i);
+    fixture_open();
     const char *seed = g_getenv("MAILSEEK_SEED");
     MS_AUTO(model_clear)
     struct model model = {
@@ -195,7 +194,7 @@ START_TEST(answers_equal_the_scan)
     while (model.last_uid[0] == 0 || model.last_uid[1] == 0)
         deliver_some(&model);
 
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < rounds; round++) {
         deliver_some(&model);
         for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
             index_up_to(folders[i], model.last_uid[i] - (uint32_t)roll(&model, 2));
@@ -206,9 +205,40 @@ START_TEST(answers_equal_the_scan)
         assert_ok(ms_service_check(service, USER, &err));
     }
 }
+
+START_TEST(answers_equal_the_scan)
+{
+    configure_small_commits(_i);
+    run_model(ROUNDS);
+}
+END_TEST
+
+/* Keys and values. Each stands alone first, since one kind of maybe can hide another's loss. */
+static const char *const savings[][11] = {
+    {"language_filters", "lowercase, stopwords, snowball"},
+    {"fts_flatcurve_min_term_size", "4"},
+    {"fts_language_tokenizer_generic_token_maxlen", "12"},
+    {"fts_language_tokenizer_address_token_maxlen", "8"},
+    {"fts_flatcurve_substring_search", "false"},
+    {"fts_flatcurve_substring_search", "false", "fts_flatcurve_prefix_search", "no"},
+    {"fts_flatcurve_substring_search", "false", "fts_flatcurve_prefix_search", "3-5",
+     "language_filters", "stopwords, snowball", "fts_flatcurve_min_term_size", "2",
+     "fts_language_tokenizer_generic_token_maxlen", "30"},
+};
+
+START_TEST(answers_equal_the_scan_when_flatcurve_is_narrowed)
+{
+    configure_small_commits(0);
+    assert_ok(ms_config_override(config, "fts_engine", "flatcurve", &err));
+    for (const char *const *setting = savings[_i]; *setting != NULL; setting += 2)
+        assert_ok(ms_config_override(config, setting[0], setting[1], &err));
+    run_model(ROUNDS / 3);
+}
 END_TEST
 
 void test_register(TCase *tests)
 {
     add_engine_test(tests, answers_equal_the_scan);
+    tcase_add_loop_test(tests, answers_equal_the_scan_when_flatcurve_is_narrowed, 0,
+                        G_N_ELEMENTS(savings));
 }

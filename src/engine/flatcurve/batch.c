@@ -58,7 +58,7 @@ enum ms_status ms_flatcurve_batch_begin(struct ms_engine *engine, struct ms_txn 
         .mailbox = mailbox->number,
         .shards = shards,
         .shares = g_array_new(FALSE, FALSE, sizeof(struct share)),
-        .postings = ms_postings_new(),
+        .postings = ms_postings_new(&engine->env),
     };
     g_strlcpy(batch->guid, mailbox->id.guid, sizeof batch->guid);
     g_array_set_clear_func(batch->shares, clear_share);

@@ -26,8 +26,10 @@ static void add_piece(void *context, const struct ms_piece *piece)
     const struct splitting *splitting = context;
     const struct ms_value *value = splitting->value;
     struct ms_condition condition = {
-        .pattern = {piece->text, piece->len, .at_start = piece->text > value->text,
-                    .at_end = piece->text + piece->len < value->text + value->len},
+        .pattern = {piece->text, piece->len,
+                    .at_start = piece->text > value->text || value->starts_word,
+                    .at_end =
+                        piece->text + piece->len < value->text + value->len || value->ends_word},
         .where = splitting->where,
         .follower = ms_wdf_follower(piece->text + piece->len, value->text + value->len),
         .listed = piece->listed,

@@ -4,6 +4,7 @@
  *   terms.h     what is indexed          batch.h    adding messages
  *   shard.h     how it is stored         match.h    answering a value
  *   words.h     a shard's vocabularies   tidy.h     deleting and compacting
+ *   omissions.h what is left out
  */
 #pragma once
 

@@ -160,7 +160,7 @@ static bool visit_term(void *context, const struct ms_xapian_term *term)
     struct run *run = context;
     const struct ms_condition *condition = &run->lookup->condition;
     enum ms_fit fit;
-    bool is_piece = (uint8_t)term->text[0] > (uint8_t)MS_TERM_LONG;
+    bool is_piece = (uint8_t)term->text[0] > (uint8_t)MS_TERM_OMITTED;
     if (!is_piece || !meets(condition, term->wdf) ||
         !ms_pattern_matches(&condition->pattern, term->text, term->len, &fit))
         return true;

@@ -3,6 +3,7 @@
 
 #include "engine/flatcurve/conditions.h"
 #include "engine/flatcurve/lookup.h"
+#include "engine/flatcurve/omissions.h"
 #include "engine/flatcurve/state.h"
 #include "engine/flatcurve/words.h"
 
@@ -21,6 +22,7 @@ struct search {
     const struct ms_shard *shard;
     GArray *vocabularies;
     struct ms_candidates candidates; /* the set is made when a condition first has terms */
+    struct ms_bitset doubtful;       /* candidates that met a condition by a mark alone */
     float *weights;                  /* by candidate: the least that any condition gave */
 };
 
@@ -53,8 +55,33 @@ static bool is_worth_testing(const struct search *search, const struct ms_condit
            ms_bitset_size(&search->candidates.set) > FEW_CANDIDATES;
 }
 
+/* Keeps the candidates that a condition has just ruled out, if they have one of its marks. */
+static enum ms_status readmit(struct search *search, struct ms_xapian *db,
+                              const struct ms_condition *condition, const GArray *marks,
+                              const struct ms_bitset *before, float *weights, struct ms_error *err)
+{
+    for (guint i = 0; i < marks->len; i++) {
+        const struct ms_mark *mark = &g_array_index(marks, struct ms_mark, i);
+        struct ms_condition marked = {{mark->text, sizeof mark->text, true, true},
+                                      .where = condition->where};
+        MS_AUTO(ms_lookup_free) struct ms_lookup *lookup = ms_lookup_new(&marked);
+        MS_TRY(ms_lookup_find(lookup, search->vocabularies, NULL, err));
+
+        struct ms_candidates others = search->candidates;
+        others.set = ms_bitset_copy(before);
+        ms_bitset_subtract(&others.set, &search->candidates.set);
+        enum ms_status status = ms_lookup_run(lookup, db, false, &others, weights, err);
+        ms_bitset_unite(&search->candidates.set, &others.set);
+        ms_bitset_unite(&search->doubtful, &others.set);
+        ms_bitset_clear(&others.set);
+        MS_TRY(status);
+    }
+    return MS_OK;
+}
+
 static enum ms_status run_lookup(struct search *search, const struct ms_condition *condition,
-                                 struct ms_lookup *lookup, struct ms_error *err)
+                                 struct ms_lookup *lookup, const GArray *marks,
+                                 struct ms_error *err)
 {
     struct ms_xapian *db = NULL;
     MS_TRY(ms_flatcurve_reader(search->engine, search->shard, &db, err));
@@ -63,7 +90,9 @@ static enum ms_status run_lookup(struct search *search, const struct ms_conditio
     bool terms_exist = condition->listed && !search->shard->has_stale_words;
     uint32_t limit = search->candidates.set.limit;
     g_autofree float *weights = is_ranked ? g_new0(float, limit) : NULL;
+    MS_AUTO_BITSET struct ms_bitset before = ms_bitset_copy(&search->candidates.set);
     MS_TRY(ms_lookup_run(lookup, db, terms_exist, &search->candidates, weights, err));
+    MS_TRY(readmit(search, db, condition, marks, &before, weights, err));
     if (search->weights == NULL)
         search->weights = g_steal_pointer(&weights);
     for (uint32_t i = 0; weights != NULL && i < limit; i++)
@@ -78,16 +107,19 @@ static enum ms_status narrow(struct search *search, const struct ms_condition *c
     MS_AUTO(ms_lookup_free)
     struct ms_lookup *lookup = ms_lookup_new(condition);
     MS_TRY(ms_lookup_find(lookup, search->vocabularies, search->engine->env.stemmer, err));
+    g_autoptr(GArray) marks = ms_omissions_meeting(&search->engine->env, condition);
     *any_r = false;
-    if (ms_lookup_is_empty(lookup))
+    if (ms_lookup_is_empty(lookup) && marks->len == 0)
         return MS_OK;
 
     struct ms_candidates *candidates = &search->candidates;
-    if (candidates->set.words == NULL)
+    if (candidates->set.words == NULL) {
         choose_candidates(candidates, &search->shard->uids, search->match->wanted);
+        search->doubtful = ms_bitset_new(candidates->set.limit);
+    }
     if (ms_bitset_is_empty(&candidates->set))
         return MS_OK;
-    MS_TRY(run_lookup(search, condition, lookup, err));
+    MS_TRY(run_lookup(search, condition, lookup, marks, err));
     *any_r = !ms_bitset_is_empty(&candidates->set);
     return MS_OK;
 }
@@ -117,8 +149,12 @@ static enum ms_status search_shard(struct search *search, struct ms_error *err)
             return MS_OK;
     }
     struct ms_match *match = search->match;
-    report(&search->candidates, search->weights,
-           search->conditions->sufficient ? &match->definite : &match->maybe, match->frequency);
+    if (!search->conditions->sufficient || !ms_bitset_is_empty(&search->doubtful))
+        report(&search->candidates, search->weights, &match->maybe, match->frequency);
+    if (search->conditions->sufficient) {
+        ms_bitset_subtract(&search->candidates.set, &search->doubtful);
+        report(&search->candidates, search->weights, &match->definite, match->frequency);
+    }
     return MS_OK;
 }
 
@@ -127,6 +163,7 @@ static enum ms_status search_with_retries(struct search *search, struct ms_error
     for (int attempt = 1;; attempt++) {
         enum ms_status status = search_shard(search, err);
         ms_bitset_clear(&search->candidates.set);
+        ms_bitset_clear(&search->doubtful);
         g_clear_pointer(&search->weights, g_free);
         if (status == MS_OK)
             return MS_OK;

@@ -2,7 +2,7 @@
 #include "engine/flatcurve/postings.h"
 
 #include "base/bitset.h"
-#include "engine/flatcurve/terms.h"
+#include "engine/flatcurve/omissions.h"
 #include "engine/term_table.h"
 
 /* Until it commits, Xapian holds about 300 bytes for each distinct term and 50 for each posting.
@@ -24,6 +24,7 @@ struct posting {
 };
 
 struct ms_postings {
+    const struct ms_engine_env *env;
     struct ms_term_table *terms;
     GArray *list;     /* of struct posting, message after message */
     GArray *starts;   /* of uint32_t: where each message starts in `list`, and the next one will */
@@ -38,14 +39,17 @@ struct intake {
     size_t bytes;
     uint32_t length; /* the sum of the wdfs */
     const char *field_end;
-    uint32_t where; /* the MS_IN_ value of the text at hand */
+    uint32_t where;        /* the MS_IN_ value of the text at hand */
+    bool omits;            /* the settings leave words out */
+    struct ms_sieve sieve; /* if so, for the text at hand */
     bool complete;
     GString *scratch;
 };
 
-struct ms_postings *ms_postings_new(void)
+struct ms_postings *ms_postings_new(const struct ms_engine_env *env)
 {
     struct ms_postings *postings = g_new0(struct ms_postings, 1);
+    postings->env = env;
     postings->terms = ms_term_table_new();
     postings->list = g_array_new(FALSE, FALSE, sizeof(struct posting));
     postings->starts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -104,10 +108,22 @@ static void add_piece(void *context, const struct ms_piece *piece)
              ms_wdf_follower(piece->text + piece->len, intake->field_end));
 }
 
+static void add_piece_or_mark(void *context, const struct ms_piece *piece)
+{
+    struct intake *intake = context;
+    enum ms_omission kind = ms_sieve_sort(&intake->sieve, piece);
+    if (kind == MS_OMIT_NOTHING)
+        add_piece(intake, piece);
+    else
+        add_term(intake, ms_mark_of(kind).text, sizeof(struct ms_mark), 0);
+}
+
 static void add_text(struct intake *intake, uint32_t where, const char *text, size_t len)
 {
     intake->where = where;
-    ms_pieces_each(text, len, add_piece, intake);
+    if (intake->omits)
+        intake->sieve = ms_sieve_of(intake->postings->env, text, len, where == MS_IN_BODY);
+    ms_pieces_each(text, len, intake->omits ? add_piece_or_mark : add_piece, intake);
 }
 
 static void add_marked(struct intake *intake, uint32_t where, char mark, const char *text,
@@ -147,7 +163,9 @@ static void add_accented(struct intake *intake, uint32_t where, const GString *w
 bool ms_postings_add(struct ms_postings *postings, const struct ms_document *document)
 {
     g_autoptr(GString) scratch = g_string_new(NULL);
-    struct intake intake = {postings, postings->list->len, .complete = true, .scratch = scratch};
+    struct intake intake = {postings, postings->list->len,
+                            .omits = ms_omissions_apply(postings->env), .complete = true,
+                            .scratch = scratch};
     const struct ms_fields *fields = &document->fields;
     for (size_t i = 0; i < fields->list->len; i++)
         add_field(&intake, fields->text->str, ms_fields_at(fields, i));

@@ -1,12 +1,14 @@
 /* The terms of a batch's messages, held in memory until they are written to shards. */
 #pragma once
 
+#include "engine/engine.h"
 #include "engine/flatcurve/words.h"
 #include "language/document.h"
 
 struct ms_postings;
 
-struct ms_postings *ms_postings_new(void);
+/* Borrows the environment. */
+struct ms_postings *ms_postings_new(const struct ms_engine_env *env);
 void ms_postings_free(struct ms_postings **postings);
 
 /* Adds a message, whose index is the number of those before it. Returns false if it has too many

@@ -74,7 +74,7 @@ void ms_pieces_each(const char *text, size_t len, ms_piece_fn *visit, void *cont
 bool ms_term_is_listed(const char *text, size_t len)
 {
     if ((uint8_t)text[0] < 0x80)
-        return text[0] != MS_TERM_HEADER;
+        return text[0] != MS_TERM_HEADER && text[0] != MS_TERM_OMITTED;
     struct ms_tokenizer tokenizer = ms_tokenizer_of(text, len);
     struct ms_token first;
     return ms_tokenizer_read(&tokenizer, &first, 1) == 1 && first.kind != MS_TOKEN_GLYPH;

@@ -9,6 +9,7 @@
  *   02 name          the message has this header
  *   03 digest        in place of any of these that is longer than MS_TERM_MAX: the first
  *                    MS_TERM_DIGEST bytes of its SHA-256
+ *   04 kind          the message has words that are not indexed: see omissions.h
  *
  * Vocabularies list words, punctuation and accented forms, in full whatever their length. The other
  * terms are only ever sought whole. */
@@ -18,6 +19,7 @@
 
 #define MS_TERM_HEADER '\x02'
 #define MS_TERM_LONG '\x03'
+#define MS_TERM_OMITTED '\x04'
 
 enum {
     MS_TERM_MAX = 96, /* Xapian's own limit is 245 */
