@@ -40,6 +40,8 @@ ms_tests(source LINK ms_source PkgConfig::zlib PkgConfig::zstd)
 
 ms_tests(buildmail LINK ms_buildmail)
 
+ms_tests(decoder LINK ms_decoder PkgConfig::archive RUNS mailseek-decoder)
+
 ms_tests(language LINK ms_language PkgConfig::icu)
 
 ms_tests(query LINK ms_query)
@@ -65,4 +67,4 @@ endif()
 
 ms_tests(daemon LINK ms_daemon)
 
-ms_tests(e2e LINK PkgConfig::jansson RUNS mailseekd mailseek_cli)
+ms_tests(e2e LINK PkgConfig::jansson RUNS mailseekd mailseek_cli mailseek-decoder)

@@ -52,8 +52,10 @@ static enum ms_decoded judge_status(struct ms_decode_job *job, long status)
     case 400: /* Bad Request */
     case 413: /* Content Too Large */
         return MS_DECODED_REFUSED;
-    default: /* what is left below 500 is a wrong URL, missing credentials or a rate limit */
-        return status >= 500 ? MS_DECODED_FAILED : MS_DECODED_DOWN;
+    case 429: /* Too Many Requests */
+        return MS_DECODED_DOWN;
+    default: /* a wrong URL or missing credentials will fail the probe as well */
+        return MS_DECODED_FAILED;
     }
 }
 
