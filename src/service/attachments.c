@@ -182,7 +182,8 @@ enum ms_status ms_service_complete(struct ms_service *service, const char *user_
             ms_decoder_is_down(service->decoder))
             continue;
         ms_decoder_hold(service->decoder, true);
-        status = complete_folder(service, user_name, mailbox, step, result_r, err);
+        status =
+            ms_allow_missing(complete_folder(service, user_name, mailbox, step, result_r, err));
         ms_decoder_hold(service->decoder, false);
     }
     /* The caller learns from the result what is left. */
