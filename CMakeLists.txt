@@ -9,7 +9,7 @@ ms_package(gio gio-2.0)
 ms_package(gmime gmime-3.0)
 ms_package(icu icu-uc)
 ms_package(jansson jansson)
-ms_package(libevent libevent_core)
+ms_package(libevent libevent)
 ms_package(lmdb lmdb)
 ms_package(sodium libsodium)
 ms_package(textcat libexttextcat)
@@ -26,7 +26,7 @@ ms_layer(proto)
 add_subdirectory(src/client)
 add_subdirectory(examples)
 
-ms_layer(base USES proto PUBLIC PkgConfig::glib PRIVATE PkgConfig::xxhash)
+ms_layer(base USES proto PUBLIC PkgConfig::glib PRIVATE PkgConfig::jansson PkgConfig::xxhash)
 
 ms_layer(source USES base PRIVATE PkgConfig::zlib PkgConfig::zstd)
 
@@ -50,7 +50,7 @@ ms_layer(service USES engine decoder source PRIVATE PkgConfig::yaml m)
 
 ms_layer(handler USES service PRIVATE PkgConfig::jansson)
 
-ms_layer(daemon USES handler PUBLIC PkgConfig::libevent)
+ms_layer(daemon USES handler PUBLIC PkgConfig::libevent PRIVATE PkgConfig::jansson)
 add_executable(mailseekd src/daemon/main.c)
 target_link_libraries(mailseekd PRIVATE ms_daemon)
 install(TARGETS mailseekd)

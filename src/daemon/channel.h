@@ -15,6 +15,7 @@
 #include <event2/buffer.h>
 #include <stdatomic.h>
 
+#include "base/metrics_block.h"
 #include "daemon/queue.h"
 #include "service/service.h"
 
@@ -22,6 +23,7 @@ struct ms_worker_page {
     /* Written by the worker. They outlast it. */
     atomic_uint progress; /* rises as it begins a task, and with each message */
     atomic_uint uid;      /* the message that it is reading, or 0 */
+    struct ms_metrics metrics;
     /* Written by the supervisor. */
     atomic_bool yield; /* more urgent work waits: end the slice soon */
     atomic_bool stop;  /* end it now */

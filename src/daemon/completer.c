@@ -107,7 +107,8 @@ struct ms_completer *ms_completer_new(struct event_base *base, const struct ms_c
     struct ms_pool_settings settings = {
         .role = "decode",
         .size = ms_decoder_is_configured(&config->decoder) ? 1 : 0,
-        .main = ms_worker_run,
+        .crashes = MS_METRIC_CRASHES_DECODE,
+        .main = ms_worker_run_in_background,
         .config = config,
         .on_result = on_result,
         .on_loss = on_loss,

@@ -1,6 +1,9 @@
 #include "daemon/connection.h"
 
+#include "base/metrics.h"
+#include "daemon/call_metrics.h"
 #include "daemon/stream.h"
+#include "handler/failure_log.h"
 #include "handler/handler.h"
 #include "proto/line.h"
 
@@ -23,6 +26,7 @@ struct call {
     struct evbuffer *reply;
     bool answered;
     unsigned workers_lost;
+    int64_t start;
 };
 
 struct connection {
@@ -49,6 +53,7 @@ static struct call *call_new(struct connection *connection, size_t line_len)
     call->public.line = g_string_set_size(g_string_sized_new(line_len), line_len);
     call->connection = connection;
     call->reply = evbuffer_new();
+    call->start = ms_metric_clock();
     return call;
 }
 
@@ -64,6 +69,7 @@ static void call_free(void *data)
 static void call_mark_answered(struct call *call)
 {
     call->answered = true;
+    ms_call_metrics_count(&call->public.request, call->reply, call->start);
     ms_stream_wake(&call->connection->stream);
 }
 
@@ -81,6 +87,7 @@ void ms_call_answer_text(struct ms_call *call, const void *reply, size_t len)
 
 void ms_call_refuse(struct ms_call *call, const char *text)
 {
+    ms_log_failed_request(&call->request, MS_FAILED, text);
     g_autoptr(GString) reply = g_string_new(NULL);
     ms_reply_no(reply, text);
     ms_call_answer_text(call, reply->str, reply->len);
@@ -211,6 +218,7 @@ static void collect_replies(struct connection *connection)
 static void connection_free(struct connection *connection)
 {
     g_queue_unlink(&connection->set->all, &connection->link);
+    ms_metric_add(MS_METRIC_CONNECTIONS, -1);
     g_clear_pointer(&connection->next, call_free);
     g_queue_clear_full(&connection->started, call_free);
     ms_stream_close(&connection->stream);
@@ -264,5 +272,7 @@ void ms_connections_add(struct ms_connections *connections, int fd)
     connection->set = connections;
     connection->link.data = connection;
     g_queue_push_tail_link(&connections->all, &connection->link);
+    ms_metric_count(MS_METRIC_CONNECTIONS);
+    ms_metric_count(MS_METRIC_CONNECTIONS_ACCEPTED);
     ms_stream_open(&connection->stream, connections->base, fd, connection_advance, connection);
 }

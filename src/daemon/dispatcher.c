@@ -11,11 +11,17 @@ enum {
 /* A task's work is the GList of its calls. */
 struct ms_dispatcher {
     enum ms_route route;
-    unsigned stall_ms;
+    const struct ms_config *config;
+    struct ms_dispatcher *bypass; /* for STATUS while every search worker is busy */
     struct ms_turns *waiting;
     struct ms_pool *pool;
     struct ms_indexer *indexer;
 };
+
+static unsigned stall_ms(const struct ms_dispatcher *dispatcher)
+{
+    return STALL_MS + dispatcher->config->scan_time_ms;
+}
 
 static void enqueue(struct ms_dispatcher *dispatcher, struct ms_call *call)
 {
@@ -39,7 +45,7 @@ static bool send_read(struct ms_dispatcher *dispatcher)
     if (call == NULL)
         return false;
     struct ms_task task = {MS_TASK_REQUEST, call->request.user, .line = ms_bytes_of(call->line)};
-    ms_pool_send(dispatcher->pool, &task, g_list_prepend(NULL, call), dispatcher->stall_ms);
+    ms_pool_send(dispatcher->pool, &task, g_list_prepend(NULL, call), stall_ms(dispatcher));
     return true;
 }
 
@@ -57,7 +63,7 @@ static bool send_expunges(struct ms_dispatcher *dispatcher)
     const struct ms_call *first = calls->data;
     struct ms_task task = {MS_TASK_EXPUNGE, first->request.user, first->request.mailbox,
                            .uids = uids};
-    ms_pool_send(dispatcher->pool, &task, calls, dispatcher->stall_ms);
+    ms_pool_send(dispatcher->pool, &task, calls, stall_ms(dispatcher));
     return true;
 }
 
@@ -99,27 +105,40 @@ static void on_loss(void *context, void *work, bool begun, G_GNUC_UNUSED uint32_
     }
 }
 
-struct ms_dispatcher *ms_dispatcher_new(struct event_base *base, const struct ms_config *config,
-                                        enum ms_route route, struct ms_indexer *indexer)
+/* `settings` comes with the pool's role, size, metric and config. */
+static struct ms_dispatcher *dispatcher_new(struct event_base *base, enum ms_route route,
+                                            struct ms_indexer *indexer,
+                                            struct ms_pool_settings settings)
 {
     struct ms_dispatcher *dispatcher = g_new(struct ms_dispatcher, 1);
     *dispatcher = (struct ms_dispatcher){
         .route = route,
-        .stall_ms = STALL_MS + config->scan_time_ms,
+        .config = settings.config,
         .waiting = ms_turns_new(),
         .indexer = indexer,
     };
-    struct ms_pool_settings settings = {
-        .role = route == MS_ROUTE_SEARCH ? "search" : "catalog",
-        .size = route == MS_ROUTE_SEARCH ? config->search_workers : 1,
-        .main = ms_worker_run,
-        .config = config,
-        .on_result = on_result,
-        .on_loss = on_loss,
-        .on_change = dispatch,
-        .context = dispatcher,
-    };
+    settings.main = ms_worker_run;
+    settings.on_result = on_result;
+    settings.on_loss = on_loss;
+    settings.on_change = dispatch;
+    settings.context = dispatcher;
     dispatcher->pool = ms_pool_new(base, &settings);
+    return dispatcher;
+}
+
+struct ms_dispatcher *ms_dispatcher_new(struct event_base *base, const struct ms_config *config,
+                                        enum ms_route route, struct ms_indexer *indexer)
+{
+    const struct ms_pool_settings catalog = {"catalog", 1, MS_METRIC_CRASHES_CATALOG,
+                                             .config = config};
+    const struct ms_pool_settings status = {"status", 1, MS_METRIC_CRASHES_STATUS,
+                                            .config = config};
+    const struct ms_pool_settings search = {"search", config->search_workers,
+                                            MS_METRIC_CRASHES_SEARCH, .config = config};
+    if (route == MS_ROUTE_CATALOG)
+        return dispatcher_new(base, route, indexer, catalog);
+    struct ms_dispatcher *dispatcher = dispatcher_new(base, route, indexer, search);
+    dispatcher->bypass = dispatcher_new(base, route, indexer, status);
     return dispatcher;
 }
 
@@ -127,6 +146,7 @@ void ms_dispatcher_free(struct ms_dispatcher **dispatcher)
 {
     if (*dispatcher == NULL)
         return;
+    ms_dispatcher_free(&(*dispatcher)->bypass);
     ms_pool_free(&(*dispatcher)->pool);
     ms_turns_free(&(*dispatcher)->waiting);
     g_clear_pointer(dispatcher, g_free);
@@ -137,8 +157,15 @@ struct ms_pool *ms_dispatcher_pool(const struct ms_dispatcher *dispatcher)
     return dispatcher->pool;
 }
 
+struct ms_pool *ms_dispatcher_status_pool(const struct ms_dispatcher *dispatcher)
+{
+    return dispatcher->bypass->pool;
+}
+
 void ms_dispatcher_add(struct ms_dispatcher *dispatcher, struct ms_call *call)
 {
+    if (call->request.verb == MS_VERB_STATUS && !ms_pool_has_idle(dispatcher->pool))
+        dispatcher = dispatcher->bypass;
     enqueue(dispatcher, call);
     dispatch(dispatcher);
 }

@@ -12,6 +12,8 @@ struct ms_dispatcher *ms_dispatcher_new(struct event_base *base, const struct ms
                                         enum ms_route route, struct ms_indexer *indexer);
 void ms_dispatcher_free(struct ms_dispatcher **dispatcher);
 struct ms_pool *ms_dispatcher_pool(const struct ms_dispatcher *dispatcher);
+/* Of MS_ROUTE_SEARCH: one more worker, which keeps STATUS from waiting behind slow scans. */
+struct ms_pool *ms_dispatcher_status_pool(const struct ms_dispatcher *dispatcher);
 
 /* Answers the call in the end. */
 void ms_dispatcher_add(struct ms_dispatcher *dispatcher, struct ms_call *call);

@@ -85,6 +85,7 @@ static void log_job(const char *message, const struct ms_job *job, const char *k
 static void finish(struct ms_indexer *indexer, const struct ms_job *job, enum ms_outcome outcome)
 {
     if (outcome == MS_OUTCOME_RETRY && ms_queue_is_last_try(job)) {
+        ms_metric_count(MS_METRIC_INDEX_DROPPED);
         if (job->kind == MS_JOB_REQUEST)
             ms_call_refuse(job->request, "another process holds the index");
         else
@@ -106,8 +107,10 @@ static void queue_followup(struct ms_indexer *indexer, const char *user,
         ms_queue_add_tidy(indexer->queue, user, now, &err);
     if (followup->complete)
         ms_completer_add(indexer->completer, user);
-    if (err.status != MS_OK)
+    if (err.status != MS_OK) {
+        ms_metric_count(MS_METRIC_INDEX_DROPPED);
         ms_log(MS_LOG_ERROR, "index work dropped", "user", user, "error", err.text, NULL);
+    }
 }
 
 static void on_result(void *context, void *work, const struct ms_task_result *result,
@@ -128,6 +131,7 @@ static void on_loss(void *context, void *work, bool begun, uint32_t uid)
         bool again = !begun || ms_call_survives_loss(job->request);
         finish(indexer, job, again ? MS_OUTCOME_MORE : MS_OUTCOME_DONE);
     } else if (uid != 0 && !ms_uids_contains(&job->skip, uid)) {
+        ms_metric_count(MS_METRIC_INDEX_BUILD_HALTS);
         log_job("worker lost while it read a message", job, "uid", MS_LOG_NUMBER(uid));
         ms_queue_finish_crashed(indexer->queue, job, uid, g_get_monotonic_time());
     } else {
@@ -143,7 +147,8 @@ struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_confi
     struct ms_pool_settings settings = {
         .role = "index",
         .size = config->index_workers,
-        .main = ms_worker_run,
+        .crashes = MS_METRIC_CRASHES_INDEX,
+        .main = ms_worker_run_in_background,
         .config = config,
         .on_result = on_result,
         .on_loss = on_loss,

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/scope.h"
+#include "daemon/log_setup.h"
 #include "daemon/supervisor.h"
 #include "daemon/title.h"
 
@@ -41,7 +42,7 @@ static enum ms_status options_parse(int argc, char **argv, struct options *optio
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_set_summary(
         context, "The mailseek full-text search daemon. It stays in the foreground,\n"
-                 "logs to standard error, and stops on SIGTERM or SIGINT.");
+                 "logs to standard error, reloads on SIGHUP, and stops on SIGTERM or SIGINT.");
     g_option_context_set_description(context, "Examples:\n"
                                               "  mailseekd -c /etc/mailseek.yaml --check-config\n"
                                               "  mailseekd -c /etc/mailseek.yaml");
@@ -84,6 +85,8 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
 {
     MS_AUTO(ms_config_free) struct ms_config *config = NULL;
     MS_TRY(ms_config_load(options->config_path, &config, err));
+    MS_TRY(ms_log_check_environment(err));
+    ms_log_configure(config);
     ms_config_log_remarks(config);
     if (options->check_config) {
         printf("%s: OK\n", options->config_path);
@@ -96,7 +99,7 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
     raise_descriptor_limit();
     if (prepare_state_dir(config, err) != MS_OK)
         return ms_error_prefix(err, "fts_state_dir");
-    return ms_supervisor_run(config, err);
+    return ms_supervisor_run(config, options->config_path, err);
 }
 
 int main(int argc, char **argv)

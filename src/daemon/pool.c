@@ -25,6 +25,7 @@ enum worker_state {
     WORKER_STARTING,
     WORKER_IDLE,
     WORKER_BUSY,
+    WORKER_LEAVING, /* to make way for one with newer settings */
 };
 
 struct worker {
@@ -35,6 +36,7 @@ struct worker {
     struct event *timer;   /* starts an absent worker, and watches any other */
     int64_t restart_delay; /* 0 unless its last start failed */
     int spare_fd;          /* while it is absent */
+    bool outdated;         /* it leaves as soon as it is idle */
     void *work;
     int64_t stall_time;
     unsigned progress_seen;
@@ -50,6 +52,7 @@ struct ms_pool {
     int spare_fd;
     GArray *dying; /* pids of killed workers, which may be stuck in the kernel for long */
     struct event *child_exited;
+    struct ms_metrics of_the_dead;
     uint16_t affinity[AFFINITY_SLOTS];
 };
 
@@ -81,6 +84,7 @@ static void schedule_restart(struct worker *worker, bool start_failed)
 
 static void worker_discard(struct worker *worker)
 {
+    ms_metrics_merge(&worker->pool->of_the_dead, &worker->process.page->metrics, false);
     ms_process_kill(&worker->process);
     ms_stream_close(&worker->stream);
     worker->state = WORKER_ABSENT;
@@ -102,6 +106,7 @@ static void worker_replace(struct worker *worker)
 static void worker_kill(struct worker *worker, const char *reason)
 {
     log_worker(worker, "killing worker", "reason", reason);
+    ms_metric_count(worker->pool->settings.crashes);
     g_array_append_val(worker->pool->dying, worker->process.pid);
     worker_replace(worker);
 }
@@ -109,12 +114,16 @@ static void worker_kill(struct worker *worker, const char *reason)
 /* Its channel has closed, so it is all but gone and the wait is short. */
 static void worker_bury(struct worker *worker)
 {
+    bool asked = worker->pool->stopping || worker->state == WORKER_LEAVING;
     worker_replace(worker);
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(worker->process.pid, &status, 0));
+    if (asked && status == 0)
+        return;
+    ms_metric_count(worker->pool->settings.crashes);
     if (WIFSIGNALED(status))
         log_worker(worker, "worker died", "signal", g_strsignal(WTERMSIG(status)));
-    else if (status != 0 || !worker->pool->stopping)
+    else
         log_worker(worker, "worker died", "status", MS_LOG_NUMBER(WEXITSTATUS(status)));
 }
 
@@ -134,6 +143,16 @@ static void worker_ask_to_exit(struct worker *worker)
     shutdown(worker->stream.fd, SHUT_WR);
 }
 
+static void worker_leave_if_outdated(struct worker *worker)
+{
+    if (worker->state != WORKER_IDLE || !worker->outdated)
+        return;
+    worker->state = WORKER_LEAVING;
+    worker_ask_to_exit(worker);
+    worker->progress_seen = UINT_MAX;
+    ms_timer_set(worker->timer, START_TIME_LIMIT);
+}
+
 static void worker_take_result(struct worker *worker)
 {
     struct ms_pool *pool = worker->pool;
@@ -148,6 +167,7 @@ static void worker_take_result(struct worker *worker)
     worker->state = WORKER_IDLE;
     worker->restart_delay = 0;
     evtimer_del(worker->timer);
+    worker_leave_if_outdated(worker);
     if (was_busy)
         pool->settings.on_result(pool->settings.context, worker->work, &result, pool->reply);
     g_clear_pointer(&result.followup.index, g_ptr_array_unref);
@@ -190,6 +210,7 @@ static void worker_start(struct worker *worker)
     }
     ms_stream_open(&worker->stream, pool->base, worker->process.channel, on_channel_change, worker);
     worker->state = WORKER_STARTING;
+    worker->outdated = false;
     worker_watch(worker, START_TIME_LIMIT, 0);
 }
 
@@ -259,6 +280,8 @@ const char *ms_pool_refusal(const struct ms_pool *pool)
 {
     if (pool->stopping)
         return MS_REFUSAL_STOPPING;
+    if (pool->settings.size == 0)
+        return NULL;
     for (const struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
         if (worker->state != WORKER_ABSENT || worker->restart_delay < HOPELESS_RESTART_DELAY)
             return NULL;
@@ -304,6 +327,23 @@ void ms_pool_set_yield(struct ms_pool *pool, bool (*should_yield)(void *context,
         if (worker->state == WORKER_BUSY)
             atomic_store(&worker->process.page->yield,
                          should_yield(pool->settings.context, worker->work));
+    }
+}
+
+void ms_pool_renew(struct ms_pool *pool)
+{
+    for (struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
+        worker->outdated = true;
+        worker_leave_if_outdated(worker);
+    }
+}
+
+void ms_pool_add_metrics(const struct ms_pool *pool, struct ms_metrics *total)
+{
+    ms_metrics_merge(total, &pool->of_the_dead, false);
+    for (const struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
+        if (worker->state != WORKER_ABSENT)
+            ms_metrics_merge(total, &worker->process.page->metrics, true);
     }
 }
 

@@ -9,6 +9,7 @@
 struct ms_pool_settings {
     const char *role; /* for ps and the log */
     unsigned size;
+    enum ms_metric crashes;
     ms_worker_main *main;
     const struct ms_config *config;
 
@@ -42,6 +43,12 @@ void ms_pool_send(struct ms_pool *pool, const struct ms_task *task, void *work, 
 
 /* Tells each busy worker whether to end its slice early. */
 void ms_pool_set_yield(struct ms_pool *pool, bool (*should_yield)(void *context, void *work));
+
+/* Replaces each worker once it has finished its present task. The new ones read the config anew. */
+void ms_pool_renew(struct ms_pool *pool);
+
+/* Adds what the pool's workers have counted, the dead ones too. */
+void ms_pool_add_metrics(const struct ms_pool *pool, struct ms_metrics *total);
 
 /* Has each worker exit after its present commit. */
 void ms_pool_stop(struct ms_pool *pool);

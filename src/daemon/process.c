@@ -21,6 +21,7 @@ static bool set_up_child(const char *role, pid_t supervisor, int channel)
     /* A terminal or a service manager signals the whole group, but a commit should finish. */
     signal(SIGTERM, SIG_IGN);
     signal(SIGINT, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
     if (dup2(channel, CHANNEL_FD) < 0 || fcntl(CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0)
         return false;
@@ -57,8 +58,10 @@ enum ms_status ms_process_start(const char *role, ms_worker_main *run,
     if (pid == 0 && !set_up_child(role, supervisor, theirs))
         _exit(EXIT_FAILURE);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    if (pid == 0)
+    if (pid == 0) {
+        ms_metrics_use(&page->metrics);
         exit(run(CHANNEL_FD, page, config));
+    }
     if (pid < 0) {
         ms_error_set_errno(err, "fork");
         munmap(page, sizeof *page);

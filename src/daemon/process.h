@@ -15,8 +15,8 @@ struct ms_process {
     struct ms_worker_page *page;
 };
 
-/* Forks. The child keeps no descriptor but the standard three and its channel, leaves SIGTERM and
- * SIGINT to the supervisor, and is killed by the kernel if the supervisor dies. */
+/* Forks. The child keeps no descriptor but the standard three and its channel, leaves SIGTERM,
+ * SIGINT and SIGHUP to the supervisor, and is killed by the kernel if the supervisor dies. */
 enum ms_status ms_process_start(const char *role, ms_worker_main *run,
                                 const struct ms_config *config, struct ms_process *process_r,
                                 struct ms_error *err);

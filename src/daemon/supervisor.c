@@ -5,6 +5,8 @@
 #include "base/log.h"
 #include "daemon/dispatcher.h"
 #include "daemon/listener.h"
+#include "daemon/log_setup.h"
+#include "daemon/telemetry.h"
 #include "daemon/timer.h"
 #include "handler/handler.h"
 
@@ -13,13 +15,16 @@
 #define STOP_TIME_LIMIT (20 * G_TIME_SPAN_SECOND)
 
 enum {
-    POOL_COUNT = 4
+    POOL_COUNT = 5
 };
 
 struct supervisor {
+    struct ms_config *config;
+    const char *config_path;
     struct event_base *base;
     struct event *sigterm;
     struct event *sigint;
+    struct event *sighup;
     struct event *stop_deadline;
     struct ms_connections *connections;
     struct ms_listener *listener; /* NULL once the daemon is stopping */
@@ -27,6 +32,8 @@ struct supervisor {
     struct ms_dispatcher *searches;
     struct ms_dispatcher *expunges;
     struct ms_pool *pools[POOL_COUNT];
+    struct ms_telemetry *telemetry;
+    struct ms_metrics metrics;
 };
 
 static void answer_at_once(struct supervisor *supervisor, struct ms_call *call)
@@ -84,6 +91,43 @@ static void on_stop_deadline(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, voi
         ms_pool_kill(supervisor->pools[i]);
 }
 
+static void on_reload_signal(G_GNUC_UNUSED int signal_number, G_GNUC_UNUSED short what,
+                             void *context)
+{
+    struct supervisor *supervisor = context;
+    if (supervisor->listener == NULL)
+        return;
+    struct ms_error err;
+    if (ms_config_reload(supervisor->config, supervisor->config_path, &err) != MS_OK) {
+        ms_metric_count(MS_METRIC_RELOADS_FAILED);
+        ms_log(MS_LOG_ERROR, "reload failed; the old settings stay", "error", err.text, NULL);
+        return;
+    }
+    ms_log_configure(supervisor->config);
+    ms_config_log_remarks(supervisor->config);
+    for (int i = 0; i < POOL_COUNT; i++)
+        ms_pool_renew(supervisor->pools[i]);
+    ms_metric_count(MS_METRIC_RELOADS_OK);
+    ms_log(MS_LOG_INFO, "reloaded", "file", supervisor->config_path, NULL);
+}
+
+static void collect_metrics(void *context, struct ms_metrics *total)
+{
+    const struct supervisor *supervisor = context;
+    ms_metrics_merge(total, &supervisor->metrics, true);
+    for (int i = 0; i < POOL_COUNT; i++)
+        ms_pool_add_metrics(supervisor->pools[i], total);
+}
+
+static struct ms_readiness readiness(void *context)
+{
+    const struct supervisor *supervisor = context;
+    struct ms_readiness checks = {.listening = supervisor->listener != NULL, .workers = true};
+    for (int i = 0; i < POOL_COUNT; i++)
+        checks.workers &= ms_pool_refusal(supervisor->pools[i]) == NULL;
+    return checks;
+}
+
 static bool has_stopped(const struct supervisor *supervisor)
 {
     bool stopped = supervisor->listener == NULL;
@@ -101,12 +145,16 @@ static enum ms_status supervisor_start(struct supervisor *supervisor,
     supervisor->stop_deadline = evtimer_new(base, on_stop_deadline, supervisor);
     supervisor->sigterm = evsignal_new(base, SIGTERM, on_stop_signal, supervisor);
     supervisor->sigint = evsignal_new(base, SIGINT, on_stop_signal, supervisor);
+    supervisor->sighup = evsignal_new(base, SIGHUP, on_reload_signal, supervisor);
+    evsignal_add(supervisor->sighup, NULL);
     evsignal_add(supervisor->sigterm, NULL);
     evsignal_add(supervisor->sigint, NULL);
 
     supervisor->connections = ms_connections_new(base, on_call, supervisor);
     MS_TRY(ms_listener_open(base, config->listen, supervisor->connections, &supervisor->listener,
                             err));
+    struct ms_telemetry_hooks hooks = {collect_metrics, readiness, supervisor};
+    MS_TRY(ms_telemetry_open(base, config, &hooks, &supervisor->telemetry, err));
 
     supervisor->indexer = ms_indexer_new(base, config);
     supervisor->searches = ms_dispatcher_new(base, config, MS_ROUTE_SEARCH, supervisor->indexer);
@@ -115,25 +163,33 @@ static enum ms_status supervisor_start(struct supervisor *supervisor,
     supervisor->pools[1] = ms_dispatcher_pool(supervisor->searches);
     supervisor->pools[2] = ms_dispatcher_pool(supervisor->expunges);
     supervisor->pools[3] = ms_indexer_decode_pool(supervisor->indexer);
+    supervisor->pools[4] = ms_dispatcher_status_pool(supervisor->searches);
     return MS_OK;
 }
 
 static void supervisor_clear(struct supervisor *supervisor)
 {
     ms_listener_close(&supervisor->listener);
+    ms_telemetry_close(&supervisor->telemetry);
     ms_dispatcher_free(&supervisor->expunges);
     ms_dispatcher_free(&supervisor->searches);
     ms_indexer_free(&supervisor->indexer);
     ms_connections_free(&supervisor->connections);
     g_clear_pointer(&supervisor->stop_deadline, event_free);
+    g_clear_pointer(&supervisor->sighup, event_free);
     g_clear_pointer(&supervisor->sigint, event_free);
     g_clear_pointer(&supervisor->sigterm, event_free);
     g_clear_pointer(&supervisor->base, event_base_free);
+    ms_metrics_use(NULL);
 }
 
-enum ms_status ms_supervisor_run(const struct ms_config *config, struct ms_error *err)
+enum ms_status ms_supervisor_run(struct ms_config *config, const char *config_path,
+                                 struct ms_error *err)
 {
-    MS_AUTO(supervisor_clear) struct supervisor supervisor = {0};
+    MS_AUTO(supervisor_clear)
+    struct supervisor supervisor = {.config = config, .config_path = config_path};
+    ms_metrics_use(&supervisor.metrics);
+    MS_TRY(ms_log_share_level(err));
     MS_TRY(supervisor_start(&supervisor, config, err));
     ms_log(MS_LOG_INFO, "listening", "address", config->listen, "version", MS_VERSION, "engine",
            config->engine, "index_workers", MS_LOG_NUMBER(config->index_workers), "search_workers",

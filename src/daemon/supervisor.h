@@ -2,7 +2,8 @@
  * index. Who talks to whom:
  *
  *   listener -> connection -+- VERSION, INDEX, PREPEND: answered at once
- *                           +- reads   -> dispatcher -> pool of search workers
+ *                           +- reads   -> dispatcher -> pool of search workers, or the one status
+ * worker
  *                           +- EXPUNGE -> dispatcher -> pool of one catalog worker
  *                           +- the rest, passes and all followup work
  *                                      -> indexer (queue) -> pool of index workers
@@ -12,5 +13,6 @@
 
 #include "service/config.h"
 
-/* Serves until SIGTERM or SIGINT. */
-enum ms_status ms_supervisor_run(const struct ms_config *config, struct ms_error *err);
+/* Serves until SIGTERM or SIGINT. SIGHUP loads the file at `config_path` into the config. */
+enum ms_status ms_supervisor_run(struct ms_config *config, const char *config_path,
+                                 struct ms_error *err);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "daemon/priority.h"
 #include "handler/handler.h"
 
 /* A slice reads for this long before it yields, so that commits do not crowd out indexing. */
@@ -28,14 +29,17 @@ static bool on_message(void *context, uint32_t uid)
 static void log_failure(enum ms_log_level level, const char *message, const struct ms_task *task,
                         const struct ms_error *err)
 {
+    static struct ms_log_limit limit;
     const char *folder = *task->mailbox.name != '\0' ? task->mailbox.name : NULL;
-    ms_log(level, message, "user", task->user, "folder", folder, "error", err->text, NULL);
+    ms_log_limited(&limit, level, message, "user", task->user, "folder", folder, "error", err->text,
+                   NULL);
 }
 
 /* For work that no client waits for, so that the log is the only place to say why. */
 static enum ms_outcome outcome_of_failure(const struct ms_task *task, enum ms_status status,
                                           const struct ms_error *err)
 {
+    ms_metric_count(status == MS_BUSY ? MS_METRIC_INDEX_DEFERRED : MS_METRIC_INDEX_ERRORS);
     if (status == MS_NOT_FOUND || status == MS_INVALID || status == MS_LIMIT) {
         log_failure(MS_LOG_WARN, "index work ended", task, err);
         return MS_OUTCOME_DONE;
@@ -51,11 +55,16 @@ static enum ms_outcome run_slice(struct ms_service *service, const struct ms_tas
     struct ms_slice slice = {task->max_uid, &task->uids, on_message, .context = &watch};
     struct ms_slice_result result;
     struct ms_error err;
+    int64_t start = ms_metric_clock();
     enum ms_status status =
         ms_service_index_slice(service, task->user, &task->mailbox, &slice, &result, &err);
+    ms_metric_since(MS_METRIC_INDEX_TIME, start);
     atomic_store(&page->uid, 0);
     if (status != MS_OK)
         return outcome_of_failure(task, status, &err);
+    ms_log(MS_LOG_DEBUG, "slice indexed", "user", task->user, "folder", task->mailbox.name,
+           "messages", MS_LOG_NUMBER(result.indexed), "remaining", MS_LOG_NUMBER(result.remaining),
+           NULL);
     if (result.remaining > 0 && result.indexed > 0)
         return MS_OUTCOME_MORE;
     return result.remaining > 0 || result.retry ? MS_OUTCOME_RETRY : MS_OUTCOME_DONE;
@@ -161,4 +170,11 @@ int ms_worker_run(int channel, struct ms_worker_page *page, const struct ms_conf
     while (connected)
         connected = serve_next(service, channel, page);
     return EXIT_SUCCESS;
+}
+
+int ms_worker_run_in_background(int channel, struct ms_worker_page *page,
+                                const struct ms_config *config)
+{
+    ms_priority_lower(config->index_nice);
+    return ms_worker_run(channel, page, config);
 }

@@ -5,3 +5,5 @@
 #include "daemon/process.h"
 
 ms_worker_main ms_worker_run;
+/* The same for work that no search waits behind, at the priority that fts_index_nice gives. */
+ms_worker_main ms_worker_run_in_background;

@@ -12,6 +12,7 @@
 #include <sys/file.h>
 
 #include "base/file.h"
+#include "base/metrics.h"
 #include "base/random.h"
 #include "engine/catalog_private.h"
 
@@ -207,7 +208,9 @@ enum ms_status ms_txn_begin_write(struct ms_catalog *catalog, struct ms_txn **tx
                                   struct ms_error *err)
 {
     *txn_r = NULL;
+    int64_t start = ms_metric_clock();
     enum ms_status status = begin_write_on_current(catalog, txn_r, err);
+    ms_metric_since(MS_METRIC_LOCK_WAIT, start);
     if (status != MS_NOT_FOUND)
         return status;
     MS_TRY(create_if_missing(catalog, err));

@@ -1,5 +1,6 @@
 #include "handler/handler.h"
 
+#include "handler/failure_log.h"
 #include "handler/lookup_query.h"
 #include "handler/reply.h"
 #include "handler/search_options.h"
@@ -175,6 +176,7 @@ enum ms_handled ms_handle(struct ms_service *service, const struct ms_request *r
         return MS_HANDLED_AGAIN;
     if (status == MS_BUSY)
         return MS_HANDLED_BUSY;
+    ms_log_failed_request(request, status, err.text);
     ms_reply_no(reply, err.text);
     return MS_HANDLED_DONE;
 }

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/metrics.h"
 #include "service/rebuild.h"
 
 /* A file, as the catalog may be what is damaged, and readers take no lock to write to it. */
@@ -85,6 +86,7 @@ static enum ms_status read_until_fresh(struct ms_user *user, enum trust trust, m
             err->status = ms_txn_version(snapshot.txn) == first_version ? MS_CORRUPT : MS_FAILED;
             return err->status;
         }
+        ms_metric_count(MS_METRIC_RECOVERY_CLOSED);
         g_usleep((gulong)attempt * STALE_PAUSE_US);
     }
 }

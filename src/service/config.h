@@ -32,7 +32,11 @@ struct ms_config {
         char *algorithm;
         bool wb5a;
         bool explicit_prefix;
-    } tokenizer; /* each has one valid value */
+    } tokenizer;            /* each has one valid value */
+    char *telemetry_listen; /* "HOST:PORT", or NULL */
+    char *log_level;
+    char *log_format;
+    uint32_t index_nice;
     struct ms_builder_settings builder;
     struct ms_decoder_settings decoder;
     struct ms_engine_settings engine_settings;
@@ -42,6 +46,9 @@ struct ms_config {
 struct ms_config *ms_config_new(void);
 /* Reads and checks a YAML file. Errors name the file, the line and the remedy. */
 enum ms_status ms_config_load(const char *path, struct ms_config **config_r, struct ms_error *err);
+/* Loads the file into a config that is in use, so whatever was borrowed from its members ends. Keys
+ * that need a restart keep their values, and are logged. On failure nothing has changed. */
+enum ms_status ms_config_reload(struct ms_config *config, const char *path, struct ms_error *err);
 void ms_config_free(struct ms_config **config);
 
 /* Sets and checks one key that exists, as if a file gave it that text. */

@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <sys/un.h>
 
+#include "base/host_port.h"
+#include "base/log.h"
 #include "service/config_search.h"
 #include "service/user_paths.h"
 #include "source/source.h"
@@ -114,6 +116,23 @@ static enum ms_status check_decoder(struct ms_config *config, struct ms_error *e
     return ms_decoder_settings_check(&config->decoder, err);
 }
 
+static enum ms_status check_telemetry_listen(struct ms_config *config, struct ms_error *err)
+{
+    if (config->telemetry_listen == NULL)
+        return MS_OK;
+    return ms_host_port_parse(config->telemetry_listen, &(struct ms_host_port){0}, err);
+}
+
+static enum ms_status check_log_level(struct ms_config *config, struct ms_error *err)
+{
+    return ms_log_parse_level(config->log_level, &(enum ms_log_level){0}, err);
+}
+
+static enum ms_status check_log_format(struct ms_config *config, struct ms_error *err)
+{
+    return ms_log_parse_format(config->log_format, &(enum ms_log_format){0}, err);
+}
+
 #define PLACE(kind, member) .type = (kind), .offset = offsetof(struct ms_config, member)
 #define STRING(member) PLACE(MS_CONFIG_STRING, member)
 #define LIST(member) PLACE(MS_CONFIG_LIST, member)
@@ -126,16 +145,17 @@ static enum ms_status check_decoder(struct ms_config *config, struct ms_error *e
 #define DURATION(member, unit, low, high) \
     PLACE(MS_CONFIG_DURATION, member), .unit_ms = (unit), .min = (low), .max = (high)
 #define TOKENIZER(name) "fts_language_tokenizer_" name, .alias = "language_tokenizer_" name
+#define RESTART .needs_restart = true
 #define FLATCURVE .engine = "flatcurve"
 
 const struct ms_config_key ms_config_keys[] = {
     {"fts", "enabled", BOOL(enabled), .fallback = "true", .check = check_enabled},
     {"fts", "fts_engine", STRING(engine), .check = check_engine},
-    {"fts", "fts_listen", STRING(listen), .fallback = "unix:/run/mailseek/mailseek.sock",
+    {"fts", "fts_listen", STRING(listen), RESTART, .fallback = "unix:/run/mailseek/mailseek.sock",
      .check = check_listen},
     {"fts", "fts_mail_location", STRING(mail_location), .check = check_mail_location},
     {"fts", "fts_index_root", STRING(index_root), .check = check_index_root},
-    {"fts", "fts_state_dir", STRING(state_dir), .fallback = "/var/lib/mailseek",
+    {"fts", "fts_state_dir", STRING(state_dir), RESTART, .fallback = "/var/lib/mailseek",
      .check = check_state_dir},
     {"fts", "languages", LIST(languages), .fallback = "en", .check = ms_config_check_languages},
     {"fts", "fts_language_filters_override", MAP(filter_overrides),
@@ -158,8 +178,12 @@ const struct ms_config_key ms_config_keys[] = {
      .check = ms_config_check_wb5a},
     {"fts", TOKENIZER("generic_explicit_prefix"), BOOL(tokenizer.explicit_prefix),
      .fallback = "false", .check = ms_config_check_explicit_prefix},
-    {"fts", "fts_index_workers", NUMBER(index_workers, 1, MAX_WORKERS), .fallback = "1"},
-    {"fts", "fts_search_workers", NUMBER(search_workers, 1, MAX_WORKERS), .fallback = "2"},
+    {"fts", "fts_index_workers", NUMBER(index_workers, 1, MAX_WORKERS), RESTART, .fallback = "1"},
+    {"fts", "fts_search_workers", NUMBER(search_workers, 1, MAX_WORKERS), RESTART, .fallback = "2"},
+    {"fts", "fts_index_nice", NUMBER(index_nice, 0, 19), .fallback = "5"},
+    {"fts", "fts_log_level", STRING(log_level), .fallback = "info", .check = check_log_level},
+    {"fts", "fts_log_format", STRING(log_format), .fallback = "plain", .check = check_log_format},
+    {"telemetry", "listen", STRING(telemetry_listen), RESTART, .check = check_telemetry_listen},
     {"fts", "fts_commit_limit", NUMBER(commit_limit, 0, MAX_MESSAGES), .fallback = "0"},
     {"fts", "fts_search_scan_time_ms", NUMBER(scan_time_ms, 0, MAX_TIME_MS), .fallback = "2000"},
     {"fts", "fts_search", BOOL(search), .fallback = "true"},
@@ -171,8 +195,8 @@ const struct ms_config_key ms_config_keys[] = {
      .shapes_index = true},
     {"fts", "fts_dedup_body_parts", BOOL(builder.dedup_parts), .fallback = "false",
      .shapes_index = true},
-    {"fts", "fts_decoder_driver", STRING(decoder.driver), .fallback = "none", .shapes_index = true,
-     .check = check_decoder},
+    {"fts", "fts_decoder_driver", STRING(decoder.driver), RESTART, .fallback = "none",
+     .shapes_index = true, .check = check_decoder},
     {"fts", "fts_decoder_builtin_program", STRING(decoder.builtin_program)},
     {"fts", "fts_decoder_script_addr", "fts_decoder_script_socket_path",
      STRING(decoder.script_addr)},

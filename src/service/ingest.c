@@ -1,6 +1,7 @@
 #include "service/ingest.h"
 
 #include "base/log.h"
+#include "base/metrics.h"
 #include "service/attachments.h"
 #include "service/summary.h"
 
@@ -143,16 +144,32 @@ static enum ms_status index_document(struct ms_ingest *ingest, const struct ms_p
     if (ingest->batch == NULL)
         MS_TRY(
             driver->batch_begin(user->engine, ingest->txn, ingest->mailbox, &ingest->batch, err));
-    return driver->batch_add(ingest->batch, place, &user->service->document, err);
+    int64_t start = ms_metric_clock();
+    MS_TRY(driver->batch_add(ingest->batch, place, &user->service->document, err));
+    ms_metric_since(MS_METRIC_STAGE_WRITE, start);
+    return MS_OK;
 }
 
 static const struct ms_mail *build_document(const struct ms_ingest *ingest,
                                             const struct ms_stored_message *stored)
 {
     struct ms_service *service = ingest->user->service;
+    int64_t start = ms_metric_clock();
     const struct ms_mail *mail = ms_attachments_build_for_index(service, stored, ingest->began);
+    int64_t parsed = ms_metric_since(MS_METRIC_STAGE_PARSE, start + service->decoding.time);
     ms_document_fold(&service->document, &mail->fields);
+    ms_metric_since(MS_METRIC_STAGE_TOKENIZE, parsed);
     return mail;
+}
+
+static void count_damage(const struct ms_mail *mail)
+{
+    if (mail->damage == MS_DAMAGE_EMPTY)
+        ms_metric_count(MS_METRIC_SKIPPED_EMPTY);
+    else if (mail->damage == MS_DAMAGE_ATTACHMENT || mail->incomplete)
+        ms_metric_count(MS_METRIC_DEGRADED_ATTACHMENT);
+    else if (mail->damage == MS_DAMAGE_PARSE)
+        ms_metric_count(MS_METRIC_DEGRADED_PARSE);
 }
 
 static enum ms_status parse_and_index(struct ms_ingest *ingest, const struct ms_identity *identity,
@@ -160,6 +177,7 @@ static enum ms_status parse_and_index(struct ms_ingest *ingest, const struct ms_
                                       struct ms_place *place, struct ms_error *err)
 {
     const struct ms_mail *mail = build_document(ingest, stored);
+    count_damage(mail);
     if (mail->damage == MS_DAMAGE_EMPTY)
         log_message(ingest, MS_LOG_WARN, "message skipped", place->uid, mail->cause);
     else if (mail->incomplete)
@@ -183,6 +201,7 @@ static enum ms_status parse_and_index(struct ms_ingest *ingest, const struct ms_
 enum ms_status ms_ingest_add(struct ms_ingest *ingest, uint32_t uid,
                              const struct ms_stored_message *stored, struct ms_error *err)
 {
+    int64_t start = ms_metric_clock();
     struct ms_identity identity = ms_identity_of(&ingest->meta, stored->data, stored->len);
     struct ms_place place = {.uid = uid};
     MS_TRY(find_copy(ingest, uid, &identity, &place, err));
@@ -190,6 +209,8 @@ enum ms_status ms_ingest_add(struct ms_ingest *ingest, uint32_t uid,
         MS_TRY(parse_and_index(ingest, &identity, stored, &place, err));
     g_array_append_val(ingest->places, place);
     take(ingest, uid);
+    ms_metric_since(MS_METRIC_BUILD_TIME, start);
+    ms_metric_observe(MS_METRIC_MESSAGE_BYTES, (int64_t)stored->len);
     return MS_OK;
 }
 
@@ -211,6 +232,7 @@ void ms_ingest_defer(struct ms_ingest *ingest, uint32_t uid, const char *cause)
     if (ms_uids_contains(&ingest->mailbox->retry, uid))
         return;
     log_message(ingest, MS_LOG_WARN, "message cannot be read and will be retried", uid, cause);
+    ms_metric_count(MS_METRIC_INDEX_READ_FAULTS);
     ms_uids_add(&ingest->unread, uid);
     take(ingest, uid);
 }
@@ -272,6 +294,7 @@ enum ms_status ms_ingest_publish(struct ms_ingest *ingest, struct ms_txn *txn,
     bool untidy = false;
     if (ingest->batch != NULL)
         MS_TRY(service->driver->batch_publish(ingest->batch, txn, &untidy, err));
+    ms_metric_add(MS_METRIC_INDEX_MESSAGES, ingest->places->len);
     service->followup.tidy |= untidy || overtaken.count > 0;
     return MS_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/metrics.h"
 #include "engine/blob.h"
 #include "engine/meta.h"
 
@@ -45,9 +46,11 @@ static enum ms_status salvage_catalog(struct ms_user *user, bool damaged, struct
 {
     bool held_mail;
     MS_TRY(empty_catalog(user, false, &held_mail, err));
-    if (held_mail && !damaged)
+    if (held_mail && !damaged) {
+        ms_metric_count(MS_METRIC_REBUILDS_SETTINGS);
         ms_log(MS_LOG_INFO, "index has other settings and will be rebuilt", "user", user->name,
                NULL);
+    }
     /* A new file gives the space back, and copying verifies every record that is kept. */
     return held_mail || damaged ? ms_catalog_rewrite(user->catalog, err) : MS_OK;
 }
@@ -55,6 +58,7 @@ static enum ms_status salvage_catalog(struct ms_user *user, bool damaged, struct
 static enum ms_status replace_catalog(struct ms_user *user, struct ms_error *err)
 {
     ms_log(MS_LOG_ERROR, "catalog is set aside", "user", user->name, "error", err->text, NULL);
+    ms_metric_count(MS_METRIC_RECOVERY_OPENING);
     MS_TRY(ms_catalog_set_aside(user->catalog, err));
     bool held_mail;
     MS_TRY(empty_catalog(user, true, &held_mail, err));
@@ -72,6 +76,7 @@ enum ms_status ms_user_start_rebuild(struct ms_user *user, bool damaged, struct 
     if (status == MS_CORRUPT)
         status = replace_catalog(user, err);
     MS_TRY(status);
+    ms_metric_add(MS_METRIC_REBUILDS_DAMAGE, damaged);
 
     for (const struct ms_engine_driver *const *driver = ms_engine_drivers; *driver; driver++) {
         g_autofree char *dir = ms_user_file(user, (*driver)->name);

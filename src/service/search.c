@@ -1,4 +1,5 @@
 /* A search from its request to its UID sets. */
+#include "base/metrics.h"
 #include "service/attachments.h"
 #include "service/census.h"
 #include "service/config_search.h"
@@ -211,8 +212,10 @@ static enum ms_status answer(struct ms_user *user, const struct ms_snapshot *sna
     MS_AUTO(ms_search_result_free) struct ms_search_result *result = result_new();
     for (guint i = 0; i < run.mailboxes->len; i++)
         collect_folder(&run, i, result);
+    ms_metric_observe(MS_METRIC_LOOKUP_CANDIDATES, (int64_t)result->total + result->unsettled);
     if (run.search->reply == MS_REPLY_HITS)
         MS_TRY(ms_searching_list_hits(&run, result, err));
+    ms_metric_add(MS_METRIC_MAYBES_UNSETTLED, result->unsettled);
     *request->result_r = g_steal_pointer(&result);
     return MS_OK;
 }

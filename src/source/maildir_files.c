@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/bitset.h"
+#include "base/metrics.h"
 #include "source/directory.h"
 #include "source/unpack.h"
 
@@ -315,11 +316,14 @@ enum ms_status ms_maildir_files_read(struct ms_maildir_files *files, uint64_t ke
                                      struct ms_stored_message *message_r, struct ms_error *err)
 {
     MS_AUTO(ms_open_file_close) struct ms_open_file file = MS_OPEN_FILE_INIT;
+    int64_t start = ms_metric_clock();
     MS_TRY(open_message(files, key, &file, err));
+    int64_t opened = ms_metric_since(MS_METRIC_FETCH_TIME, start);
     if (read_message(&file, buffer, err) != MS_OK) {
         g_autofree char *path = ms_maildir_files_path(files, key);
         return ms_error_prefix(err, "read %s", path);
     }
+    ms_metric_since(MS_METRIC_READ_TIME, opened);
     *message_r = (struct ms_stored_message){buffer->str, buffer->len, file.info.st_mtim.tv_sec};
     return MS_OK;
 }

@@ -1,5 +1,6 @@
 /* The mbox driver. A message is known by a hash of its content, so it keeps its UID wherever a
  * rewrite moves it, and every read proves that it found the right bytes. */
+#include "base/metrics.h"
 #include "source/mbox_format.h"
 #include "source/mbox_layout.h"
 #include "source/uid_map.h"
@@ -246,7 +247,9 @@ static enum ms_status read_mapped(struct mbox *mbox, uint32_t uid,
 
     GString *message = mbox->folder.store->message;
     int64_t received;
+    int64_t start = ms_metric_clock();
     MS_TRY(ms_mbox_read(mbox->file, record, message, &received, err));
+    ms_metric_since(MS_METRIC_READ_TIME, start);
     if (received == 0)
         received = ms_mbox_file_info(mbox->file)->st_mtim.tv_sec;
     *message_r = (struct ms_stored_message){message->str, message->len, received};

@@ -111,7 +111,7 @@ START_TEST(no_worker_outlives_the_supervisor_and_a_restart_goes_on)
     close(trap);
 
     g_autoptr(GArray) workers = test_daemon_workers(&daemon);
-    ck_assert_uint_eq(workers->len, 4);
+    ck_assert_uint_eq(workers->len, 5);
     /* Or the kernel would end the stopped worker for being in an orphaned process group. */
     ck_assert_int_eq(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
     test_daemon_kill(&daemon);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/metrics.h"
 #include "base/random.h"
 
 #define ROOT_NAME "flatcurve"
@@ -142,6 +143,7 @@ enum ms_status ms_shard_open(const struct ms_catalog *catalog, const struct ms_s
     if (ms_xapian_revision(*db_r) >= shard->revision)
         return MS_OK;
     ms_xapian_close(db_r);
+    ms_metric_count(MS_METRIC_RECOVERY_REV_FILE);
     return ms_fail(err, MS_CORRUPT, "shard %s is older than the catalog says", path);
 }
 

@@ -2,6 +2,7 @@
  * Under the write lock shards do not change and places can only vanish, so the plan stays valid. */
 #include "engine/flatcurve/tidy.h"
 
+#include "base/metrics.h"
 #include "engine/flatcurve/rewrite.h"
 #include "engine/flatcurve/state.h"
 #include "engine/flatcurve/words.h"
@@ -148,5 +149,8 @@ enum ms_status ms_flatcurve_tidy(struct ms_engine *engine, bool thorough, bool *
     *more_r = true;
     if (plan.job == MS_JOB_MERGE_WORDS)
         return merge_words(env, plan.run, err);
-    return rewrite(env, plan, &live, err);
+    MS_TRY(rewrite(env, plan, &live, err));
+    ms_metric_count(MS_METRIC_OPTIMIZE_RUNS);
+    ms_metric_add(MS_METRIC_OPTIMIZE_SHARDS_MERGED, (int64_t)plan.run.count);
+    return MS_OK;
 }

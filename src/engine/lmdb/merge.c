@@ -1,5 +1,7 @@
 #include "engine/lmdb/merge.h"
 
+#include "base/metrics.h"
+
 enum {
     /* A step ends after this much work, counted in postings. It takes some 20 ms. */
     STEP_WORK = 2 * 1000 * 1000,
@@ -205,6 +207,8 @@ enum ms_status ms_merge_step(struct ms_merge *merge, bool *done_r, struct ms_err
         struct ms_word term = ms_vocabulary_lowest(merge->cursors, merge->count);
         if (term.text == NULL) {
             *done_r = true;
+            ms_metric_count(MS_METRIC_OPTIMIZE_RUNS);
+            ms_metric_add(MS_METRIC_OPTIMIZE_SHARDS_MERGED, (int64_t)merge->count);
             return commit(merge, err);
         }
         MS_TRY(merge_term(merge, &term, holders, err));
