@@ -18,10 +18,11 @@ struct ms_mailbox {
     struct ms_uids retry;  /* indexed, but a passing fault left them incomplete */
     struct ms_uids unread; /* in `retry`, with no text at all: every search scans them */
 
-    uint32_t known_to; /* every message up to this UID is in one of the first three sets */
-    uint32_t last_uid; /* the highest that the source is known to have given out */
-    uint32_t promised; /* the highest checkpoint so far; a rebuild does not lower it */
-    uint64_t stamp;    /* of the source's listing that the sets reflect, or 0 */
+    uint32_t known_to;     /* every message up to this UID is in one of the first three sets */
+    uint32_t last_uid;     /* the highest that the source is known to have given out */
+    uint32_t promised;     /* the highest checkpoint so far; a rebuild does not lower it */
+    uint64_t stamp;        /* of the source's listing that the sets reflect, or 0 */
+    uint64_t source_stamp; /* not stored: the folder's stamp when it was resolved, or 0 */
 };
 
 /* A record with no number and no UIDs. The caller owns it. */

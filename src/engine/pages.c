@@ -68,9 +68,19 @@ enum ms_status ms_pages_open(struct ms_bytes bytes, size_t summary_len, struct m
     uint64_t pages = (size + MS_PAGE_BYTES - 1) / MS_PAGE_BYTES;
     if (size > bytes.len || size + pages * CHECKSUM_BYTES != (uint64_t)(summary - bytes.data))
         return ms_fail(err, MS_CORRUPT, "stored data has the wrong size");
-    *pages_r = (struct ms_pages){bytes.data, size};
+    *pages_r = (struct ms_pages){.data = bytes.data, .size = size};
     *summary_r = ms_reader_of((struct ms_bytes){summary, summary_len});
     return MS_OK;
+}
+
+void ms_pages_remember(struct ms_pages *pages)
+{
+    pages->verified = ms_bitset_new((uint32_t)(pages->size / MS_PAGE_BYTES + 1));
+}
+
+void ms_pages_forget(struct ms_pages *pages)
+{
+    ms_bitset_clear(&pages->verified);
 }
 
 enum ms_status ms_pages_verify(const struct ms_pages *pages, uint64_t offset, uint64_t len,
@@ -78,12 +88,17 @@ enum ms_status ms_pages_verify(const struct ms_pages *pages, uint64_t offset, ui
 {
     if (offset > pages->size || len > pages->size - offset)
         return ms_fail(err, MS_CORRUPT, "stored data points past its own end");
+    struct ms_bitset verified = pages->verified;
     const uint8_t *checksums = pages->data + pages->size;
     for (uint64_t page = offset / MS_PAGE_BYTES; page * MS_PAGE_BYTES < offset + len; page++) {
+        if (verified.words != NULL && ms_bitset_has(&verified, (uint32_t)page))
+            continue;
         uint64_t start = page * MS_PAGE_BYTES;
         if (page_checksum(pages->data + start, MIN(MS_PAGE_BYTES, pages->size - start), page) !=
             ms_load_u32(checksums + page * CHECKSUM_BYTES))
             return ms_fail(err, MS_CORRUPT, "a page of stored data fails its checksum");
+        if (verified.words != NULL)
+            ms_bitset_add(&verified, (uint32_t)page);
     }
     return MS_OK;
 }

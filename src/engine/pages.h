@@ -10,6 +10,7 @@
  * Integers are little-endian. Sizes come last, so that a writer can stream. */
 #pragma once
 
+#include "base/bitset.h"
 #include "base/bytes.h"
 #include "base/error.h"
 
@@ -31,11 +32,15 @@ void ms_page_writer_finish(struct ms_page_writer *writer, struct ms_bytes summar
 struct ms_pages {
     const uint8_t *data;
     uint64_t size;
+    struct ms_bitset verified; /* by page; zeroed unless the owner has asked to remember */
 };
 
 /* Verifies the summary, and nothing else. */
 enum ms_status ms_pages_open(struct ms_bytes bytes, size_t summary_len, struct ms_pages *pages_r,
                              struct ms_reader *summary_r, struct ms_error *err);
+/* For an owner that keeps the pages open: each is then verified once, until it forgets. */
+void ms_pages_remember(struct ms_pages *pages);
+void ms_pages_forget(struct ms_pages *pages);
 /* MS_CORRUPT unless the range lies in the content and is as it was written. */
 enum ms_status ms_pages_verify(const struct ms_pages *pages, uint64_t offset, uint64_t len,
                                struct ms_error *err);

@@ -1,9 +1,11 @@
 /* Finds a vocabulary's words by prefix, by any other piece, and by stem. */
 #include "engine/vocabulary_format.h"
+#include "language/block.h"
 
-/* More trigrams than this rule out hardly another block. */
 enum {
-    MAX_TRIGRAMS = 16
+    MAX_TRIGRAMS = 16, /* more than this rule out hardly another block */
+    SHORT_NEEDLE = 64,
+    BLOCKS_AT_ONCE = 56,
 };
 
 struct search {
@@ -96,14 +98,36 @@ static uint32_t count_words(const char *text, const char *end)
     return count;
 }
 
+/* As memmem(), whose tables suit long needles. Three bytes of a short one are compared at 16
+ * places at once, which is several times faster. */
+static const char *find_needle(const char *text, const char *end, const GString *needle)
+{
+    size_t middle = needle->len / 2;
+    size_t last = needle->len - 1;
+    if (needle->len > SHORT_NEEDLE)
+        return memmem(text, (size_t)(end - text), needle->str, needle->len);
+    for (; end - text > (ptrdiff_t)last; text += MS_BLOCK_BYTES) {
+        /* Stored pages may be read a block past their end. */
+        unsigned places =
+            ms_block_bits((ms_block_load(text, MS_BLOCK_BYTES) == needle->str[0]) &
+                          (ms_block_load(text + middle, MS_BLOCK_BYTES) == needle->str[middle]) &
+                          (ms_block_load(text + last, MS_BLOCK_BYTES) == needle->str[last]));
+        for (; places != 0; places &= places - 1) {
+            const char *hit = text + __builtin_ctz(places);
+            if (hit + last < end && memcmp(hit, needle->str, last) == 0)
+                return hit;
+        }
+    }
+    return NULL;
+}
+
 static enum ms_status scan_block(const struct search *search, uint32_t block, const GString *needle,
                                  struct ms_error *err)
 {
     struct ms_vocabulary_cursor cursor = {.vocabulary = search->vocabulary};
     MS_TRY(ms_vocabulary_enter(&cursor, block, err));
     const char *hit;
-    while ((hit = memmem(cursor.next, (size_t)(cursor.end - cursor.next), needle->str,
-                         needle->len)) != NULL) {
+    while ((hit = find_needle(cursor.next, cursor.end, needle)) != NULL) {
         const char *before = memrchr(cursor.next, '\0', (size_t)(hit - cursor.next));
         if (before != NULL) {
             cursor.next_ordinal += count_words(cursor.next, before + 1);
@@ -115,14 +139,17 @@ static enum ms_status scan_block(const struct search *search, uint32_t block, co
     return MS_OK;
 }
 
-static bool passes_filter(const uint8_t *filter, const uint64_t *rows, size_t count, uint32_t block)
+/* A bit for each of the BLOCKS_AT_ONCE blocks from `first` on that is in all the rows. */
+static uint64_t filter_blocks(const struct ms_vocabulary *vocabulary, const uint64_t *rows,
+                              size_t count, uint32_t first)
 {
+    const uint8_t *filter = vocabulary->pages.data + vocabulary->filter;
+    uint64_t blocks = (UINT64_C(1) << MIN(BLOCKS_AT_ONCE, vocabulary->block_count - first)) - 1;
     for (size_t i = 0; i < count; i++) {
-        uint64_t bit = rows[i] + block;
-        if ((filter[bit / 8] >> (bit % 8) & 1) == 0)
-            return false;
+        uint64_t bit = rows[i] + first;
+        blocks &= ms_load_u64(filter + bit / 8) >> bit % 8;
     }
-    return true;
+    return blocks;
 }
 
 static enum ms_status find_by_scan(const struct search *search, struct ms_error *err)
@@ -142,9 +169,10 @@ static enum ms_status find_by_scan(const struct search *search, struct ms_error 
         MS_TRY(ms_pages_verify(&vocabulary->pages, vocabulary->filter + rows[i] / 8,
                                (rows[i] % 8 + vocabulary->block_count + 7) / 8, err));
     }
-    for (uint32_t block = 0; block < vocabulary->block_count; block++) {
-        if (passes_filter(vocabulary->pages.data + vocabulary->filter, rows, count, block))
-            MS_TRY(scan_block(search, block, needle, err));
+    for (uint32_t first = 0; first < vocabulary->block_count; first += BLOCKS_AT_ONCE) {
+        for (uint64_t blocks = filter_blocks(vocabulary, rows, count, first); blocks != 0;
+             blocks &= blocks - 1)
+            MS_TRY(scan_block(search, first + (uint32_t)__builtin_ctzll(blocks), needle, err));
     }
     return MS_OK;
 }

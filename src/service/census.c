@@ -11,12 +11,10 @@ void ms_census_clear(struct ms_census *census)
 enum ms_status ms_census_take(struct ms_user *user, const struct ms_mailbox *mailbox,
                               struct ms_census *census, struct ms_error *err)
 {
-    if (user->source == NULL)
+    if (user->source == NULL || (mailbox->stamp != 0 && mailbox->stamp == mailbox->source_stamp))
         return MS_OK;
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
-    if (mailbox->stamp != 0 && mailbox->stamp == ms_folder_stamp(folder))
-        return MS_OK;
     const struct ms_listing *listing;
     MS_TRY(ms_folder_list(folder, &listing, err));
     if (!ms_mailbox_id_equal(ms_folder_id(folder), &mailbox->id))

@@ -117,8 +117,10 @@ enum ms_status ms_resolve_mailbox(struct ms_user *user, struct ms_txn *txn,
     MS_TRY(ms_resolve_folder(user, ref, &folder, err));
     MS_AUTO_MAILBOX struct ms_mailbox *mailbox =
         ms_mailbox_new(ms_folder_name(folder), ms_folder_id(folder));
+    uint64_t stamp = ms_folder_stamp(folder);
     if (txn != NULL)
         MS_TRY(load_record(user, txn, &mailbox, err));
+    mailbox->source_stamp = stamp;
     *mailbox_r = g_steal_pointer(&mailbox);
     return MS_OK;
 }

@@ -120,16 +120,32 @@ static int compare_scored_uids(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+/* Most places are no match, so they are sifted 64 at a time, with no branch. */
+static uint64_t sift(const struct ms_bitset *messages, const struct ms_place *places, size_t count)
+{
+    uint64_t kept = 0;
+    for (size_t i = count; i-- > 0;)
+        kept = kept << 1 | ms_bitset_has(messages, places[i].message);
+    return kept;
+}
+
 static void collect_placed(const struct ms_searching *run, const struct ms_search_folder *folder)
 {
     struct ms_folder_result *result = folder->result;
-    for (guint i = 0; folder->places != NULL && i < folder->places->len; i++) {
-        const struct ms_place *place = &g_array_index(folder->places, struct ms_place, i);
-        if (!ms_searching_keeps(run, folder, place))
-            continue;
-        bool definite = ms_bitset_has(&run->answer.definite, place->message);
-        ms_uids_add(definite ? &result->definite : &result->maybe, place->uid);
-        add_score(result, place->uid, ms_searching_score(run, place->message));
+    if (folder->places == NULL || ms_bitset_is_empty(&run->answer.possible))
+        return;
+    for (size_t first = 0; first < folder->places->len; first += 64) {
+        const struct ms_place *places = &g_array_index(folder->places, struct ms_place, first);
+        uint64_t kept = sift(&run->answer.possible, places, MIN(64, folder->places->len - first));
+        for (; kept != 0; kept &= kept - 1) {
+            const struct ms_place *place = &places[__builtin_ctzll(kept)];
+            if (!ms_searching_keeps(run, folder, place))
+                continue;
+            bool definite = ms_bitset_has(&run->answer.definite, place->message);
+            ms_uids_add(definite ? &result->definite : &result->maybe, place->uid);
+            if (result->scores != NULL)
+                add_score(result, place->uid, ms_searching_score(run, place->message));
+        }
     }
 }
 

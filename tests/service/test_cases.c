@@ -63,8 +63,13 @@ static void check_case(const char *name)
     for (size_t i = 0; i < json_array_size(searches); i++)
         check_search(name, json_array_get(searches, i), false);
     ck_assert_uint_eq(index_folder(name), count);
+    /* That engine needs no scan, and without one any maybe would show. */
+    uint32_t scan_time_ms = config->scan_time_ms;
+    if (strcmp(config->engine, "lmdb") == 0)
+        config->scan_time_ms = 0;
     for (size_t i = 0; i < json_array_size(searches); i++)
         check_search(name, json_array_get(searches, i), true);
+    config->scan_time_ms = scan_time_ms;
 }
 
 START_TEST(every_case_is_answered_right)

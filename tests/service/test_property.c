@@ -132,6 +132,8 @@ static void check_answer(const struct model *model, struct ms_search *search, bo
         MS_AUTO_UIDS struct ms_uids possible = ms_uids_copy(&folder->definite);
         if (settled)
             assert_subset(&folder->maybe, &(struct ms_uids){0}, "left a maybe", search->query);
+        else if (strcmp(config->engine, "lmdb") == 0 && folder->maybe.count > 0)
+            ck_assert_uint_gt(ms_uids_next(&folder->maybe, 0), folder->checkpoint);
         ms_uids_unite(&possible, &folder->maybe);
         assert_subset(&folder->definite, &truth, "a false hit", search->query);
         assert_subset(&truth, &possible, "missed", search->query);

@@ -26,15 +26,25 @@ static inline uint64_t ms_bits_peek(const uint8_t *data, uint64_t offset)
     return ms_load_u64(data + offset / 8) >> (offset % 8);
 }
 
-/* Any bits give some value, and move the offset by less than 128. */
+/* Takes a code off the low end of *bits, and adds its size to *used. Any bits give some value,
+ * and a size below 128. */
+static inline uint32_t ms_bits_take_code(uint64_t *bits, unsigned *used, unsigned k)
+{
+    unsigned zeros = (unsigned)__builtin_ctzll(*bits | UINT64_C(1) << 28);
+    unsigned width = zeros + k;
+    uint64_t rest = *bits >> 1 >> zeros;
+    *bits = rest >> width;
+    *used += zeros + 1 + width;
+    return (uint32_t)(ms_low_bits(rest, width) + (UINT64_C(1) << width) - (UINT64_C(1) << k));
+}
+
 static inline uint32_t ms_bits_get_code(const uint8_t *data, uint64_t *offset, unsigned k)
 {
     uint64_t bits = ms_bits_peek(data, *offset);
-    unsigned zeros = (unsigned)__builtin_ctzll(bits | UINT64_C(1) << 28);
-    unsigned width = zeros + k;
-    *offset += zeros + 1 + width;
-    return (uint32_t)(ms_low_bits(bits >> (zeros + 1), width) + (UINT64_C(1) << width) -
-                      (UINT64_C(1) << k));
+    unsigned used = 0;
+    uint32_t value = ms_bits_take_code(&bits, &used, k);
+    *offset += used;
+    return value;
 }
 
 /* A zeroed writer is empty. `data` always holds all the bits so far, and 8 bytes of slack. */
@@ -80,14 +90,6 @@ static inline void ms_bits_put_code(struct ms_bit_writer *writer, uint32_t value
     ms_bits_put(writer, (ms_low_bits(shifted, width) << 1 | 1) << zeros, zeros + 1 + width);
 }
 
-static inline void ms_bits_append(struct ms_bit_writer *writer, const uint8_t *from,
-                                  uint64_t offset, uint64_t count)
-{
-    for (; count > MS_BITS_MAX; offset += MS_BITS_MAX, count -= MS_BITS_MAX)
-        ms_bits_put(writer, ms_low_bits(ms_bits_peek(from, offset), MS_BITS_MAX), MS_BITS_MAX);
-    ms_bits_put(writer, ms_low_bits(ms_bits_peek(from, offset), (unsigned)count), (unsigned)count);
-}
-
-/* The same, but it reserves its own room. */
+/* Reserves its own room. */
 void ms_bits_copy(struct ms_bit_writer *writer, const uint8_t *from, uint64_t offset,
                   uint64_t count);

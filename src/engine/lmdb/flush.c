@@ -70,8 +70,9 @@ static void sort_postings(struct flush *flush)
     const struct ms_inverted *inverted = flush->inverted;
     const struct ms_posting *postings = inverted->postings;
     size_t count = inverted->posting_count;
-    struct sorted_posting *sorted = flush->postings = g_new(struct sorted_posting, count + 1);
+    struct sorted_posting *sorted = flush->postings = g_new(struct sorted_posting, count + AHEAD);
     ms_prefer_huge_pages(sorted, count * sizeof *sorted);
+    memset(sorted + count, 0, AHEAD * sizeof *sorted);
     uint32_t *ends = flush->ends;
     uint32_t offset = 0;
     for (uint32_t index = 0, i = 0; index < inverted->documents->len; index++) {
@@ -112,33 +113,25 @@ static void write_list(const struct flush *flush, struct ms_segment_writer *writ
                        enum ms_rank_zone zone, const struct sorted_posting *postings,
                        uint32_t count, uint64_t letters)
 {
-    struct ms_list_writer list =
-        ms_segment_writer_list(writer, zone, count, postings->frequency > 0);
+    struct ms_list_writer *list = ms_segment_writer_list(writer, zone);
     const uint8_t *positions = flush->inverted->positions.data;
-    struct ms_bit_writer *target = list.bits;
-    struct ms_bit_writer bits = *target; /* stays in registers, as no store can alias it */
-    list.bits = &bits;
-    uint64_t total = 0;
     for (const struct sorted_posting *posting = postings; posting < postings + count; posting++) {
-        __builtin_prefetch(positions + (posting->frequency > 3 ? posting->positions / 8 : 0));
-        ms_list_writer_add(&list, posting->document, posting->frequency);
-        total += posting->frequency;
-    }
-    *target = bits;
-    ms_bit_writer_reserve(target, total * 32);
-    bits = *target;
-    for (const struct sorted_posting *posting = postings; total > 0 && posting < postings + count;
-         posting++) {
+        __builtin_prefetch(positions +
+                           (posting[AHEAD].frequency > 3 ? posting[AHEAD].positions / 8 : 0));
+        ms_list_writer_add(list, posting->document, posting->frequency);
+        if (posting->frequency == 0)
+            continue;
         uint64_t *summary = &flush->documents[posting->document].zones[zone];
         *summary |= letters;
         uint64_t size =
             ms_positions_size(posting->frequency, (uint32_t)(*summary >> MS_LETTER_BITS));
+        ms_bit_writer_reserve(&list->positions, size);
         if (size <= SHORT_POSITIONS)
-            ms_bits_put(&bits, ms_low_bits(posting->positions, (unsigned)size), (unsigned)size);
+            ms_bits_put(&list->positions, ms_low_bits(posting->positions, (unsigned)size),
+                        (unsigned)size);
         else
-            ms_bits_append(&bits, positions, posting->positions, size);
+            ms_bits_copy(&list->positions, positions, posting->positions, size);
     }
-    *target = bits;
 }
 
 static void announce_term(const struct flush *flush, uint32_t index)

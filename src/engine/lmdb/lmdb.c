@@ -1,6 +1,7 @@
 #include "engine/lmdb/lmdb.h"
 
 #include "engine/lmdb/flush.h"
+#include "engine/lmdb/list.h"
 #include "engine/lmdb/match.h"
 #include "engine/lmdb/merge.h"
 #include "engine/lmdb/merge_policy.h"
@@ -158,7 +159,7 @@ static enum ms_status check(G_GNUC_UNUSED struct ms_engine *engine, const struct
     MS_AUTO_BITSET struct ms_bitset held = ms_bitset_new(scope->message_limit);
     for (const struct ms_segment *segment = open.segments;
          segment < open.segments + open.records->len; segment++) {
-        MS_TRY(ms_segment_check(segment, err));
+        MS_TRY(ms_lists_check(segment, err));
         for (uint32_t i = 0; i < segment->document_count; i++)
             ms_bitset_add(&held, ms_segment_number(segment, i));
     }

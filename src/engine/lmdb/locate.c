@@ -36,16 +36,21 @@ enum ms_status ms_candidates_find(const struct ms_segment *segment, enum ms_rank
                                   GArray *slots, const struct ms_bitset *wanted,
                                   struct ms_candidates *candidates_r, struct ms_error *err)
 {
-    *candidates_r = (struct ms_candidates){segment, zone, .documents = ms_bitset_new(segment->document_count)};
+    *candidates_r =
+        (struct ms_candidates){segment, zone, .documents = ms_bitset_new(segment->document_count)};
     g_array_sort(slots, compare_costs);
     const GArray *choices = g_array_index(slots, struct ms_slot, 0).choices;
-    MS_AUTO_LIST_READER struct ms_list_reader list = {.segment = segment};
     for (guint i = 0; i < choices->len; i++) {
-        MS_TRY(ms_list_read(&list, g_array_index(choices, struct ms_choice, i).entry, zone, err));
-        for (uint32_t j = 0; j < list.count; j++) {
-            if (ms_bitset_has(wanted, ms_segment_number(segment, list.documents[j])))
-                ms_bitset_add(&candidates_r->documents, list.documents[j]);
+        struct ms_list list;
+        MS_TRY(ms_list_open(&list, segment, g_array_index(choices, struct ms_choice, i).entry, zone,
+                            err));
+        while (ms_list_next(&list, NULL)) {
+            for (uint32_t j = 0; j < list.count; j++) {
+                if (ms_bitset_has(wanted, ms_segment_number(segment, list.documents[j])))
+                    ms_bitset_add(&candidates_r->documents, list.documents[j]);
+            }
         }
+        MS_TRY(ms_list_close(&list, err));
     }
     return lay_out(candidates_r, err);
 }
@@ -75,14 +80,12 @@ struct step {
     struct ms_located after;
     uint32_t index;   /* of the slot in its phrase */
     bool opens_range; /* the slot is a header's marks, and any start between them will do */
-    struct ms_list_reader list;
     GArray *positions;
 };
 
 static void step_clear(struct step *step)
 {
     ms_located_clear(&step->after);
-    ms_list_reader_clear(&step->list);
     g_array_unref(step->positions);
 }
 
@@ -114,44 +117,36 @@ static bool keep_starts(struct step *step, uint32_t base, const uint32_t *positi
     return kept != 0;
 }
 
-/* How many of the list's documents it takes to reach the last that is still in the running. */
-static uint32_t count_needed(const struct step *step)
+static void apply_positions(struct step *step, const struct ms_list *list, uint32_t i,
+                            uint64_t offset)
 {
-    uint32_t count = step->list.has_positions ? step->list.count : 0;
-    while (count > 0 && !ms_bitset_has(&step->before->documents, step->list.documents[count - 1]))
-        count--;
-    return count;
+    uint32_t document = list->documents[i];
+    uint32_t count = list->frequencies[i];
+    if (count > step->positions->len)
+        g_array_set_size(step->positions, count);
+    uint32_t *positions = (uint32_t *)step->positions->data;
+    ms_positions_get(list->segment->pages.data, offset, count,
+                     ms_segment_length(list->segment, list->zone, document), positions);
+    uint32_t base = step->candidates->offsets[document];
+    if (step->opens_range ? keep_ranges(step, base, positions, count)
+                          : keep_starts(step, base, positions, count))
+        ms_bitset_add(&step->after.documents, document);
 }
 
-static enum ms_status apply_list(struct step *step, struct ms_error *err)
-{
-    const struct ms_candidates *candidates = step->candidates;
-    struct ms_list_reader *list = &step->list;
-    uint64_t offset = list->positions;
-    for (uint32_t i = 0, count = count_needed(step); i < count; i++) {
-        uint32_t document = list->documents[i];
-        uint64_t start = offset;
-        uint64_t size = ms_list_positions_size(list, candidates->zone, i, offset);
-        if (size == UINT64_MAX)
-            return ms_segment_damaged(err, "positions overrun their list");
-        offset += size;
-        if (!ms_bitset_has(&step->before->documents, document))
-            continue;
+G_STATIC_ASSERT(MS_BLOCK_DOCUMENTS <= 64);
 
-        if (start < list->verified_from * 8 || offset > list->verified_to * 8)
-            MS_TRY(ms_list_verify(list, start, offset, err));
-        uint32_t frequency = list->frequencies[i];
-        if (frequency > step->positions->len)
-            g_array_set_size(step->positions, frequency);
-        uint32_t *positions = (uint32_t *)step->positions->data;
-        ms_positions_get(candidates->segment->pages.data, start, frequency,
-                         ms_segment_length(candidates->segment, candidates->zone, document), positions);
-        uint32_t base = candidates->offsets[document];
-        if (step->opens_range ? keep_ranges(step, base, positions, frequency)
-                              : keep_starts(step, base, positions, frequency))
-            ms_bitset_add(&step->after.documents, document);
+static void apply_block(struct step *step, struct ms_list *list)
+{
+    uint64_t running = 0;
+    for (uint32_t i = 0; i < list->count; i++)
+        running |= (uint64_t)ms_bitset_has(&step->before->documents, list->documents[i]) << i;
+    for (uint32_t i = 0; running != 0; i++, running >>= 1) {
+        uint64_t offset = list->positions;
+        if (!ms_list_pass_positions(list, i))
+            return;
+        if (running & 1)
+            apply_positions(step, list, i, offset);
     }
-    return MS_OK;
 }
 
 static enum ms_status apply_slot(const struct ms_candidates *candidates, const struct ms_slot *slot,
@@ -164,13 +159,15 @@ static enum ms_status apply_slot(const struct ms_candidates *candidates, const s
         .after = {ms_bitset_new(candidates->documents.limit), ms_bitset_new(candidates->bits)},
         .index = slot->index,
         .opens_range = opens_range,
-        .list.segment = candidates->segment,
         .positions = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
     };
     for (guint i = 0; i < slot->choices->len; i++) {
         struct ms_entry entry = g_array_index(slot->choices, struct ms_choice, i).entry;
-        MS_TRY(ms_list_read(&step.list, entry, candidates->zone, err));
-        MS_TRY(apply_list(&step, err));
+        struct ms_list list;
+        MS_TRY(ms_list_open(&list, candidates->segment, entry, candidates->zone, err));
+        while (ms_list_next(&list, &located->documents))
+            apply_block(&step, &list);
+        MS_TRY(ms_list_close(&list, err));
     }
     struct ms_located before = *located;
     *located = step.after;
@@ -187,6 +184,7 @@ enum ms_status ms_locate(const struct ms_candidates *candidates, GArray *slots,
         MS_TRY(apply_slot(candidates, header, true, located_r, err));
     g_array_sort(slots, compare_costs);
     for (guint i = 0; i < slots->len && !ms_bitset_is_empty(&located_r->documents); i++)
-        MS_TRY(apply_slot(candidates, &g_array_index(slots, struct ms_slot, i), false, located_r, err));
+        MS_TRY(apply_slot(candidates, &g_array_index(slots, struct ms_slot, i), false, located_r,
+                          err));
     return MS_OK;
 }

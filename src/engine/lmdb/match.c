@@ -17,8 +17,8 @@ enum role {
     ROLE_STEM_ONLY, /* another form of a word that may have been counted already */
 };
 
-static void add_list(const struct matching *run, const struct ms_list_reader *list, float weight,
-                     enum role role)
+static void add_block(const struct matching *run, const struct ms_list *list, float weight,
+                      enum role role)
 {
     struct ms_match *match = run->match;
     for (uint32_t i = 0; match->frequency != NULL && i < list->count; i++) {
@@ -36,13 +36,16 @@ static void add_list(const struct matching *run, const struct ms_list_reader *li
 static enum ms_status match_any(const struct matching *run, const GArray *choices, enum role role,
                                 struct ms_error *err)
 {
-    MS_AUTO_LIST_READER struct ms_list_reader list = {.segment = run->segment};
     for (guint i = 0; i < choices->len; i++) {
         const struct ms_choice *choice = &g_array_index(choices, struct ms_choice, i);
         for (unsigned zones = run->zones; zones != 0; zones &= zones - 1) {
             enum ms_rank_zone zone = __builtin_ctz(zones);
-            MS_TRY(ms_list_read(&list, choice->entry, zone, err));
-            add_list(run, &list, ms_rank_weight(role == ROLE_NAME ? MS_ZONE_OTHER : zone, choice->fit), role);
+            float weight = ms_rank_weight(role == ROLE_NAME ? MS_ZONE_OTHER : zone, choice->fit);
+            struct ms_list list;
+            MS_TRY(ms_list_open(&list, run->segment, choice->entry, zone, err));
+            while (ms_list_next(&list, NULL))
+                add_block(run, &list, weight, role);
+            MS_TRY(ms_list_close(&list, err));
         }
     }
     return MS_OK;
@@ -130,7 +133,8 @@ static enum ms_status match_names(const struct matching *run, const struct ms_va
         return MS_OK;
     if (len == value->len)
         return match_any(run, first_slot(slots)->choices, ROLE_NAME, err);
-    MS_TRY(ms_slots_add_text(slots, run->segment, value->text + len + 1, value->len - len - 1, true, err));
+    MS_TRY(ms_slots_add_text(slots, run->segment, value->text + len + 1, value->len - len - 1, true,
+                             err));
     return match_slots(run, slots, NULL, err);
 }
 
@@ -156,7 +160,8 @@ static bool is_exhausted(const struct matching *run)
 {
     for (uint32_t i = 0; i < run->segment->document_count; i++) {
         uint32_t number = ms_segment_number(run->segment, i);
-        if (ms_bitset_has(run->match->wanted, number) && !ms_bitset_has(&run->match->definite, number))
+        if (ms_bitset_has(run->match->wanted, number) &&
+            !ms_bitset_has(&run->match->definite, number))
             return false;
     }
     return true;
@@ -166,7 +171,8 @@ enum ms_status ms_segment_match(const struct ms_segment *segment, const struct m
                                 struct ms_stemmer *stemmer, struct ms_match *match,
                                 struct ms_error *err)
 {
-    struct matching run = {segment, match, value->field == MS_SEARCH_BODY ? 1U << MS_ZONE_BODY : ALL_ZONES};
+    struct matching run = {segment, match,
+                           value->field == MS_SEARCH_BODY ? 1U << MS_ZONE_BODY : ALL_ZONES};
     if (value->field == MS_SEARCH_HEADER) {
         run.zones = 1U << ms_zone_of_header(value->header, strlen(value->header));
         return match_header(&run, value, stemmer, err);

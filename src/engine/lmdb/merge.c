@@ -1,6 +1,7 @@
 #include "engine/lmdb/merge.h"
 
 #include "base/metrics.h"
+#include "engine/lmdb/list.h"
 
 enum {
     /* A step ends after this much work, counted in postings. It takes some 20 ms. */
@@ -13,10 +14,8 @@ enum {
 struct input {
     struct ms_segment_record record;
     struct ms_segment segment;
-    struct ms_list_reader lists;
+    struct ms_entry_finder entries;
     uint32_t *renumbered; /* by document: its index in the result, or DROPPED */
-    bool drops;
-    struct ms_entry entry; /* of the term being merged */
 };
 
 struct ms_merge {
@@ -36,7 +35,6 @@ void ms_merge_free(struct ms_merge **merge)
         return;
     for (size_t i = 0; i < done->count; i++) {
         ms_segment_close(&done->inputs[i].segment);
-        ms_list_reader_clear(&done->inputs[i].lists);
         g_free(done->inputs[i].renumbered);
     }
     g_free(done->inputs);
@@ -53,7 +51,6 @@ static void keep_documents(struct input *input, const struct ms_uids *deleted, G
         struct ms_segment_document document = {.number = ms_segment_number(segment, i)};
         if (ms_uids_contains(deleted, document.number)) {
             input->renumbered[i] = DROPPED;
-            input->drops = true;
             continue;
         }
         for (enum ms_rank_zone zone = 0; zone < MS_ZONES; zone++)
@@ -80,7 +77,7 @@ enum ms_status ms_merge_begin(const struct ms_engine_env *env, struct ms_txn *tx
         struct input *input = &merge->inputs[i];
         input->record = inputs[i];
         MS_TRY(ms_manifest_open(txn, &inputs[i], &input->segment, err));
-        input->lists.segment = &input->segment;
+        input->entries.segment = &input->segment;
         keep_documents(input, deleted, merge->documents);
         merge->cursors[i].vocabulary = &input->segment.words;
         MS_TRY(ms_vocabulary_next(&merge->cursors[i], err));
@@ -99,85 +96,46 @@ bool ms_merge_is_current(const struct ms_merge *merge, const GArray *records)
     return found == merge->count;
 }
 
-static uint32_t count_kept(const struct input *input)
+/* Positions do not depend on the segment, so they are copied as they are. */
+static void copy_block(const struct input *input, struct ms_list *list, struct ms_list_writer *out)
 {
-    uint32_t kept = input->lists.count;
-    for (uint32_t i = 0; input->drops && i < input->lists.count; i++)
-        kept -= input->renumbered[input->lists.documents[i]] == DROPPED;
-    return kept;
-}
-
-static void add_documents(const struct input *input, struct ms_list_writer *list)
-{
-    const struct ms_list_reader *lists = &input->lists;
-    for (uint32_t i = 0; i < lists->count; i++) {
-        uint32_t document = input->renumbered[lists->documents[i]];
-        if (document != DROPPED)
-            ms_list_writer_add(list, document, lists->frequencies[i]);
+    for (uint32_t i = 0; i < list->count; i++) {
+        uint64_t start = list->positions;
+        if (list->has_positions && !ms_list_pass_positions(list, i))
+            return;
+        uint32_t document = input->renumbered[list->documents[i]];
+        if (document == DROPPED)
+            continue;
+        ms_list_writer_add(out, document, list->has_positions ? list->frequencies[i] : 0);
+        ms_bits_copy(&out->positions, input->segment.pages.data, start, list->positions - start);
     }
 }
 
-/* Positions do not depend on the segment, so runs of kept documents are copied whole. */
-static enum ms_status copy_positions(struct input *input, enum ms_rank_zone zone,
-                                     struct ms_bit_writer *bits, struct ms_error *err)
+static enum ms_status copy_lists(struct ms_merge *merge, struct input *input, uint32_t ordinal,
+                                 struct ms_error *err)
 {
-    struct ms_list_reader *lists = &input->lists;
-    const uint8_t *data = input->segment.pages.data;
-    MS_TRY(ms_list_verify(lists, lists->positions, lists->end, err));
-    uint64_t run = lists->positions;
-    uint64_t offset = run;
-    for (uint32_t i = 0; i < lists->count; i++) {
-        uint64_t size = ms_list_positions_size(lists, zone, i, offset);
-        if (size == UINT64_MAX)
-            return ms_segment_damaged(err, "positions overrun their list");
-        if (input->renumbered[lists->documents[i]] == DROPPED) {
-            ms_bits_copy(bits, data, run, offset - run);
-            run = offset + size;
-        }
-        offset += size;
-    }
-    ms_bits_copy(bits, data, run, offset - run);
-    return MS_OK;
-}
-
-static enum ms_status merge_list(struct ms_merge *merge, struct input **holders, size_t count,
-                                 enum ms_rank_zone zone, struct ms_error *err)
-{
-    uint32_t kept = 0;
-    bool has_positions = false;
-    for (size_t i = 0; i < count; i++) {
-        MS_TRY(ms_list_read(&holders[i]->lists, holders[i]->entry, zone, err));
-        kept += count_kept(holders[i]);
-        merge->work += holders[i]->lists.count;
-        has_positions |= holders[i]->lists.count > 0 && holders[i]->lists.has_positions;
-    }
-    if (kept == 0)
-        return MS_OK;
-    struct ms_list_writer list = ms_segment_writer_list(merge->writer, zone, kept, has_positions);
-    for (size_t i = 0; i < count; i++)
-        add_documents(holders[i], &list);
-    for (size_t i = 0; has_positions && i < count; i++) {
-        if (holders[i]->lists.count > 0)
-            MS_TRY(copy_positions(holders[i], zone, list.bits, err));
+    struct ms_entry entry;
+    MS_TRY(ms_entry_find(&input->entries, ordinal, &entry, err));
+    for (enum ms_rank_zone zone = 0; zone < MS_ZONES; zone++) {
+        struct ms_list list;
+        MS_TRY(ms_list_open(&list, &input->segment, entry, zone, err));
+        for (; ms_list_next(&list, NULL); merge->work += list.count)
+            copy_block(input, &list, ms_segment_writer_list(merge->writer, zone));
+        MS_TRY(ms_list_close(&list, err));
     }
     return MS_OK;
 }
 
-/* `holders` has room for every input. */
 static enum ms_status merge_term(struct ms_merge *merge, const struct ms_word *term,
-                                 struct input **holders, struct ms_error *err)
+                                 struct ms_error *err)
 {
-    size_t count = 0;
     for (size_t i = 0; i < merge->count; i++) {
         struct ms_vocabulary_cursor *cursor = &merge->cursors[i];
         if (!ms_vocabulary_stands_on(cursor, term))
             continue;
-        struct input *input = holders[count++] = &merge->inputs[i];
-        MS_TRY(ms_list_find(&input->lists, cursor->word.ordinal, &input->entry, err));
+        MS_TRY(copy_lists(merge, &merge->inputs[i], cursor->word.ordinal, err));
         MS_TRY(ms_vocabulary_next(cursor, err));
     }
-    for (enum ms_rank_zone zone = 0; zone < MS_ZONES; zone++)
-        MS_TRY(merge_list(merge, holders, count, zone, err));
     merge->work += WORK_PER_TERM;
     return ms_segment_writer_term(merge->writer, term, err);
 }
@@ -201,7 +159,6 @@ static enum ms_status commit(struct ms_merge *merge, struct ms_error *err)
 
 enum ms_status ms_merge_step(struct ms_merge *merge, bool *done_r, struct ms_error *err)
 {
-    g_autofree struct input **holders = g_new(struct input *, merge->count);
     *done_r = false;
     for (merge->work = 0; merge->work < STEP_WORK;) {
         struct ms_word term = ms_vocabulary_lowest(merge->cursors, merge->count);
@@ -211,7 +168,7 @@ enum ms_status ms_merge_step(struct ms_merge *merge, bool *done_r, struct ms_err
             ms_metric_add(MS_METRIC_OPTIMIZE_SHARDS_MERGED, (int64_t)merge->count);
             return commit(merge, err);
         }
-        MS_TRY(merge_term(merge, &term, holders, err));
+        MS_TRY(merge_term(merge, &term, err));
     }
     return MS_OK;
 }

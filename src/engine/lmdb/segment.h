@@ -9,16 +9,24 @@
  *   zones      For each zone, for each document: u64 positions << 36 | ms_letters_of() its tokens.
  *   summary    u32 each: format version, terms, documents, size of `entries`, size of `sizes`.
  *
- * Integers are little-endian. An entry is a stream of bits (bits.h):
+ * Integers are little-endian. An entry is a stream of bits (bits.h), in which size(bits, k) is
+ * code(bits / 8, k) and 3 bits for the remainder:
  *
  *   4 bits     the zones that hold the term, MS_ZONE_BODY lowest
  *   1 bit      whether the term has positions
  *   then for each of those zones, a list:
- *     code(size of the rest of the list / 8, 2), then 3 bits for its remainder; not in the last
- *     code(documents - 1, 0)
- *     for each document: code(documents skipped since the one before, ms_gap_order()) and, if the
- *                        term has positions, code(their count - 1, 0)
- *     for each document: its positions (positions.h)
+ *     size(the rest of the list, 2), except in the last list
+ *     blocks of MS_BLOCK_DOCUMENTS documents, and a last one of that many or fewer
+ *
+ * A block's span is the documents from the one after the previous block's last (or from 0) to its
+ * own last, or to the segment's last if it ends the list. A search steps over whole blocks.
+ *
+ *   1 bit      whether another block follows
+ *   if so      code(span - MS_BLOCK_DOCUMENTS, 6), size(the rest of the block, 7)
+ *   if not     code(documents - 1, 0)
+ *   for each document: code(documents skipped since the one before, ms_gap_order()) and, if the
+ *                      term has positions, code(their count - 1, 0)
+ *   for each document: its positions (positions.h)
  */
 #pragma once
 
@@ -30,7 +38,11 @@
 enum {
     MS_SEGMENT_VERSION = 1,
     MS_GROUP_TERMS = 32,
+    MS_GROUP_BYTES = 8,
+    MS_BLOCK_DOCUMENTS = 64,
     MS_LIST_SIZE_ORDER = 2,
+    MS_BLOCK_SPAN_ORDER = 6,
+    MS_BLOCK_SIZE_ORDER = 7,
 };
 
 /* The k that suits the gaps between `count` of `all` documents. Mail comes in threads, so gaps are
@@ -57,9 +69,6 @@ enum ms_status ms_segment_open(GBytes *words, GBytes *postings, struct ms_segmen
                                struct ms_error *err);
 void ms_segment_close(struct ms_segment *segment);
 
-/* Verifies every byte, and decodes every list. */
-enum ms_status ms_segment_check(const struct ms_segment *segment, struct ms_error *err);
-
 static inline uint32_t ms_segment_number(const struct ms_segment *segment, uint32_t document)
 {
     return ms_load_u32(segment->numbers + (size_t)document * sizeof(uint32_t));
@@ -78,56 +87,5 @@ static inline uint32_t ms_segment_length(const struct ms_segment *segment, enum 
 {
     return (uint32_t)(ms_segment_zone(segment, zone, document) >> MS_LETTER_BITS);
 }
-
-/* Where a term's entry lies, in bytes. */
-struct ms_entry {
-    uint32_t offset;
-    uint32_t size;
-};
-
-/* Reads the lists of one segment, one at a time. It is quickest with terms in ascending order.
- * Start from {.segment = ...}. */
-struct ms_list_reader {
-    const struct ms_segment *segment;
-
-    /* The list that was read last: */
-    uint32_t count; /* of documents; 0 if the zone does not hold the term */
-    uint32_t *documents;
-    uint32_t *frequencies; /* all 1 if the term has no positions */
-    bool has_positions;
-    uint64_t positions; /* the offset in bits of the first document's */
-    uint64_t end;       /* and of the end of the list */
-
-    uint32_t capacity;
-    uint32_t next_ordinal; /* the term whose entry and size start at these two: */
-    uint32_t next_offset;
-    struct ms_reader next_size;
-    uint64_t verified_from, verified_to; /* whole pages of entries */
-};
-
-void ms_list_reader_clear(struct ms_list_reader *reader);
-#define MS_AUTO_LIST_READER MS_AUTO(ms_list_reader_clear)
-
-enum ms_status ms_list_find(struct ms_list_reader *reader, uint32_t ordinal,
-                            struct ms_entry *entry_r, struct ms_error *err);
-/* Reads the documents that hold the term in the zone. */
-enum ms_status ms_list_read(struct ms_list_reader *reader, struct ms_entry entry,
-                            enum ms_rank_zone zone, struct ms_error *err);
-
-/* The size in bits of the positions of the list's i-th document, which start at `offset`. It is
- * UINT64_MAX if they do not fit in the zone or in the list. */
-static inline uint64_t ms_list_positions_size(const struct ms_list_reader *reader,
-                                              enum ms_rank_zone zone, uint32_t i, uint64_t offset)
-{
-    uint32_t length = ms_segment_length(reader->segment, zone, reader->documents[i]);
-    if (reader->frequencies[i] > length)
-        return UINT64_MAX;
-    uint64_t size = ms_positions_size(reader->frequencies[i], length);
-    return size <= reader->end - offset ? size : UINT64_MAX;
-}
-
-/* Verifies these bits of the entries. Positions need it before they are used. */
-enum ms_status ms_list_verify(struct ms_list_reader *reader, uint64_t from, uint64_t to,
-                              struct ms_error *err);
 
 #define ms_segment_damaged(err, what) ms_fail((err), MS_CORRUPT, "damaged segment: %s", (what))

@@ -23,9 +23,7 @@ struct ms_segment_writer {
     GString *groups;
 
     /* The term in the making: */
-    unsigned zones;
-    bool has_positions;
-    struct ms_bit_writer lists[MS_ZONES];
+    struct ms_list_writer lists[MS_ZONES];
     struct ms_bit_writer entry;
 };
 
@@ -60,6 +58,8 @@ struct ms_segment_writer *ms_segment_writer_new(const struct ms_engine_env *env,
     ms_page_writer_init(&writer->postings, writer->postings_out.pending);
     writer->sizes = g_string_new(NULL);
     writer->groups = g_string_new(NULL);
+    for (size_t zone = 0; zone < MS_ZONES; zone++)
+        writer->lists[zone].document_count = document_count;
     return writer;
 }
 
@@ -75,51 +75,41 @@ void ms_segment_writer_free(struct ms_segment_writer **writer)
     g_string_free(done->sizes, TRUE);
     g_string_free(done->groups, TRUE);
     for (size_t zone = 0; zone < MS_ZONES; zone++)
-        ms_bit_writer_clear(&done->lists[zone]);
+        ms_list_writer_clear(&done->lists[zone]);
     ms_bit_writer_clear(&done->entry);
 }
 
-struct ms_list_writer ms_segment_writer_list(struct ms_segment_writer *writer,
-                                             enum ms_rank_zone zone, uint32_t count,
-                                             bool has_positions)
+struct ms_list_writer *ms_segment_writer_list(struct ms_segment_writer *writer,
+                                              enum ms_rank_zone zone)
 {
-    writer->zones |= 1U << zone;
-    writer->has_positions = has_positions;
-    struct ms_bit_writer *bits = &writer->lists[zone];
-    ms_bit_writer_rewind(bits);
-    ms_bit_writer_reserve(bits, (2 * (uint64_t)count + 1) * MS_BITS_MAX);
-    ms_bits_put_code(bits, count - 1, 0);
-    return (struct ms_list_writer){bits, ms_gap_order(count, writer->document_count), has_positions, 0};
+    return &writer->lists[zone];
 }
 
-static void join_lists(struct ms_segment_writer *writer)
+static void join_lists(struct ms_segment_writer *writer, unsigned zones)
 {
     struct ms_bit_writer *entry = &writer->entry;
     ms_bit_writer_rewind(entry);
     ms_bit_writer_reserve(entry, MS_ZONES + 1);
-    ms_bits_put(entry, writer->zones | (unsigned)writer->has_positions << MS_ZONES, MS_ZONES + 1);
-    while (writer->zones != 0) {
-        const struct ms_bit_writer *list = &writer->lists[__builtin_ctz(writer->zones)];
-        writer->zones &= writer->zones - 1;
-        if (writer->zones != 0) {
-            ms_bit_writer_reserve(entry, 2 * MS_BITS_MAX);
-            ms_bits_put_code(entry, (uint32_t)(list->size / 8), MS_LIST_SIZE_ORDER);
-            ms_bits_put(entry, list->size % 8, 3);
-        }
-        ms_bits_copy(entry, list->data, 0, list->size);
-    }
+    bool has_positions = writer->lists[__builtin_ctz(zones)].has_positions;
+    ms_bits_put(entry, zones | (unsigned)has_positions << MS_ZONES, MS_ZONES + 1);
+    for (; zones != 0; zones &= zones - 1)
+        ms_list_writer_finish(&writer->lists[__builtin_ctz(zones)], (zones & (zones - 1)) == 0,
+                              entry);
 }
 
 enum ms_status ms_segment_writer_term(struct ms_segment_writer *writer, const struct ms_word *term,
                                       struct ms_error *err)
 {
-    if (writer->zones == 0)
+    unsigned zones = 0;
+    for (size_t zone = 0; zone < MS_ZONES; zone++)
+        zones |= (unsigned)(writer->lists[zone].count > 0) << zone;
+    if (zones == 0)
         return MS_OK;
     if (writer->term_count++ % MS_GROUP_TERMS == 0) {
         ms_put_u32(writer->groups, (uint32_t)writer->postings.size);
         ms_put_u32(writer->groups, (uint32_t)writer->sizes->len);
     }
-    join_lists(writer);
+    join_lists(writer, zones);
     size_t size = (writer->entry.size + 7) / 8;
     ms_put_varint(writer->sizes, size);
     ms_page_writer_add(&writer->postings, writer->entry.data, size);

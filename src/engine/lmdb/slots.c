@@ -10,7 +10,7 @@ struct found_term {
 /* The terms that a search of the vocabulary has found. */
 struct finding {
     GArray *terms;
-    GArray *stem_only;               /* or NULL, to pass over such terms */
+    GArray *stem_only;             /* or NULL, to pass over such terms */
     const struct ms_pattern *name; /* for a search of marks */
 };
 
@@ -36,7 +36,8 @@ static void note_token(void *context, const struct ms_word *word, enum ms_fit fi
 static void note_mark(void *context, const struct ms_word *word, enum ms_fit fit)
 {
     const struct finding *finding = context;
-    if (finding->name == NULL || ms_pattern_matches(finding->name, word->text + 1, word->len - 1, &fit))
+    if (finding->name == NULL ||
+        ms_pattern_matches(finding->name, word->text + 1, word->len - 1, &fit))
         note(finding->terms, word, fit);
 }
 
@@ -53,13 +54,13 @@ static int compare_found_terms(const void *first, const void *second)
 static enum ms_status add_choices(GArray *choices, const struct ms_segment *segment,
                                   const GArray *terms, struct ms_error *err)
 {
-    MS_AUTO_LIST_READER struct ms_list_reader reader = {.segment = segment};
+    struct ms_entry_finder finder = {.segment = segment};
     const struct found_term *found = (const struct found_term *)terms->data;
     for (guint i = 0; i < terms->len; i++) {
         if (i > 0 && found[i].ordinal == found[i - 1].ordinal)
             continue;
         struct ms_choice choice = {.fit = found[i].fit};
-        MS_TRY(ms_list_find(&reader, found[i].ordinal, &choice.entry, err));
+        MS_TRY(ms_entry_find(&finder, found[i].ordinal, &choice.entry, err));
         g_array_append_val(choices, choice);
     }
     return MS_OK;
@@ -97,7 +98,8 @@ static GArray *tokens_of(const char *text, size_t len)
 {
     GArray *tokens = g_array_sized_new(FALSE, FALSE, sizeof(struct ms_token), (guint)len);
     struct ms_tokenizer tokenizer = ms_tokenizer_of(text, len);
-    g_array_set_size(tokens, (guint)ms_tokenizer_read(&tokenizer, (struct ms_token *)tokens->data, len));
+    g_array_set_size(tokens,
+                     (guint)ms_tokenizer_read(&tokenizer, (struct ms_token *)tokens->data, len));
     return tokens;
 }
 
@@ -114,7 +116,8 @@ enum ms_status ms_slots_add_text(GArray *slots, const struct ms_segment *segment
                                      .at_start = is_glyph || anchored || i > 0,
                                      .at_end = is_glyph || i + 1 < tokens->len};
         g_autoptr(GArray) terms = found_terms_new();
-        MS_TRY(ms_vocabulary_find(&segment->words, &pattern, note_token, &(struct finding){.terms = terms}, err));
+        MS_TRY(ms_vocabulary_find(&segment->words, &pattern, note_token,
+                                  &(struct finding){.terms = terms}, err));
         MS_TRY(add_slot(slots, first_index + i, segment, terms, err));
         if (slots->len == 0)
             break;
@@ -123,11 +126,13 @@ enum ms_status ms_slots_add_text(GArray *slots, const struct ms_segment *segment
 }
 
 enum ms_status ms_slots_add_value(GArray *slots, const struct ms_segment *segment,
-                                  const struct ms_value *value, bool literal, struct ms_stemmer *stemmer,
-                                  GArray *stem_only, struct ms_error *err)
+                                  const struct ms_value *value, bool literal,
+                                  struct ms_stemmer *stemmer, GArray *stem_only,
+                                  struct ms_error *err)
 {
     if (value->stems->len == 0)
-        return literal ? ms_slots_add_text(slots, segment, value->text, value->len, false, err) : MS_OK;
+        return literal ? ms_slots_add_text(slots, segment, value->text, value->len, false, err)
+                       : MS_OK;
 
     g_autoptr(GArray) terms = found_terms_new();
     g_autoptr(GArray) accented = found_terms_new();
@@ -165,6 +170,7 @@ enum ms_status ms_slots_add_header(GArray *slots, const struct ms_segment *segme
     ms_term_set_mark(mark, MS_MARK_OWN_HEADER, name, strlen(name));
     struct ms_pattern whole = {mark->str, mark->len, .at_start = true, .at_end = true};
     g_autoptr(GArray) terms = found_terms_new();
-    MS_TRY(ms_vocabulary_find(&segment->words, &whole, note_mark, &(struct finding){.terms = terms}, err));
+    MS_TRY(ms_vocabulary_find(&segment->words, &whole, note_mark, &(struct finding){.terms = terms},
+                              err));
     return add_slot(slots, slots->len, segment, terms, err);
 }

@@ -1,7 +1,7 @@
 /* A search value as the terms of one segment that can stand at each of its positions. */
 #pragma once
 
-#include "engine/lmdb/segment.h"
+#include "engine/lmdb/list.h"
 #include "query/query.h"
 
 struct ms_choice {
@@ -28,8 +28,9 @@ enum ms_status ms_slots_add_text(GArray *slots, const struct ms_segment *segment
 /* All the slots of a value: the terms that hold its text, if `literal`, and those that share its
  * stems. Of these, the ones without positions go to `stem_only`, unless that is NULL. */
 enum ms_status ms_slots_add_value(GArray *slots, const struct ms_segment *segment,
-                                  const struct ms_value *value, bool literal, struct ms_stemmer *stemmer,
-                                  GArray *stem_only, struct ms_error *err);
+                                  const struct ms_value *value, bool literal,
+                                  struct ms_stemmer *stemmer, GArray *stem_only,
+                                  struct ms_error *err);
 
 /* Appends one slot with the marks of all headers whose "name:" holds the pattern. Empties `slots`
  * if there is none. */

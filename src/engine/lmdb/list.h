@@ -1,0 +1,71 @@
+/* Reads the lists of a segment, block by block. No bytes make it read outside the segment. */
+#pragma once
+
+#include "engine/lmdb/segment.h"
+
+/* Where a term's entry lies, in bytes. */
+struct ms_entry {
+    uint32_t offset;
+    uint32_t size;
+};
+
+/* Finds entries, and is quickest with ascending terms. Start from {.segment = ...}. */
+struct ms_entry_finder {
+    const struct ms_segment *segment;
+    uint32_t ordinal; /* the term whose entry and size start at these two: */
+    uint32_t offset;
+    struct ms_reader sizes;
+};
+
+enum ms_status ms_entry_find(struct ms_entry_finder *finder, uint32_t ordinal,
+                             struct ms_entry *entry_r, struct ms_error *err);
+
+struct ms_list {
+    const struct ms_segment *segment;
+    enum ms_rank_zone zone;
+    bool has_positions;
+    bool damaged;           /* the list ends early; ms_list_close() reports it */
+    uint32_t next_document; /* where the next block's span starts */
+    uint64_t next, end;     /* in bits: the blocks that are left */
+
+    /* The block that was read last: */
+    uint32_t count;
+    uint64_t positions; /* where those of its first document start; the block ends at `next` */
+    uint32_t documents[MS_BLOCK_DOCUMENTS];
+    uint32_t frequencies[MS_BLOCK_DOCUMENTS]; /* all 1 if the term has no positions */
+};
+
+/* The list is empty if the zone does not hold the term. To visit all of it:
+ *
+ *     MS_TRY(ms_list_open(&list, ...));
+ *     while (ms_list_next(&list, NULL))
+ *         ...
+ *     MS_TRY(ms_list_close(&list, err));
+ */
+enum ms_status ms_list_open(struct ms_list *list, const struct ms_segment *segment,
+                            struct ms_entry entry, enum ms_rank_zone zone, struct ms_error *err);
+/* Reads the next block or, unless `wanted` is NULL, the next whose span has one of its documents.
+ */
+bool ms_list_next(struct ms_list *list, const struct ms_bitset *wanted);
+
+static inline enum ms_status ms_list_close(const struct ms_list *list, struct ms_error *err)
+{
+    return list->damaged ? ms_segment_damaged(err, "a list overruns its end") : MS_OK;
+}
+
+/* Moves list->positions past those of the block's i-th document, which must be the next. Returns
+ * false if the list is damaged. */
+static inline bool ms_list_pass_positions(struct ms_list *list, uint32_t i)
+{
+    uint32_t length = ms_segment_length(list->segment, list->zone, list->documents[i]);
+    if (G_LIKELY(list->frequencies[i] - 1 < length)) {
+        list->positions += ms_positions_size(list->frequencies[i], length);
+        if (G_LIKELY(list->positions <= list->next))
+            return true;
+    }
+    list->damaged = true;
+    return false;
+}
+
+/* Verifies every byte of the segment, and decodes every list. */
+enum ms_status ms_lists_check(const struct ms_segment *segment, struct ms_error *err);
