@@ -79,7 +79,7 @@ void ms_part_cache_settle(struct ms_part_cache *cache, struct ms_known_part *kno
 
 void ms_part_cache_trim(struct ms_part_cache *cache, size_t max_bytes)
 {
-    while (cache->bytes > max_bytes) {
+    while (cache->bytes > max_bytes && cache->recent.length > 1) {
         struct ms_known_part *oldest = g_queue_pop_tail_link(&cache->recent)->data;
         cache->bytes -= sizeof *oldest + oldest->len;
         g_hash_table_remove(cache->parts, oldest);

@@ -23,11 +23,11 @@ struct ms_part_cache {
 void ms_part_cache_init(struct ms_part_cache *cache);
 void ms_part_cache_clear(struct ms_part_cache *cache);
 
-/* Finds or adds the part's entry, which lasts until the next trim. */
+/* Finds or adds the part's entry, which lasts until another is asked for. */
 struct ms_known_part *ms_part_cache_get(struct ms_part_cache *cache,
                                         const struct ms_attachment *part);
 /* Ends an entry's delay. Takes over the text. */
 void ms_part_cache_settle(struct ms_part_cache *cache, struct ms_known_part *known,
                           enum ms_reading reading, char *text);
-/* Drops the least recently used entries until the rest fit. */
+/* Drops the least recently used entries until the rest fit. The latest always stays. */
 void ms_part_cache_trim(struct ms_part_cache *cache, size_t max_bytes);

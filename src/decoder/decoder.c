@@ -1,6 +1,7 @@
 #include "decoder/decoder.h"
 
 #include "base/log.h"
+#include "base/scope.h"
 #include "decoder/cache.h"
 #include "decoder/driver.h"
 
@@ -218,21 +219,42 @@ static char *clean_label(const char *label)
     return clean;
 }
 
+/* The part as drivers get it. The caller clears it. */
+static struct ms_attachment clean_part(const struct ms_decoder *decoder,
+                                       const struct ms_attachment *part)
+{
+    struct ms_attachment clean = {clean_label(part->type), clean_label(part->name), part->data};
+    if (decoder->settings->max_size != 0)
+        clean.data.len = MIN(clean.data.len, decoder->settings->max_size);
+    return clean;
+}
+
+static void cleaned_part_clear(struct ms_attachment *part)
+{
+    g_free((char *)part->type);
+    g_free((char *)part->name);
+}
+
+void ms_decoder_learn(struct ms_decoder *decoder, const struct ms_attachment *part,
+                      enum ms_reading reading, const char *text)
+{
+    MS_AUTO(cleaned_part_clear) struct ms_attachment clean = clean_part(decoder, part);
+    struct ms_known_part *known = ms_part_cache_get(&decoder->cache, &clean);
+    if (known->reading == MS_READING_DELAYED)
+        ms_part_cache_settle(&decoder->cache, known, reading, g_strdup(text != NULL ? text : ""));
+}
+
 struct ms_attachment_text ms_decoder_read(struct ms_decoder *decoder,
                                           const struct ms_attachment *part,
                                           struct ms_patience patience)
 {
-    g_autofree char *type = clean_label(part->type);
-    g_autofree char *name = clean_label(part->name);
-    struct ms_attachment clean = {type, name, part->data};
-    if (decoder->settings->max_size != 0)
-        clean.data.len = MIN(clean.data.len, decoder->settings->max_size);
+    MS_AUTO(cleaned_part_clear) struct ms_attachment clean = clean_part(decoder, part);
     if (decoder->driver->accepts != NULL && !decoder->driver->accepts(&clean, decoder->wanted))
         return (struct ms_attachment_text){MS_READING_DONE, {NULL, 0}, NULL};
 
+    struct ms_known_part *known = ms_part_cache_get(&decoder->cache, &clean);
     if (!decoder->holds)
         ms_part_cache_trim(&decoder->cache, CACHE_BYTES);
-    struct ms_known_part *known = ms_part_cache_get(&decoder->cache, &clean);
     const char *delay =
         known->reading == MS_READING_DELAYED ? decode(decoder, known, &clean, patience) : NULL;
     return (struct ms_attachment_text){

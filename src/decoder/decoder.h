@@ -19,6 +19,10 @@ struct ms_attachment_text ms_decoder_read(struct ms_decoder *decoder,
                                           const struct ms_attachment *part,
                                           struct ms_patience patience);
 
+/* Takes note of what another decoder with the same settings has read. `text` may be NULL. */
+void ms_decoder_learn(struct ms_decoder *decoder, const struct ms_attachment *part,
+                      enum ms_reading reading, const char *text);
+
 /* The longest that one part can take, in microseconds. */
 int64_t ms_decoder_longest_wait(const struct ms_decoder *decoder);
 

@@ -1,6 +1,7 @@
 /* A message whose part is delayed is indexed without it and stays in its mailbox's `retry` set.
  * Completing it has two steps, so that nobody waits behind a decoder: its parts are decoded into
- * the cache with no lock held, and then a slice indexes it again from the cache. */
+ * the cache with no lock held, and then a slice indexes it again from the cache. Pushed mail
+ * has its parts decoded in the background, and is completed when it is pushed again. */
 #include "service/attachments.h"
 
 #include "base/metrics.h"
@@ -29,6 +30,11 @@ static struct ms_attachment_text decode_part(void *context, const struct ms_atta
         ms_decoder_read(service->decoder, part, service->decoding.patience);
     service->decoding.time += ms_metric_clock() - start;
     service->decoding.faults += text.reading != MS_READING_DONE;
+    if (text.reading == MS_READING_DELAYED && service->decoding.is_only_chance) {
+        if (service->background == NULL)
+            service->background = ms_background_new(&service->config->decoder);
+        ms_background_add(service->background, part);
+    }
     return text;
 }
 
@@ -53,6 +59,7 @@ const struct ms_mail *ms_attachments_build(struct ms_service *service,
     service->decoding.faults = 0;
     const struct ms_mail *mail = ms_builder_build(service->builder, stored->data, stored->len);
     service->decoding.patience = (struct ms_patience){0};
+    service->decoding.is_only_chance = false;
     return mail;
 }
 
@@ -72,10 +79,14 @@ static struct ms_patience index_patience(const struct ms_service *service, int64
     return ms_patience_within(commit, MESSAGE_PATIENCE);
 }
 
-const struct ms_mail *ms_attachments_build_for_index(struct ms_service *service,
+const struct ms_mail *ms_attachments_build_for_index(const struct ms_user *user,
                                                      const struct ms_stored_message *stored,
                                                      int64_t began)
 {
+    struct ms_service *service = user->service;
+    if (service->background != NULL)
+        ms_background_collect(service->background, service->decoder);
+    service->decoding.is_only_chance = user->source == NULL;
     const struct ms_mail *mail =
         ms_attachments_build(service, stored, index_patience(service, began));
     ms_metric_observe(MS_METRIC_STAGE_DECODE, service->decoding.time);

@@ -13,7 +13,7 @@ const struct ms_mail *ms_attachments_build(struct ms_service *service,
 
 /* The same for the holder of the write lock, who can spare only a moment of a commit that began at
  * that time. Counts the decoder's share in the metrics. */
-const struct ms_mail *ms_attachments_build_for_index(struct ms_service *service,
+const struct ms_mail *ms_attachments_build_for_index(const struct ms_user *user,
                                                      const struct ms_stored_message *stored,
                                                      int64_t began);
 

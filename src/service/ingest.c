@@ -155,7 +155,8 @@ static const struct ms_mail *build_document(const struct ms_ingest *ingest,
 {
     struct ms_service *service = ingest->user->service;
     int64_t start = ms_metric_clock();
-    const struct ms_mail *mail = ms_attachments_build_for_index(service, stored, ingest->began);
+    const struct ms_mail *mail =
+        ms_attachments_build_for_index(ingest->user, stored, ingest->began);
     int64_t parsed = ms_metric_since(MS_METRIC_STAGE_PARSE, start + service->decoding.time);
     ms_document_fold(&service->document, &mail->fields);
     ms_metric_since(MS_METRIC_STAGE_TOKENIZE, parsed);

@@ -54,6 +54,7 @@ void ms_service_close(struct ms_service **service)
     g_clear_pointer(&(*service)->followup.index, g_ptr_array_unref);
     ms_document_clear(&(*service)->document);
     ms_builder_free(&(*service)->builder);
+    ms_background_free(&(*service)->background);
     ms_decoder_free(&(*service)->decoder);
     ms_stemmer_free(&(*service)->stemmer);
     ms_languages_free(&(*service)->languages);

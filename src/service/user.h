@@ -2,7 +2,7 @@
 #pragma once
 
 #include "buildmail/buildmail.h"
-#include "decoder/decoder.h"
+#include "decoder/background.h"
 #include "engine/view.h"
 #include "service/service.h"
 #include "service/user_paths.h"
@@ -18,9 +18,11 @@ struct ms_service {
     struct ms_decoder *decoder; /* NULL if none is configured */
     struct {
         struct ms_patience patience;
-        int64_t time;    /* by ms_metric_clock() */
-        unsigned faults; /* parts whose text is missing */
-    } decoding;          /* of the message that was built last */
+        bool is_only_chance;          /* we cannot read the message again */
+        int64_t time;                 /* by ms_metric_clock() */
+        unsigned faults;              /* parts whose text is missing */
+    } decoding;                       /* of the message that was built last */
+    struct ms_background *background; /* NULL until it has had work */
     bool waits_for_decoder;
     struct ms_document document; /* of the message in hand */
     GHashTable *users;           /* by index directory */

@@ -5,7 +5,7 @@
 struct ms_decoder_settings settings = {
     .builtin_program = DECODER_PROGRAM, .max_attempts = 1, .timeout_secs = 60};
 
-static struct ms_decoder *decoder;
+struct ms_decoder *decoder;
 
 void decoder_open(const char *driver)
 {

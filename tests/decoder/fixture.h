@@ -8,6 +8,7 @@
 
 /* The test may change them before it opens the decoder. */
 extern struct ms_decoder_settings settings;
+extern struct ms_decoder *decoder;
 
 void decoder_open(const char *driver);
 

@@ -58,24 +58,28 @@ static const struct {
 } documents[] = {
     {{MEMBER(
           "word/document.xml",
-          WORD(
-              PARAGRAPH(RUN("Quar") "<w:proofErr/>\n" RUN("terly ") RUN("R&amp;D"))
-                  PARAGRAPH(RUN("e") "<w:r><w:noBreakHyphen/></w:r>" RUN("mail") "<w:r><w:tab/></"
-                                                                                 "w:r>" RUN("caf"
-                                                                                            "\u00e9")) "<w:tbl><w:tr><w:tc>" PARAGRAPH(
-                      RUN("left")) "</w:tc><w:tc>" PARAGRAPH(RUN("right")) "</w:tc></w:tr></"
-                                                                           "w:tbl>")),
+          WORD(PARAGRAPH(RUN("Quar") "<w:proofErr/>\n" RUN("terly ") RUN("R&amp;D")) PARAGRAPH(
+              RUN("e") "<w:r><w:noBreakHyphen/></w:r>" RUN(
+                  "mail") "<w:r><w:tab/></"
+                          "w:r>" RUN(
+                              "caf"
+                              "\u00e9")) "<w:tbl><w:tr><w:tc>" PARAGRAPH(RUN("left")) "</"
+                                                                                      "w:tc><w:"
+                                                                                      "tc"
+                                                                                      ">" PARAGRAPH(RUN("right")) "</w:tc></w:tr></"
+                                                                                                                  "w:tbl>")),
       MEMBER("word/footer1.xml", WORD(PARAGRAPH(RUN("footer")))),
       MEMBER("word/styles.xml", WORD(PARAGRAPH(RUN("unseen"))))},
      "Quarterly R&D e-mail caf\u00e9 left right footer"},
-    {{MEMBER(
-         "word/document.xml",
-         WORD(PARAGRAPH(RUN("ke") "<w:del><w:r><w:delText>gone</w:delText><w:br/></w:r></"
-                                  "w:del>" RUN("pt") "<w:r><w:instrText>PAGE</w:instrText></"
-                                                     "w:r><mc:Choice>" PARAGRAPH(RUN(
-                                                         "box")) "</"
-                                                                 "mc:Choice><mc:"
-                                                                 "Fallback>" PARAGRAPH(RUN("box")) "</mc:Fallback>")))},
+    {{MEMBER("word/document.xml",
+             WORD(PARAGRAPH(
+                 RUN("ke") "<w:del><w:r><w:delText>gone</w:delText><w:br/></w:r></"
+                           "w:del>" RUN("pt") "<w:r><w:instrText>PAGE</w:instrText></"
+                                              "w:r><mc:Choice>" PARAGRAPH(
+                                                  RUN("box")) "</"
+                                                              "mc:Choice><mc:"
+                                                              "Fallback>" PARAGRAPH(
+                                                                  RUN("box")) "</mc:Fallback>")))},
      "kept box"},
     {{MEMBER(
           "xl/worksheets/sheet1.xml",
@@ -87,6 +91,9 @@ static const struct {
              "<sst><si><r><t>to</t></r><r><t>tal</t></r><rPh><t>guide</t></rPh></si><si><t/></si>"
              "<si><t>our_x000D_\ngrand</t></si></sst>")},
      "our grand total 19.99 4711 1.50"},
+    {{MEMBER("xl/workbook.xml", "<sheets><sheet name='First'/><sheet name='Second'/></sheets>"),
+      MEMBER("xl/comments/comment1.xml", "<comment><text><t>a note</t></text></comment>")},
+     "First Second a note"},
     {{MEMBER("ppt/slides/slide1.xml",
              "<p:sld><a:p><a:r><a:t>Road</a:t></a:r><a:r><a:t>map</a:t></a:r><a:br/>"
              "<a:r><a:t>ahead</a:t></a:r></a:p></p:sld>"),

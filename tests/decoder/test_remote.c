@@ -1,4 +1,5 @@
 /* The script and Tika drivers against mock servers, and what the decoder makes of their faults. */
+#include "decoder/background.h"
 #include "fixture.h"
 
 #define HTTP(status, body) "reply:HTTP/1.1 " status " X\r\nConnection: close\r\n\r\n" body
@@ -134,6 +135,32 @@ START_TEST(a_slow_decoder_is_left_to_patient_callers)
 }
 END_TEST
 
+START_TEST(the_background_serves_a_caller_that_cannot_wait)
+{
+    start(_i);
+    struct ms_attachment part = part_of("a/b", "a\tb.pdf", "text");
+    struct ms_background *background = ms_background_new(&settings);
+    ms_background_add(background, &part);
+    while (strcmp(read_part(part, &(struct ms_patience){0}), "(delayed)") == 0) {
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+        ms_background_collect(background, decoder);
+    }
+    ck_assert_str_eq(read_text("other"), "other");
+    ck_assert_str_eq(read_part(part, NULL), "text");
+    ck_assert_uint_eq(mock->parts, 2);
+
+    /* Freeing it must not wait for the decoder. */
+    mock->is_held = true;
+    part = part_of("a/b", "", "never answered");
+    ms_background_add(background, &part);
+    ms_background_add(background, &part);
+    while (mock->parts < 3)
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+    ms_background_free(&background);
+    ck_assert_uint_eq(mock->parts, 3);
+}
+END_TEST
+
 START_TEST(tika_is_tried_again_after_a_server_error)
 {
     settings.max_attempts = 2;
@@ -188,6 +215,8 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, no_part_is_given_up_while_the_decoder_is_down, 0, TEST_TIKA + 1);
     tcase_add_loop_test(tests, a_decoder_that_is_down_is_left_alone, 0, TEST_TIKA + 1);
     tcase_add_loop_test(tests, a_slow_decoder_is_left_to_patient_callers, TEST_SCRIPT_TCP,
+                        TEST_TIKA + 1);
+    tcase_add_loop_test(tests, the_background_serves_a_caller_that_cannot_wait, TEST_SCRIPT_TCP,
                         TEST_TIKA + 1);
     tcase_add_test(tests, tika_is_tried_again_after_a_server_error);
     tcase_add_test(tests, a_script_gets_only_the_types_that_it_names);

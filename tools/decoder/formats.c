@@ -7,6 +7,7 @@
 #include "decoder/settings.h"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define NO_NAMES ((const char *const[]){NULL})
 
 static void start_run_content(void *context, const char *name,
                               G_GNUC_UNUSED const char **attributes)
@@ -48,10 +49,33 @@ static void end_string(void *context, const char *name)
 
 static const struct xml_rules shared_strings = {
     .text = NAMES("t"),
-    .breaks = (const char *const[]){NULL},
+    .breaks = NO_NAMES,
     .skipped = NAMES("rPh"),
     .on_start = start_string,
     .on_end = end_string,
+};
+
+static const char *attribute(const char **attributes, const char *name, const char *fallback)
+{
+    for (; *attributes != NULL; attributes += 2) {
+        if (strcmp(attributes[0], name) == 0)
+            return attributes[1];
+    }
+    return fallback;
+}
+
+static void start_sheet(void *context, const char *name, const char **attributes)
+{
+    struct document *document = context;
+    const char *title = strcmp(name, "sheet") == 0 ? attribute(attributes, "name", "") : "";
+    text_append(document->text, title, strlen(title));
+}
+
+static const struct xml_rules workbook = {
+    .text = NO_NAMES,
+    .breaks = NAMES("sheet"),
+    .skipped = NO_NAMES,
+    .on_start = start_sheet,
 };
 
 static void start_cell(void *context, const char *name, const char **attributes)
@@ -59,11 +83,7 @@ static void start_cell(void *context, const char *name, const char **attributes)
     struct document *document = context;
     if (strcmp(name, "c") != 0)
         return;
-    const char *type = "n";
-    for (; *attributes != NULL; attributes += 2) {
-        if (strcmp(attributes[0], "t") == 0)
-            type = attributes[1];
-    }
+    const char *type = attribute(attributes, "t", "n");
     document->cell_type = strlen(type) == 1 ? *type : 0;
     document->cell_start = document->text->len;
 }
@@ -109,19 +129,13 @@ static const struct {
     const char *pattern;
     const struct xml_rules *rules;
 } members[] = {
-    {"word/document*.xml", &runs},
-    {"word/header*.xml", &runs},
-    {"word/footer*.xml", &runs},
-    {"word/*notes.xml", &runs},
-    {"*/comments*.xml", &runs},
-    {"ppt/comments/*.xml", &runs},
-    {"ppt/slides/*.xml", &runs},
-    {"ppt/notesSlides/*.xml", &runs},
-    {"*/charts/chart*.xml", &runs},
-    {"*/diagrams/data*.xml", &runs},
-    {"xl/drawings/*.xml", &runs},
-    {"xl/worksheets/*.xml", &worksheet},
-    {"content.xml", &open_document},
+    {"word/document*.xml", &runs},     {"word/header*.xml", &runs},
+    {"word/footer*.xml", &runs},       {"word/*notes.xml", &runs},
+    {"*/comments*.xml", &runs},        {"*/comments/*.xml", &runs},
+    {"ppt/slides/*.xml", &runs},       {"ppt/notesSlides/*.xml", &runs},
+    {"*/charts/chart*.xml", &runs},    {"*/diagrams/data*.xml", &runs},
+    {"xl/drawings/*.xml", &runs},      {"xl/worksheets/*.xml", &worksheet},
+    {"xl/workbook.xml", &workbook},    {"content.xml", &open_document},
     {"*/content.xml", &open_document}, /* an embedded chart or table */
     {"styles.xml", &open_document},    /* page headers and footers */
 };
