@@ -1,7 +1,7 @@
 # A configuration for mailseekd and the mailseek CLI. docs/configuration.md describes every key.
 # Keys that are commented out show their defaults.
 fts:
-  fts_engine: flatcurve
+  fts_engine: lmdb
 
   # %u is the user's whole name, %n the part before the @, and %d the domain.
   fts_mail_location: maildir:/var/vmail/%d/%n/Maildir

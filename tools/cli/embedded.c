@@ -7,7 +7,7 @@
 #include "source/source.h"
 #include "terminal.h"
 
-#define DEFAULT_ENGINE "flatcurve"
+#define DEFAULT_ENGINE "lmdb"
 #define BUSY_PAUSE (20 * G_TIME_SPAN_MILLISECOND)
 
 enum {
