@@ -59,7 +59,7 @@ const struct ms_metric_row ms_metric_table[MS_METRIC_COUNT] = {
     COUNTER(QUEUE_REQUEUED, "fts_queue_requeued_total", NULL,
             "Jobs put back because a request came while they ran."),
     COUNTER(POP_SKIPPED, "fts_pop_skipped_total", NULL,
-            "Times that a free index worker found only work of users being served."),
+            "Times that work was passed over because its user was being served."),
     COUNTER(WORKER_BUSY, "fts_worker_busy_seconds_total", NULL,
             "Time that index workers spent on jobs."),
     COUNTER(LOOKUPS, "fts_lookup_total", NULL, "LOOKUP and SEARCH requests."),

@@ -47,6 +47,7 @@ void ms_channel_put_task(struct evbuffer *output, const struct ms_task *task)
     put_string(frame, task->mailbox.guid);
     ms_put_varint(frame, task->mailbox.uidvalidity);
     ms_put_varint(frame, task->max_uid);
+    ms_put_varint(frame, task->bulk);
     ms_uids_encode(&task->uids, frame);
     frame_end_head(frame, task->line.len);
     evbuffer_add(output, frame->str, frame->len);
@@ -85,6 +86,7 @@ bool ms_channel_read_task(int fd, GString *frame, struct ms_task *task_r)
     task_r->mailbox.guid = read_string(&reader);
     task_r->mailbox.uidvalidity = (uint32_t)ms_read_varint(&reader);
     task_r->max_uid = (uint32_t)ms_read_varint(&reader);
+    task_r->bulk = ms_read_varint(&reader) != 0;
     ms_uids_decode(&task_r->uids, &reader);
     task_r->line = ms_read_fixed(&reader, text_len);
     g_assert(!reader.failed);
@@ -101,6 +103,7 @@ bool ms_channel_write_result(int fd, const struct ms_task_result *result, const 
 {
     g_autoptr(GString) frame = frame_new();
     ms_put_varint(frame, result->outcome);
+    ms_put_varint(frame, result->waiting);
     ms_put_varint(frame, result->followup.tidy);
     ms_put_varint(frame, result->followup.complete);
     const GPtrArray *folders = result->followup.index;
@@ -123,6 +126,7 @@ static enum ms_status decode_result(struct ms_bytes head, struct ms_task_result 
 {
     struct ms_reader reader = ms_reader_of(head);
     uint64_t outcome = ms_read_varint(&reader);
+    uint32_t waiting = (uint32_t)ms_read_varint(&reader);
     bool tidy = ms_read_varint(&reader) != 0;
     bool complete = ms_read_varint(&reader) != 0;
     g_autoptr(GPtrArray) folders = NULL;
@@ -130,10 +134,11 @@ static enum ms_status decode_result(struct ms_bytes head, struct ms_task_result 
         folders = g_ptr_array_new_with_free_func(g_free);
     while (reader.next < reader.end && !reader.failed)
         g_ptr_array_add(folders, g_strdup(read_string(&reader)));
-    if (reader.failed || outcome > MS_OUTCOME_RETRY)
+    if (reader.failed || outcome > MS_OUTCOME_PAUSED)
         return MS_CORRUPT;
     *result_r = (struct ms_task_result){
         .outcome = (enum ms_outcome)outcome,
+        .waiting = waiting,
         .followup = {.index = g_steal_pointer(&folders), .tidy = tidy, .complete = complete},
     };
     return MS_OK;

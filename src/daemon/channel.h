@@ -3,11 +3,10 @@
  * A frame is u32 head length, u32 text length, the head, the text. A worker sends an empty result
  * when it is ready, then one result for each task, and exits when its input ends.
  *
- *   task    head: varint kind, user, folder name, GUID, varint UIDVALIDITY, varint max UID, UIDs
- *           text: the request line, for MS_TASK_REQUEST
- *   result  head: varint outcome, varint tidy, varint complete, names of folders to index up to
- *                 the head's end
- *           text: the reply line, if the task has one
+ *   task    head: varint kind, user, folder name, GUID, varint UIDVALIDITY, varint max UID, varint
+ * bulk, UIDs text: the request line, for MS_TASK_REQUEST result  head: varint outcome, varint
+ * waiting, varint tidy, varint complete, names of folders to index up to the head's end text: the
+ * reply line, if the task has one
  *
  * Strings carry their length and a NUL. Both ends are one build, so there is no version. */
 #pragma once
@@ -35,6 +34,7 @@ enum ms_task_kind {
     MS_TASK_SLICE,    /* user, mailbox, max_uid, and in uids the messages to skip */
     MS_TASK_TIDY,     /* user */
     MS_TASK_COMPLETE, /* user */
+    MS_TASK_SWEEP,    /* user, or "" for a reply that lists the users */
 };
 
 /* What a kind does not use may be left zero. */
@@ -45,10 +45,13 @@ struct ms_task {
     uint32_t max_uid;
     struct ms_uids uids;
     struct ms_bytes line;
+    bool bulk; /* of a slice: it waits if the disk is nearly full */
+    bool step; /* for the pool: the worker keeps state for the user's next such task */
 };
 
 struct ms_task_result {
     enum ms_outcome outcome;
+    uint32_t waiting; /* messages that a slice has left, if it knows */
     struct ms_followup followup;
 };
 

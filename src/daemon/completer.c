@@ -20,6 +20,7 @@ struct chore {
 
 struct ms_completer {
     struct ms_indexer *indexer;
+    struct ms_journal *journal;
     struct ms_pool *pool;
     struct event *timer;
     GHashTable *chores; /* by user; owns them */
@@ -75,6 +76,12 @@ static void back_off(struct ms_completer *completer, struct chore *chore)
     schedule(completer, chore, CLAMP(2 * chore->delay, FIRST_DELAY, MAX_DELAY));
 }
 
+static void end_chore(struct ms_completer *completer, struct chore *chore)
+{
+    ms_journal_drop(completer->journal, chore);
+    g_hash_table_remove(completer->chores, chore->user);
+}
+
 static void on_result(void *context, void *work, const struct ms_task_result *result,
                       G_GNUC_UNUSED struct evbuffer *reply)
 {
@@ -86,7 +93,7 @@ static void on_result(void *context, void *work, const struct ms_task_result *re
     else if (result->outcome == MS_OUTCOME_MORE || chore->asked_again)
         schedule(completer, chore, 0);
     else
-        g_hash_table_remove(completer->chores, chore->user);
+        end_chore(completer, chore);
 }
 
 static void on_loss(void *context, void *work, G_GNUC_UNUSED bool begun, G_GNUC_UNUSED uint32_t uid)
@@ -95,11 +102,12 @@ static void on_loss(void *context, void *work, G_GNUC_UNUSED bool begun, G_GNUC_
 }
 
 struct ms_completer *ms_completer_new(struct event_base *base, const struct ms_config *config,
-                                      struct ms_indexer *indexer)
+                                      struct ms_indexer *indexer, struct ms_journal *journal)
 {
     struct ms_completer *completer = g_new(struct ms_completer, 1);
     *completer = (struct ms_completer){
         .indexer = indexer,
+        .journal = journal,
         .timer = evtimer_new(base, on_timer, completer),
         .chores = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, chore_free),
         .waiting = g_sequence_new(NULL),
@@ -145,6 +153,8 @@ void ms_completer_add(struct ms_completer *completer, const char *user)
     chore = g_new0(struct chore, 1);
     chore->user = g_strdup(user);
     g_hash_table_insert(completer->chores, chore->user, chore);
+    ms_journal_put(completer->journal, chore,
+                   &(struct ms_journal_entry){MS_JOURNAL_COMPLETE, .user = user});
     schedule(completer, chore, 0);
     dispatch(completer);
 }

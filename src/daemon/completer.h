@@ -4,12 +4,13 @@
 #pragma once
 
 #include "daemon/indexer.h"
+#include "daemon/journal.h"
 
 struct ms_completer;
 
 /* The indexer gets the other followup work. Starts no worker if no decoder is configured. */
 struct ms_completer *ms_completer_new(struct event_base *base, const struct ms_config *config,
-                                      struct ms_indexer *indexer);
+                                      struct ms_indexer *indexer, struct ms_journal *journal);
 void ms_completer_free(struct ms_completer **completer);
 struct ms_pool *ms_completer_pool(const struct ms_completer *completer);
 

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "daemon/completer.h"
+#include "daemon/sweeper.h"
 #include "daemon/timer.h"
 #include "daemon/worker.h"
 
@@ -18,21 +19,33 @@ struct ms_indexer {
     struct ms_queue *queue;
     struct ms_pool *pool;
     struct ms_completer *completer;
+    struct ms_journal *journal;
+    struct ms_sweeper *sweeper;
+    const struct ms_config *config;
     struct event *timer; /* for deferred jobs */
 };
 
-static void send_job(struct ms_indexer *indexer, const struct ms_job *job)
+static void send_job(struct ms_indexer *indexer, const struct ms_job *job, int64_t now)
 {
-    struct ms_task task = {.kind = MS_TASK_TIDY, .user = job->user};
+    struct ms_task task = {
+        .kind = MS_TASK_TIDY, .user = job->user, .step = job->kind == MS_JOB_TIDY};
     if (job->kind == MS_JOB_PASS) {
         task.kind = MS_TASK_SLICE;
         task.mailbox = job->mailbox;
         task.max_uid = job->max_uid;
         task.uids = job->skip;
+        task.bulk = ms_queue_is_bulk(job);
+    } else if (job->kind == MS_JOB_SWEEP) {
+        task.kind = MS_TASK_SWEEP;
     } else if (job->kind == MS_JOB_REQUEST) {
         const struct ms_call *call = job->request;
         task.kind = MS_TASK_REQUEST;
         task.line = ms_bytes_of(call->line);
+        task.step = call->request.verb == MS_VERB_OPTIMIZE;
+    }
+    if (ms_pool_should_wait(indexer->pool, &task)) {
+        ms_queue_postpone(indexer->queue, job, now);
+        return;
     }
     ms_pool_send(indexer->pool, &task, (void *)job,
                  job->kind == MS_JOB_PASS ? SLICE_STALL_MS : UPKEEP_STALL_MS);
@@ -62,7 +75,7 @@ static void dispatch(void *context)
     ms_queue_advance(indexer->queue, now);
     const struct ms_job *job;
     while (ms_pool_has_idle(indexer->pool) && (job = ms_queue_take(indexer->queue, now)) != NULL)
-        send_job(indexer, job);
+        send_job(indexer, job, now);
     ms_pool_set_yield(indexer->pool, should_yield);
 
     int64_t due = ms_queue_next_due(indexer->queue);
@@ -82,6 +95,18 @@ static void log_job(const char *message, const struct ms_job *job, const char *k
     ms_log(MS_LOG_ERROR, message, "user", job->user, "folder", folder, key, value, NULL);
 }
 
+static void report_pause(const struct ms_indexer *indexer, bool was_paused)
+{
+    bool is_paused = ms_queue_paused(indexer->queue) > 0;
+    if (is_paused && !was_paused) {
+        ms_metric_count(MS_METRIC_DISK_PAUSES);
+        ms_log(MS_LOG_WARN, "bulk indexing waits for free disk", "fts_min_free_disk",
+               MS_LOG_NUMBER((int64_t)indexer->config->min_free_disk), NULL);
+    } else if (was_paused && !is_paused) {
+        ms_log(MS_LOG_INFO, "bulk indexing goes on", NULL);
+    }
+}
+
 static void finish(struct ms_indexer *indexer, const struct ms_job *job, enum ms_outcome outcome)
 {
     if (outcome == MS_OUTCOME_RETRY && ms_queue_is_last_try(job)) {
@@ -91,7 +116,9 @@ static void finish(struct ms_indexer *indexer, const struct ms_job *job, enum ms
         else
             log_job("index work dropped", job, "error", "it failed too often");
     }
+    bool was_paused = ms_queue_paused(indexer->queue) > 0;
     ms_queue_finish(indexer->queue, job, outcome, g_get_monotonic_time());
+    report_pause(indexer, was_paused);
 }
 
 static void queue_followup(struct ms_indexer *indexer, const char *user,
@@ -116,11 +143,17 @@ static void queue_followup(struct ms_indexer *indexer, const char *user,
 static void on_result(void *context, void *work, const struct ms_task_result *result,
                       struct evbuffer *reply)
 {
+    struct ms_indexer *indexer = context;
     const struct ms_job *job = work;
-    queue_followup(context, job->user, &result->followup);
+    /* A slice that was held up has not got rid of the mail that was waiting. */
+    if (result->waiting > 0 || result->outcome != MS_OUTCOME_RETRY)
+        ms_queue_set_waiting(job, result->waiting);
+    if (job->kind == MS_JOB_SWEEP)
+        ms_sweeper_step_done(indexer->sweeper, reply);
+    queue_followup(indexer, job->user, &result->followup);
     if (job->kind == MS_JOB_REQUEST && result->outcome == MS_OUTCOME_DONE)
         ms_call_answer(job->request, reply);
-    finish(context, job, result->outcome);
+    finish(indexer, job, result->outcome);
 }
 
 static void on_loss(void *context, void *work, bool begun, uint32_t uid)
@@ -130,6 +163,9 @@ static void on_loss(void *context, void *work, bool begun, uint32_t uid)
     if (job->kind == MS_JOB_REQUEST) {
         bool again = !begun || ms_call_survives_loss(job->request);
         finish(indexer, job, again ? MS_OUTCOME_MORE : MS_OUTCOME_DONE);
+    } else if (job->kind == MS_JOB_SWEEP) {
+        ms_sweeper_step_done(indexer->sweeper, NULL);
+        finish(indexer, job, MS_OUTCOME_DONE);
     } else if (uid != 0 && !ms_uids_contains(&job->skip, uid)) {
         ms_metric_count(MS_METRIC_INDEX_BUILD_HALTS);
         log_job("worker lost while it read a message", job, "uid", MS_LOG_NUMBER(uid));
@@ -139,10 +175,49 @@ static void on_loss(void *context, void *work, bool begun, uint32_t uid)
     }
 }
 
+static void queue_sweep(void *context, const char *user)
+{
+    struct ms_indexer *indexer = context;
+    ms_queue_add_sweep(indexer->queue, user, g_get_monotonic_time());
+    ms_timer_set(indexer->timer, 0);
+}
+
+static void journal_job(void *context, const struct ms_job *job, bool ended)
+{
+    struct ms_journal_entry entry = {job->kind == MS_JOB_PASS ? MS_JOURNAL_PASS : MS_JOURNAL_TIDY,
+                                     job->user, job->mailbox, job->max_uid, ms_queue_is_bulk(job)};
+    if (ended)
+        ms_journal_drop(context, job);
+    else
+        ms_journal_put(context, job, &entry);
+}
+
+static void resume_work(void *context, const struct ms_journal_entry *entry)
+{
+    struct ms_indexer *indexer = context;
+    struct ms_followup other = {
+        .tidy = entry->kind == MS_JOURNAL_TIDY,
+        .complete = entry->kind == MS_JOURNAL_COMPLETE &&
+                    ms_decoder_is_configured(&indexer->config->decoder),
+    };
+    struct ms_error err;
+    if (entry->kind != MS_JOURNAL_PASS)
+        queue_followup(indexer, entry->user, &other);
+    else if (ms_queue_add_pass(indexer->queue, entry->user, &entry->mailbox, entry->max_uid,
+                               entry->bulk ? MS_PRIORITY_BULK : MS_PRIORITY_FRESH,
+                               g_get_monotonic_time(), &err) != MS_OK)
+        ms_metric_count(MS_METRIC_INDEX_DROPPED);
+}
+
 struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_config *config)
 {
     struct ms_indexer *indexer = g_new(struct ms_indexer, 1);
     indexer->queue = ms_queue_new(QUEUE_MAX_BYTES);
+    indexer->config = config;
+    g_autofree char *journal_dir = g_build_filename(config->state_dir, "queue", NULL);
+    indexer->journal = ms_journal_new(journal_dir);
+    ms_queue_observe(indexer->queue, journal_job, indexer->journal);
+    indexer->sweeper = ms_sweeper_new(base, config, queue_sweep, indexer);
     indexer->timer = evtimer_new(base, on_timer, indexer);
     struct ms_pool_settings settings = {
         .role = "index",
@@ -150,13 +225,15 @@ struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_confi
         .crashes = MS_METRIC_CRASHES_INDEX,
         .main = ms_worker_run_in_background,
         .config = config,
+        .counts_busy_time = true,
         .on_result = on_result,
         .on_loss = on_loss,
         .on_change = dispatch,
         .context = indexer,
     };
     indexer->pool = ms_pool_new(base, &settings);
-    indexer->completer = ms_completer_new(base, config, indexer);
+    indexer->completer = ms_completer_new(base, config, indexer, indexer->journal);
+    ms_journal_start(indexer->journal, resume_work, indexer);
     return indexer;
 }
 
@@ -166,6 +243,8 @@ void ms_indexer_free(struct ms_indexer **indexer)
         return;
     ms_completer_free(&(*indexer)->completer);
     ms_pool_free(&(*indexer)->pool);
+    ms_sweeper_free(&(*indexer)->sweeper);
+    ms_journal_free(&(*indexer)->journal);
     ms_queue_free(&(*indexer)->queue);
     event_free((*indexer)->timer);
     g_clear_pointer(indexer, g_free);
@@ -179,6 +258,16 @@ struct ms_pool *ms_indexer_pool(const struct ms_indexer *indexer)
 struct ms_pool *ms_indexer_decode_pool(const struct ms_indexer *indexer)
 {
     return ms_completer_pool(indexer->completer);
+}
+
+void ms_indexer_reloaded(struct ms_indexer *indexer)
+{
+    ms_sweeper_reschedule(indexer->sweeper);
+}
+
+void ms_indexer_measure(const struct ms_indexer *indexer)
+{
+    ms_queue_measure(indexer->queue, g_get_monotonic_time());
 }
 
 enum ms_status ms_indexer_add_pass(struct ms_indexer *indexer, const struct ms_request *request,

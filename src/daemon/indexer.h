@@ -6,11 +6,17 @@
 
 struct ms_indexer;
 
+/* Resumes the work that an earlier daemon left in the state directory. */
 struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_config *config);
 void ms_indexer_free(struct ms_indexer **indexer);
 struct ms_pool *ms_indexer_pool(const struct ms_indexer *indexer);
 /* The indexer owns a completer, which has this pool. */
 struct ms_pool *ms_indexer_decode_pool(const struct ms_indexer *indexer);
+
+/* Takes on what a reload has changed in the config. */
+void ms_indexer_reloaded(struct ms_indexer *indexer);
+/* Brings the queue's gauges up to date. */
+void ms_indexer_measure(const struct ms_indexer *indexer);
 
 /* Queues the pass of an INDEX or a PREPEND. */
 enum ms_status ms_indexer_add_pass(struct ms_indexer *indexer, const struct ms_request *request,

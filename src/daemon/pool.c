@@ -38,6 +38,9 @@ struct worker {
     int spare_fd;          /* while it is absent */
     bool outdated;         /* it leaves as soon as it is idle */
     void *work;
+    int64_t busy_since;
+    char *step_user;   /* while its task is a step */
+    GHashTable *steps; /* the users whose next step it has the state for */
     int64_t stall_time;
     unsigned progress_seen;
 };
@@ -87,6 +90,8 @@ static void worker_discard(struct worker *worker)
     ms_metrics_merge(&worker->pool->of_the_dead, &worker->process.page->metrics, false);
     ms_process_kill(&worker->process);
     ms_stream_close(&worker->stream);
+    g_clear_pointer(&worker->step_user, g_free);
+    g_hash_table_remove_all(worker->steps);
     worker->state = WORKER_ABSENT;
 }
 
@@ -153,6 +158,15 @@ static void worker_leave_if_outdated(struct worker *worker)
     ms_timer_set(worker->timer, START_TIME_LIMIT);
 }
 
+static void worker_end_task(struct worker *worker, enum ms_outcome outcome)
+{
+    if (worker->pool->settings.counts_busy_time)
+        ms_metric_add(MS_METRIC_WORKER_BUSY, ms_metric_clock() - worker->busy_since);
+    if (worker->step_user != NULL && outcome == MS_OUTCOME_MORE)
+        g_hash_table_add(worker->steps, g_steal_pointer(&worker->step_user));
+    g_clear_pointer(&worker->step_user, g_free);
+}
+
 static void worker_take_result(struct worker *worker)
 {
     struct ms_pool *pool = worker->pool;
@@ -168,8 +182,10 @@ static void worker_take_result(struct worker *worker)
     worker->restart_delay = 0;
     evtimer_del(worker->timer);
     worker_leave_if_outdated(worker);
-    if (was_busy)
+    if (was_busy) {
+        worker_end_task(worker, result.outcome);
         pool->settings.on_result(pool->settings.context, worker->work, &result, pool->reply);
+    }
     g_clear_pointer(&result.followup.index, g_ptr_array_unref);
     evbuffer_drain(pool->reply, evbuffer_get_length(pool->reply));
 }
@@ -251,6 +267,7 @@ struct ms_pool *ms_pool_new(struct event_base *base, const struct ms_pool_settin
     for (struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
         worker->pool = pool;
         worker->spare_fd = -1;
+        worker->steps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         worker->timer = evtimer_new(base, on_timer, worker);
         worker_start(worker);
     }
@@ -267,6 +284,7 @@ void ms_pool_free(struct ms_pool **pool_p)
             worker_discard(worker);
         ms_close_fd(&worker->spare_fd);
         event_free(worker->timer);
+        g_hash_table_unref(worker->steps);
     }
     event_free(pool->child_exited);
     g_array_unref(pool->dying);
@@ -289,29 +307,53 @@ const char *ms_pool_refusal(const struct ms_pool *pool)
     return "no worker can start; see the daemon's log";
 }
 
-static struct worker *first_idle(const struct ms_pool *pool)
+/* An idle worker, or NULL. One that is between steps is kept free for the next, if another is. */
+static struct worker *best_idle(const struct ms_pool *pool, struct worker *preferred)
 {
+    struct worker *best = preferred != NULL && preferred->state == WORKER_IDLE ? preferred : NULL;
     for (struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
-        if (worker->state == WORKER_IDLE)
+        if (worker->state == WORKER_IDLE &&
+            (best == NULL || g_hash_table_size(worker->steps) < g_hash_table_size(best->steps)))
+            best = worker;
+    }
+    return best;
+}
+
+bool ms_pool_has_idle(const struct ms_pool *pool)
+{
+    return !pool->stopping && best_idle(pool, NULL) != NULL;
+}
+
+/* The worker that has the state for the task, or NULL. */
+static struct worker *find_keeper(const struct ms_pool *pool, const struct ms_task *task)
+{
+    for (struct worker *worker = pool->workers; task->step && worker < pool->workers_end;
+         worker++) {
+        if (g_hash_table_contains(worker->steps, task->user))
             return worker;
     }
     return NULL;
 }
 
-bool ms_pool_has_idle(const struct ms_pool *pool)
+bool ms_pool_should_wait(const struct ms_pool *pool, const struct ms_task *task)
 {
-    return !pool->stopping && first_idle(pool) != NULL;
+    const struct worker *keeper = find_keeper(pool, task);
+    return keeper != NULL && keeper->state == WORKER_BUSY;
 }
 
 void ms_pool_send(struct ms_pool *pool, const struct ms_task *task, void *work, unsigned stall_ms)
 {
     uint16_t *preferred = &pool->affinity[g_str_hash(task->user) % AFFINITY_SLOTS];
-    struct worker *worker = &pool->workers[*preferred];
-    if (worker->state != WORKER_IDLE)
-        worker = first_idle(pool);
+    struct worker *worker = find_keeper(pool, task);
+    if (worker != NULL)
+        g_hash_table_remove(worker->steps, task->user);
+    if (worker == NULL || worker->state != WORKER_IDLE)
+        worker = best_idle(pool, &pool->workers[*preferred]);
     g_assert(worker != NULL);
     *preferred = (uint16_t)(worker - pool->workers);
 
+    worker->step_user = task->step ? g_strdup(task->user) : NULL;
+    worker->busy_since = ms_metric_clock();
     worker->state = WORKER_BUSY;
     worker->work = work;
     atomic_store(&worker->process.page->progress, 0);

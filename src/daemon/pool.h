@@ -12,6 +12,7 @@ struct ms_pool_settings {
     enum ms_metric crashes;
     ms_worker_main *main;
     const struct ms_config *config;
+    bool counts_busy_time;
 
     /* Each task ends in one of the next two, with the `work` that it was sent with. The result is
      * borrowed, and the reply may be moved out. */
@@ -37,6 +38,8 @@ void ms_pool_free(struct ms_pool **pool);
 const char *ms_pool_refusal(const struct ms_pool *pool);
 
 bool ms_pool_has_idle(const struct ms_pool *pool);
+/* Whether the task is a step that had better wait: the worker that has its state is busy. */
+bool ms_pool_should_wait(const struct ms_pool *pool, const struct ms_task *task);
 /* Gives the task to an idle worker, by choice the one that last served its user. A worker that then
  * shows no progress for `stall_ms` is killed. */
 void ms_pool_send(struct ms_pool *pool, const struct ms_task *task, void *work, unsigned stall_ms);

@@ -1,4 +1,5 @@
 /* How requests become jobs, and merge. */
+#include "base/metrics.h"
 #include "daemon/queue_private.h"
 
 enum {
@@ -48,6 +49,19 @@ void ms_queue_free(struct ms_queue **queue)
     g_clear_pointer(queue, g_free);
 }
 
+void ms_queue_observe(struct ms_queue *queue, ms_queue_observer *observer, void *context)
+{
+    queue->observer = observer;
+    queue->observer_context = context;
+}
+
+static void tell_observer(const struct ms_queue *queue, const struct job *job, bool ended)
+{
+    enum ms_job_kind kind = job->public.kind;
+    if (queue->observer != NULL && (kind == MS_JOB_PASS || kind == MS_JOB_TIDY))
+        queue->observer(queue->observer_context, &job->public, ended);
+}
+
 static struct user *user_get(struct ms_queue *queue, const char *name)
 {
     struct user *user = g_hash_table_lookup(queue->users, name);
@@ -86,6 +100,7 @@ static struct job *job_new(struct ms_queue *queue, enum ms_job_kind kind, const 
 void ms_job_remove(struct ms_queue *queue, struct job *job)
 {
     struct user *user = job->user;
+    tell_observer(queue, job, true);
     if (job->public.kind == MS_JOB_PASS) {
         GSList *rest = g_slist_remove(g_hash_table_lookup(user->passes, job->name), job);
         if (rest != NULL)
@@ -97,6 +112,7 @@ void ms_job_remove(struct ms_queue *queue, struct job *job)
         g_queue_unlink(&queue->requests, &job->request_link);
     if (user->tidy == job)
         user->tidy = NULL;
+    queue->paused_count -= job->paused;
     queue->bytes -= job_bytes(job);
     g_hash_table_remove(queue->jobs, job);
     if (--user->job_count == 0)
@@ -143,6 +159,7 @@ static enum ms_status pass_get(struct ms_queue *queue, const char *user_name,
         if (!contradicts(next->data, mailbox)) {
             *job_r = next->data;
             merge_identity(*job_r, mailbox);
+            ms_metric_add(MS_METRIC_QUEUE_MERGED, (*job_r)->state != JOB_RUNNING);
             return MS_OK;
         }
     }
@@ -163,12 +180,12 @@ static bool advances(const struct job *job, enum ms_priority priority)
 {
     if (job->state == JOB_LOOSE)
         return true;
-    /* A client's request cuts a backoff short: one unreadable message must not delay new mail. */
-    if (job->state == JOB_DEFERRED)
-        return priority != MS_PRIORITY_BULK;
     /* A delivery makes no backlog urgent. */
     if (priority == MS_PRIORITY_FRESH && job->backlog)
         return false;
+    /* A client's request cuts a backoff short: one unreadable message must not delay new mail. */
+    if (job->state == JOB_DEFERRED)
+        return priority != MS_PRIORITY_BULK;
     return priority < job->priority;
 }
 
@@ -178,6 +195,8 @@ enum ms_status ms_queue_add_pass(struct ms_queue *queue, const char *user,
 {
     struct job *job;
     MS_TRY(pass_get(queue, user, mailbox, &job, err));
+    if (max_uid > job->public.max_uid)
+        ms_job_note_mail(job, now);
     job->public.max_uid = MAX(job->public.max_uid, max_uid);
     if (priority == MS_PRIORITY_CATCH_UP)
         job->awaited_until = now + MS_QUEUE_CATCH_UP_TIME;
@@ -189,6 +208,7 @@ enum ms_status ms_queue_add_pass(struct ms_queue *queue, const char *user,
         job->priority = priority;
         ms_job_make_ready(queue, job, now);
     }
+    tell_observer(queue, job, false);
     return MS_OK;
 }
 
@@ -204,7 +224,13 @@ enum ms_status ms_queue_add_tidy(struct ms_queue *queue, const char *user, int64
     struct job *job = job_new(queue, MS_JOB_TIDY, user, "", MS_PRIORITY_UPKEEP);
     job->user->tidy = job;
     ms_job_defer(queue, job, now + MS_QUEUE_TIDY_DELAY);
+    tell_observer(queue, job, false);
     return MS_OK;
+}
+
+void ms_queue_add_sweep(struct ms_queue *queue, const char *user, int64_t now)
+{
+    ms_job_make_ready(queue, job_new(queue, MS_JOB_SWEEP, user, "", MS_PRIORITY_SWEEP), now);
 }
 
 void ms_queue_add_request(struct ms_queue *queue, const char *user, void *request, int64_t now)

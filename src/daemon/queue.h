@@ -15,6 +15,7 @@ enum ms_priority {
     MS_PRIORITY_AWAITED,  /* it needed more than one slice, and a client still waits */
     MS_PRIORITY_BULK,     /* it needed more than one slice, or nobody asked for it */
     MS_PRIORITY_UPKEEP,
+    MS_PRIORITY_SWEEP,
     MS_PRIORITY_COUNT,
 };
 
@@ -32,6 +33,7 @@ enum ms_job_kind {
     MS_JOB_PASS,    /* index a mailbox */
     MS_JOB_TIDY,    /* a user's upkeep */
     MS_JOB_REQUEST, /* a client's request that needs the user's write lock */
+    MS_JOB_SWEEP,   /* look for a user's unannounced changes; for user "", list the users */
 };
 
 /* Owned by the queue. */
@@ -46,9 +48,10 @@ struct ms_job {
 
 /* How a slice ended. */
 enum ms_outcome {
-    MS_OUTCOME_DONE,  /* nothing is left, or nothing can be done */
-    MS_OUTCOME_MORE,  /* it made progress and needs another slice */
-    MS_OUTCOME_RETRY, /* it was held up by something that may pass */
+    MS_OUTCOME_DONE,   /* nothing is left, or nothing can be done */
+    MS_OUTCOME_MORE,   /* it made progress and needs another slice */
+    MS_OUTCOME_RETRY,  /* it was held up by something that may pass */
+    MS_OUTCOME_PAUSED, /* it is bulk work, and waits for free disk */
 };
 
 struct ms_queue;
@@ -57,6 +60,10 @@ struct ms_queue;
 struct ms_queue *ms_queue_new(size_t max_bytes);
 void ms_queue_free(struct ms_queue **queue);
 
+/* Hears of each pass and upkeep job as it is asked for, and as it ends. */
+typedef void ms_queue_observer(void *context, const struct ms_job *job, bool ended);
+void ms_queue_observe(struct ms_queue *queue, ms_queue_observer *observer, void *context);
+
 /* Asks for a pass, as CATCH_UP, FRESH or BULK. It merges with the mailbox's pass if there is one,
  * and a pass that is running will run again. CATCH_UP moves it to the front. */
 enum ms_status ms_queue_add_pass(struct ms_queue *queue, const char *user,
@@ -64,6 +71,8 @@ enum ms_status ms_queue_add_pass(struct ms_queue *queue, const char *user,
                                  enum ms_priority priority, int64_t now, struct ms_error *err);
 enum ms_status ms_queue_add_tidy(struct ms_queue *queue, const char *user, int64_t now,
                                  struct ms_error *err);
+/* Never refused: the sweeper has one at a time. */
+void ms_queue_add_sweep(struct ms_queue *queue, const char *user, int64_t now);
 /* Requests never merge and are never refused: each connection has at most one. */
 void ms_queue_add_request(struct ms_queue *queue, const char *user, void *request, int64_t now);
 /* Removes any request that is not running and returns it, or NULL. */
@@ -83,8 +92,20 @@ void ms_queue_finish(struct ms_queue *queue, const struct ms_job *running, enum 
  * message joins those to skip. */
 void ms_queue_finish_crashed(struct ms_queue *queue, const struct ms_job *running, uint32_t uid,
                              int64_t now);
+/* Puts back, for a moment, a job that was taken but cannot start. */
+void ms_queue_postpone(struct ms_queue *queue, const struct ms_job *running, int64_t now);
+/* Whether no client waits for the job, and it is no fresh delivery. */
+bool ms_queue_is_bulk(const struct ms_job *job);
+/* How many jobs wait for free disk. */
+unsigned ms_queue_paused(const struct ms_queue *queue);
 /* Whether finishing the running job with MS_OUTCOME_RETRY would drop it. */
 bool ms_queue_is_last_try(const struct ms_job *job);
 
 /* Whether work that should not wait for a whole slice could start if the running job ended. */
 bool ms_queue_should_yield(const struct ms_queue *queue, const struct ms_job *running);
+
+/* Notes how many messages the slice of a pass has left. Until a slice has said, each request that
+ * raised the pass's highest UID counts as one message. */
+void ms_queue_set_waiting(const struct ms_job *running, uint32_t messages);
+/* Sets the gauges of depth, lag and pause. Unlike the other calls it looks at every job. */
+void ms_queue_measure(const struct ms_queue *queue, int64_t now);

@@ -1,7 +1,13 @@
 /* Which job runs next, and where it goes after its slice. */
+#include "base/metrics.h"
 #include "daemon/queue_private.h"
 
 #define FIRST_RETRY_DELAY (50 * G_TIME_SPAN_MILLISECOND)
+#define POSTPONEMENT (20 * G_TIME_SPAN_MILLISECOND)
+/* Paused jobs look at the disk again: the more of them there are, the less often each does. */
+#define MIN_PAUSE G_TIME_SPAN_SECOND
+#define PAUSE_PER_JOB (20 * G_TIME_SPAN_MILLISECOND)
+#define MAX_PAUSE (5 * G_TIME_SPAN_MINUTE)
 
 static const struct {
     int64_t max_delay;
@@ -12,6 +18,8 @@ static const struct {
     [MS_JOB_TIDY] = {G_TIME_SPAN_MINUTE, 70},
     /* About a minute, since a client waits. */
     [MS_JOB_REQUEST] = {G_TIME_SPAN_SECOND, 65},
+    /* The next sweep will do. */
+    [MS_JOB_SWEEP] = {0, 1},
 };
 
 void ms_job_make_ready(struct ms_queue *queue, struct job *job, int64_t now)
@@ -23,6 +31,7 @@ void ms_job_make_ready(struct ms_queue *queue, struct job *job, int64_t now)
     }
     g_queue_push_tail_link(&lane->jobs, &job->link);
     job->state = JOB_READY;
+    job->ready_since = now;
 }
 
 static int compare_due(const void *a, const void *b, G_GNUC_UNUSED void *unused)
@@ -89,8 +98,10 @@ static struct lane *choose_lane(struct ms_queue *queue, int64_t now)
     for (int priority = 0; priority < MS_PRIORITY_COUNT; priority++) {
         struct class *class = &queue->classes[priority];
         struct lane *lane = first_free_lane(class);
-        if (lane == NULL)
+        if (lane == NULL) {
+            ms_metric_add(MS_METRIC_POP_SKIPPED, class->line.length > 0);
             continue;
+        }
         int64_t patience = priority < MS_PRIORITY_BULK ? MS_QUEUE_PATIENCE : MS_QUEUE_BULK_PATIENCE;
         if (most_urgent == NULL) {
             most_urgent = lane;
@@ -116,6 +127,7 @@ const struct ms_job *ms_queue_take(struct ms_queue *queue, int64_t now)
         return NULL;
     struct job *job = g_queue_peek_head(&lane->jobs);
     ms_job_unlink(queue, job);
+    ms_job_begin_slice(job, now);
     job->state = JOB_RUNNING;
     job->asked_again = MS_PRIORITY_COUNT;
     job->user->taken = true;
@@ -143,6 +155,27 @@ static struct job *end_slice(struct ms_queue *queue, const struct ms_job *runnin
     return job;
 }
 
+void ms_queue_postpone(struct ms_queue *queue, const struct ms_job *running, int64_t now)
+{
+    ms_job_defer(queue, end_slice(queue, running, now), now + POSTPONEMENT);
+}
+
+bool ms_queue_is_bulk(const struct ms_job *job)
+{
+    return ((const struct job *)job)->priority >= MS_PRIORITY_BULK;
+}
+
+unsigned ms_queue_paused(const struct ms_queue *queue)
+{
+    return queue->paused_count;
+}
+
+static void set_paused(struct ms_queue *queue, struct job *job, bool paused)
+{
+    queue->paused_count += paused - job->paused;
+    job->paused = paused;
+}
+
 bool ms_queue_is_last_try(const struct ms_job *job)
 {
     return ((const struct job *)job)->failures + 1 >= retry_rules[job->kind].max_tries;
@@ -161,11 +194,17 @@ void ms_queue_finish(struct ms_queue *queue, const struct ms_job *running, enum 
         outcome = MS_OUTCOME_DONE;
     struct job *job = end_slice(queue, running, now);
     job->failures = outcome == MS_OUTCOME_RETRY ? job->failures + 1 : 0;
-    job->backlog = outcome == MS_OUTCOME_MORE;
+    set_paused(queue, job, outcome == MS_OUTCOME_PAUSED);
+    if (!job->paused)
+        job->backlog = outcome == MS_OUTCOME_MORE;
+    ms_metric_add(MS_METRIC_QUEUE_REQUEUED, job->asked_again <= MS_PRIORITY_BULK);
 
     if (!job->backlog && job->asked_again <= MS_PRIORITY_FRESH) {
         job->priority = job->asked_again;
         ms_job_make_ready(queue, job, now);
+    } else if (job->paused) {
+        ms_job_defer(queue, job,
+                     now + CLAMP(queue->paused_count * PAUSE_PER_JOB, MIN_PAUSE, MAX_PAUSE));
     } else if (outcome == MS_OUTCOME_RETRY) {
         ms_job_defer(queue, job, now + retry_delay(job));
     } else if (job->backlog || job->asked_again == MS_PRIORITY_BULK) {

@@ -1,4 +1,4 @@
-/* The queue's insides, shared by queue.c and queue_order.c. */
+/* The queue's insides, shared by queue.c and the queue_*.c files. */
 #pragma once
 
 #include "daemon/queue.h"
@@ -38,6 +38,13 @@ struct job {
     GList request_link;   /* among the requests, if it is one */
     GSequenceIter *place; /* among the deferred, while deferred */
     int64_t due;
+    int64_t ready_since;
+    /* Messages that were known as its last slice began, and that were announced after that. */
+    uint32_t waiting;
+    uint32_t announced;
+    int64_t waiting_since;
+    int64_t announced_since;
+    bool paused; /* its last turn found too little free disk */
     int64_t awaited_until;
     bool backlog;            /* its last slice left work */
     unsigned failures;       /* in a row */
@@ -62,6 +69,9 @@ struct ms_queue {
     GQueue requests;
     size_t bytes;
     size_t max_bytes;
+    unsigned paused_count;
+    ms_queue_observer *observer;
+    void *observer_context;
 };
 
 /* Takes a ready or deferred job out of its place. Each of the others needs a loose job. */
@@ -71,3 +81,7 @@ void ms_job_make_ready(struct ms_queue *queue, struct job *job, int64_t now);
 void ms_job_defer(struct ms_queue *queue, struct job *job, int64_t due);
 /* Frees it, and its user with the last job. */
 void ms_job_remove(struct ms_queue *queue, struct job *job);
+
+/* For the lag: one more message was announced, and a slice begins. */
+void ms_job_note_mail(struct job *job, int64_t now);
+void ms_job_begin_slice(struct job *job, int64_t now);

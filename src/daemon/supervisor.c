@@ -105,6 +105,7 @@ static void on_reload_signal(G_GNUC_UNUSED int signal_number, G_GNUC_UNUSED shor
     }
     ms_log_configure(supervisor->config);
     ms_config_log_remarks(supervisor->config);
+    ms_indexer_reloaded(supervisor->indexer);
     for (int i = 0; i < POOL_COUNT; i++)
         ms_pool_renew(supervisor->pools[i]);
     ms_metric_count(MS_METRIC_RELOADS_OK);
@@ -114,6 +115,7 @@ static void on_reload_signal(G_GNUC_UNUSED int signal_number, G_GNUC_UNUSED shor
 static void collect_metrics(void *context, struct ms_metrics *total)
 {
     const struct supervisor *supervisor = context;
+    ms_indexer_measure(supervisor->indexer);
     ms_metrics_merge(total, &supervisor->metrics, true);
     for (int i = 0; i < POOL_COUNT; i++)
         ms_pool_add_metrics(supervisor->pools[i], total);

@@ -5,6 +5,8 @@
 #include "base/log.h"
 #include "daemon/priority.h"
 #include "handler/handler.h"
+#include "service/disk_floor.h"
+#include "service/sweep.h"
 
 /* A slice reads for this long before it yields, so that commits do not crowd out indexing. */
 #define MIN_SLICE_TIME (100 * G_TIME_SPAN_MILLISECOND)
@@ -49,8 +51,11 @@ static enum ms_outcome outcome_of_failure(const struct ms_task *task, enum ms_st
 }
 
 static enum ms_outcome run_slice(struct ms_service *service, const struct ms_task *task,
-                                 struct ms_worker_page *page)
+                                 struct ms_worker_page *page, uint32_t *waiting_r)
 {
+    *waiting_r = task->bulk ? ms_service_held_by_disk(service, task->user, &task->mailbox) : 0;
+    if (*waiting_r > 0)
+        return MS_OUTCOME_PAUSED;
     struct slice_watch watch = {.page = page};
     struct ms_slice slice = {task->max_uid, &task->uids, on_message, .context = &watch};
     struct ms_slice_result result;
@@ -65,6 +70,7 @@ static enum ms_outcome run_slice(struct ms_service *service, const struct ms_tas
     ms_log(MS_LOG_DEBUG, "slice indexed", "user", task->user, "folder", task->mailbox.name,
            "messages", MS_LOG_NUMBER(result.indexed), "remaining", MS_LOG_NUMBER(result.remaining),
            NULL);
+    *waiting_r = result.remaining;
     if (result.remaining > 0 && result.indexed > 0)
         return MS_OUTCOME_MORE;
     return result.remaining > 0 || result.retry ? MS_OUTCOME_RETRY : MS_OUTCOME_DONE;
@@ -91,6 +97,17 @@ static enum ms_outcome run_complete(struct ms_service *service, const struct ms_
     if (result.remaining == 0)
         return MS_OUTCOME_DONE;
     return result.completed > 0 ? MS_OUTCOME_MORE : MS_OUTCOME_RETRY;
+}
+
+static enum ms_outcome run_sweep(struct ms_service *service, const struct ms_task *task,
+                                 GString *reply)
+{
+    struct ms_error err;
+    enum ms_status status = task->user[0] == '\0' ? ms_service_list_users(service, reply, &err)
+                                                  : ms_service_sweep(service, task->user, &err);
+    if (status != MS_OK)
+        log_failure(MS_LOG_WARN, "sweep failed", task, &err);
+    return MS_OUTCOME_DONE;
 }
 
 static enum ms_outcome run_expunge(struct ms_service *service, const struct ms_task *task,
@@ -124,15 +141,17 @@ static enum ms_outcome run_request(struct ms_service *service, const struct ms_t
 }
 
 static enum ms_outcome run_task(struct ms_service *service, const struct ms_task *task,
-                                struct ms_worker_page *page, GString *reply)
+                                struct ms_worker_page *page, GString *reply, uint32_t *waiting_r)
 {
     switch (task->kind) {
     case MS_TASK_SLICE:
-        return run_slice(service, task, page);
+        return run_slice(service, task, page, waiting_r);
     case MS_TASK_TIDY:
         return run_tidy(service, task);
     case MS_TASK_COMPLETE:
         return run_complete(service, task, page);
+    case MS_TASK_SWEEP:
+        return run_sweep(service, task, reply);
     case MS_TASK_EXPUNGE:
         return run_expunge(service, task, reply);
     case MS_TASK_REQUEST:
@@ -150,7 +169,8 @@ static bool serve_next(struct ms_service *service, int channel, struct ms_worker
     atomic_fetch_add(&page->progress, 1);
 
     g_autoptr(GString) reply = g_string_new(NULL);
-    struct ms_task_result result = {.outcome = run_task(service, &task, page, reply)};
+    struct ms_task_result result = {0};
+    result.outcome = run_task(service, &task, page, reply, &result.waiting);
     result.followup = ms_service_take_followup(service);
     bool sent = ms_channel_write_result(channel, &result, reply);
     g_clear_pointer(&result.followup.index, g_ptr_array_unref);

@@ -37,6 +37,8 @@ struct ms_config {
     char *log_level;
     char *log_format;
     uint32_t index_nice;
+    uint64_t min_free_disk;     /* bytes */
+    uint32_t sweep_interval_ms; /* 0 = no sweeps */
     struct ms_builder_settings builder;
     struct ms_decoder_settings decoder;
     struct ms_engine_settings engine_settings;

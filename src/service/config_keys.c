@@ -12,6 +12,7 @@
 
 enum {
     MAX_WORKERS = 256,
+    MAX_SWEEP_INTERVAL_MS = 21 * 24 * 3600000,
     MAX_MESSAGES = 10000000,
     MAX_TERM_SIZE = 100,
     MAX_TEXT_LENGTH = 100000,
@@ -181,6 +182,9 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_index_workers", NUMBER(index_workers, 1, MAX_WORKERS), RESTART, .fallback = "1"},
     {"fts", "fts_search_workers", NUMBER(search_workers, 1, MAX_WORKERS), RESTART, .fallback = "2"},
     {"fts", "fts_index_nice", NUMBER(index_nice, 0, 19), .fallback = "5"},
+    {"fts", "fts_min_free_disk", SIZE(min_free_disk), .fallback = "256M"},
+    {"fts", "fts_sweep_interval", DURATION(sweep_interval_ms, 1000, 0, MAX_SWEEP_INTERVAL_MS),
+     .fallback = "0"},
     {"fts", "fts_log_level", STRING(log_level), .fallback = "info", .check = check_log_level},
     {"fts", "fts_log_format", STRING(log_format), .fallback = "plain", .check = check_log_format},
     {"telemetry", "listen", STRING(telemetry_listen), RESTART, .check = check_telemetry_listen},

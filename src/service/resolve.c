@@ -183,3 +183,11 @@ enum ms_status ms_resolve_drop_gone(struct ms_user *user, struct ms_txn *txn, st
     }
     return MS_OK;
 }
+
+enum ms_status ms_resolve_commit_drop_gone(struct ms_user *user, struct ms_error *err)
+{
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
+    MS_TRY(ms_resolve_drop_gone(user, txn, err));
+    return ms_txn_commit(&txn, err);
+}

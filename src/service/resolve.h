@@ -30,3 +30,5 @@ enum ms_status ms_resolve_for_reading(struct ms_user *user, const struct ms_snap
 
 /* Deletes the records of folders that the source no longer holds. */
 enum ms_status ms_resolve_drop_gone(struct ms_user *user, struct ms_txn *txn, struct ms_error *err);
+/* The same in a transaction of its own. */
+enum ms_status ms_resolve_commit_drop_gone(struct ms_user *user, struct ms_error *err);

@@ -28,19 +28,11 @@ static enum ms_status rescan_mailbox(struct ms_user *user, struct ms_mailbox *li
     return ms_txn_commit(&txn, err);
 }
 
-static enum ms_status drop_gone_folders(struct ms_user *user, struct ms_error *err)
-{
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
-    MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
-    MS_TRY(ms_resolve_drop_gone(user, txn, err));
-    return ms_txn_commit(&txn, err);
-}
-
 static enum ms_status rescan(struct ms_user *user, void *context, struct ms_error *err)
 {
     const struct ms_mailbox_ref *const *ref = context;
     if (*ref == NULL)
-        MS_TRY(drop_gone_folders(user, err));
+        MS_TRY(ms_resolve_commit_drop_gone(user, err));
     MS_AUTO_TXN struct ms_txn *txn = NULL;
     MS_TRY(ms_txn_begin_read(user->catalog, &txn, err));
     g_autoptr(GPtrArray) mailboxes = NULL;
@@ -76,7 +68,7 @@ static enum ms_status tidy(struct ms_user *user, void *context, struct ms_error 
 {
     struct tidying *tidying = context;
     if (tidying->thorough && user->source != NULL)
-        MS_TRY(drop_gone_folders(user, err));
+        MS_TRY(ms_resolve_commit_drop_gone(user, err));
     MS_TRY(ms_messages_collect(user->catalog, tidying->thorough, err));
     MS_TRY(user->service->driver->tidy(user->engine, tidying->thorough, &tidying->more, err));
     /* Between steps an engine may have files in the making. */
