@@ -5,6 +5,7 @@
 #include "workload.h"
 
 #define MAX_WAYS 3
+#define IN_PROCESS "in process" /* the name of the way that is a function call */
 
 /* One variant of one contender, with a directory of its own. */
 struct entry {
@@ -21,6 +22,12 @@ struct answer {
     struct ms_uids definite;
     struct ms_uids maybe;
 };
+
+static inline void answer_clear(struct answer *answer)
+{
+    ms_uids_clear(&answer->definite);
+    ms_uids_clear(&answer->maybe);
+}
 
 /* An interface through which a contender is searched. */
 struct way {

@@ -1,12 +1,16 @@
 /* Writes the shared Maildir as Dovecot would have, and reads its messages back as text. */
 #include "corpus.h"
 
+#include <fcntl.h>
+#include <stdio.h>
+
 #include "base/file.h"
 #include "buildmail/buildmail.h"
 #include "source/source.h"
 #include "system.h"
 
-#define UIDLIST_HEADER "3 V1 N%u G0123456789abcdef0123456789abcdef\n"
+#define FINGERPRINT_MESSAGES 200
+#define UIDLIST_HEADER "3 V" G_STRINGIFY(CORPUS_UIDVALIDITY) " N%u G" CORPUS_GUID "\n"
 
 /* The size with CRLF line ends. Dovecot reads a message to learn it, unless the name tells. */
 static size_t size_on_the_wire(const char *data, size_t len)
@@ -17,6 +21,11 @@ static size_t size_on_the_wire(const char *data, size_t len)
     return size;
 }
 
+static char *message_path(const struct corpus *corpus, uint32_t uid)
+{
+    return g_strdup_printf("%s/cur/%s:2,", corpus->maildir, (char *)corpus->names->pdata[uid - 1]);
+}
+
 static enum ms_status add_message(struct corpus *corpus, const char *data, size_t len,
                                   struct ms_error *err)
 {
@@ -24,7 +33,7 @@ static enum ms_status add_message(struct corpus *corpus, const char *data, size_
     char *name =
         g_strdup_printf("%u.bench,S=%zu,W=%zu", ++corpus->count, len, size_on_the_wire(data, len));
     g_ptr_array_add(corpus->names, name);
-    g_autofree char *path = g_strdup_printf("%s/cur/%s:2,", corpus->maildir, name);
+    g_autofree char *path = message_path(corpus, corpus->count);
     return write_file(path, data, (gssize)len, err);
 }
 
@@ -69,29 +78,141 @@ static enum ms_status make_maildir(const struct corpus *corpus, struct ms_error 
     return MS_OK;
 }
 
-static enum ms_status write_uidlist(const struct corpus *corpus, struct ms_error *err)
+static char *uidlist_path(const struct corpus *corpus)
+{
+    return g_build_filename(corpus->maildir, "dovecot-uidlist", NULL);
+}
+
+/* Appends the lines from that UID on. Dovecot, too, leaves the header alone when it appends. */
+static enum ms_status extend_uidlist(const struct corpus *corpus, uint32_t first,
+                                     struct ms_error *err)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    g_string_printf(list, UIDLIST_HEADER, corpus->count + 1);
-    for (uint32_t i = 0; i < corpus->count; i++)
-        g_string_append_printf(list, "%u :%s\n", i + 1, (const char *)corpus->names->pdata[i]);
-    g_autofree char *path = g_build_filename(corpus->maildir, "dovecot-uidlist", NULL);
-    return write_file(path, list->str, -1, err);
+    if (first == 1)
+        g_string_printf(list, UIDLIST_HEADER, corpus->count + 1);
+    for (uint32_t uid = first; uid <= corpus->count; uid++)
+        g_string_append_printf(list, "%u :%s\n", uid, (const char *)corpus->names->pdata[uid - 1]);
+    g_autofree char *path = uidlist_path(corpus);
+    MS_AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return ms_fail_errno(err, "open %s", path);
+    return ms_write_all(fd, list->str, list->len, path, err);
+}
+
+static enum ms_status read_uidlist(struct corpus *corpus, struct ms_error *err)
+{
+    g_autofree char *path = uidlist_path(corpus);
+    g_autofree char *list = NULL;
+    if (!g_file_get_contents(path, &list, NULL, NULL))
+        return ms_fail_errno(err, "read %s", path);
+    for (char *rest = list, *line; (line = strsep(&rest, "\n")) != NULL;) {
+        const char *name = strchr(line, ':'), *size = strstr(line, ",S=");
+        if (name == NULL || size == NULL)
+            continue;
+        g_ptr_array_add(corpus->names, g_strdup(name + 1));
+        corpus->bytes += g_ascii_strtoull(size + strlen(",S="), NULL, 10);
+        corpus->count++;
+    }
+    return MS_OK;
+}
+
+static struct corpus *corpus_new(const char *dir)
+{
+    struct corpus *corpus = g_new0(struct corpus, 1);
+    corpus->maildir = g_build_filename(dir, "Maildir", NULL);
+    corpus->sample_step = 1;
+    corpus->names = g_ptr_array_new_with_free_func(g_free);
+    corpus->builder = ms_builder_new();
+    ms_document_init(&corpus->folded);
+    return corpus;
 }
 
 enum ms_status corpus_import(const char *path, const char *work_dir, struct corpus **corpus_r,
                              struct ms_error *err)
 {
-    MS_AUTO(corpus_free) struct corpus *corpus = g_new0(struct corpus, 1);
-    corpus->maildir = g_build_filename(work_dir, "Maildir", NULL);
-    corpus->names = g_ptr_array_new_with_free_func(g_free);
-    corpus->builder = ms_builder_new();
-    ms_document_init(&corpus->folded);
+    g_printerr("== Copying the mail\n");
+    MS_AUTO(corpus_free) struct corpus *corpus = corpus_new(work_dir);
     MS_TRY(make_maildir(corpus, err));
     MS_TRY(add_store(corpus, path, work_dir, err));
-    MS_TRY(write_uidlist(corpus, err));
+    MS_TRY(extend_uidlist(corpus, 1, err));
     *corpus_r = g_steal_pointer(&corpus);
     return MS_OK;
+}
+
+enum ms_status corpus_generate(const struct recipe *recipe, const char *work_dir,
+                               struct corpus **corpus_r, struct ms_error *err)
+{
+    g_printerr("== Generating %u messages\n", recipe->count);
+    MS_AUTO(corpus_free) struct corpus *corpus = corpus_new(work_dir);
+    MS_TRY(make_maildir(corpus, err));
+    g_autoptr(GString) message = g_string_new(NULL);
+    while (corpus->count < recipe->count) {
+        generate_message(recipe, corpus->count + 1, g_string_truncate(message, 0));
+        MS_TRY(add_message(corpus, message->str, message->len, err));
+    }
+    MS_TRY(extend_uidlist(corpus, 1, err));
+    *corpus_r = g_steal_pointer(&corpus);
+    return MS_OK;
+}
+
+/* The name covers the first messages, so another seed or a changed generator gives another. */
+static char *cached_dir(const struct recipe *recipe, const char *cache_dir)
+{
+    g_autoptr(GString) first = g_string_new(NULL);
+    for (uint32_t number = 1; number <= FINGERPRINT_MESSAGES; number++)
+        generate_message(recipe, number, first);
+    return g_strdup_printf("%s/%s-%u-%08x", cache_dir, style_name(recipe->style), recipe->count,
+                           (uint32_t)ms_hash(first->str, first->len, 0));
+}
+
+static enum ms_status fill_cache(const struct recipe *recipe, const char *dir, struct ms_error *err)
+{
+    g_autofree char *partial = g_strconcat(dir, ".partial", NULL);
+    MS_AUTO(corpus_free) struct corpus *corpus = NULL;
+    MS_TRY(ms_remove_tree(partial, err));
+    MS_TRY(corpus_generate(recipe, partial, &corpus, err));
+    return rename(partial, dir) == 0 ? MS_OK : ms_fail_errno(err, "rename %s", partial);
+}
+
+enum ms_status corpus_open_cached(const struct recipe *recipe, const char *cache_dir,
+                                  struct corpus **corpus_r, struct ms_error *err)
+{
+    g_autofree char *dir = cached_dir(recipe, cache_dir);
+    if (!g_file_test(dir, G_FILE_TEST_IS_DIR))
+        MS_TRY(fill_cache(recipe, dir, err));
+    MS_AUTO(corpus_free) struct corpus *corpus = corpus_new(dir);
+    MS_TRY(read_uidlist(corpus, err));
+    /* Mail that was just written is in the page cache, so older mail is put there too. */
+    for (uint32_t uid = 1; uid <= corpus->count; uid++) {
+        g_autofree char *path = message_path(corpus, uid);
+        MS_AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (fd < 0)
+            return ms_fail_errno(err, "open %s", path);
+        posix_fadvise(fd, 0, 0, POSIX_FADV_WILLNEED);
+    }
+    *corpus_r = g_steal_pointer(&corpus);
+    return MS_OK;
+}
+
+enum ms_status corpus_deliver(struct corpus *corpus, const GString *message, struct ms_error *err)
+{
+    MS_TRY(add_message(corpus, message->str, message->len, err));
+    return extend_uidlist(corpus, corpus->count, err);
+}
+
+uint32_t corpus_sample_size(const struct corpus *corpus)
+{
+    return corpus->count / corpus->sample_step;
+}
+
+void corpus_keep_sample(const struct corpus *corpus, struct ms_uids *uids)
+{
+    if (corpus->sample_step == 1)
+        return;
+    MS_AUTO_UIDS struct ms_uids sample = {0};
+    for (uint32_t i = 1; i <= corpus_sample_size(corpus); i++)
+        ms_uids_add(&sample, i * corpus->sample_step);
+    ms_uids_intersect(uids, &sample);
 }
 
 void corpus_free(struct corpus **corpus)
@@ -107,8 +228,7 @@ void corpus_free(struct corpus **corpus)
 
 enum ms_status corpus_read(struct corpus *corpus, uint32_t uid, struct ms_error *err)
 {
-    const char *name = corpus->names->pdata[uid - 1];
-    g_autofree char *path = g_strdup_printf("%s/cur/%s:2,", corpus->maildir, name);
+    g_autofree char *path = message_path(corpus, uid);
     g_autofree char *raw = NULL;
     g_autoptr(GError) error = NULL;
     gsize len;

@@ -115,12 +115,12 @@ static struct term *try_word_between(struct draw *draw, uint32_t least, uint32_t
 
 static struct term *try_rare_word(struct draw *draw)
 {
-    return try_word_between(draw, 1, MAX(1, draw->corpus->count / RARE_ONE_IN));
+    return try_word_between(draw, 1, MAX(1, corpus_sample_size(draw->corpus) / RARE_ONE_IN));
 }
 
 static struct term *try_common_word(struct draw *draw)
 {
-    return try_word_between(draw, draw->corpus->count / COMMON_ONE_IN, UINT32_MAX);
+    return try_word_between(draw, corpus_sample_size(draw->corpus) / COMMON_ONE_IN, UINT32_MAX);
 }
 
 /* `letters` letters of a word, from `first` on, with at least one more after them. */
@@ -259,7 +259,8 @@ static enum ms_status attempt(struct draw *draw, enum kind kind, struct term **t
                               struct ms_error *err)
 {
     for (int i = 0; i < MAX_ATTEMPTS; i++) {
-        MS_TRY(corpus_read(draw->corpus, 1 + below(draw, draw->corpus->count), err));
+        uint32_t pick = 1 + below(draw, corpus_sample_size(draw->corpus));
+        MS_TRY(corpus_read(draw->corpus, pick * draw->corpus->sample_step, err));
         *term_r = kinds[kind].attempt(draw);
         if (*term_r != NULL)
             return MS_OK;
@@ -299,7 +300,7 @@ enum ms_status draw_new(struct corpus *corpus, uint32_t seed, struct draw **draw
     draw->rand = g_rand_new_with_seed(seed);
     draw->frequency = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     draw->tokens = g_array_new(FALSE, FALSE, sizeof(struct ms_token));
-    for (uint32_t uid = 1; uid <= corpus->count; uid++) {
+    for (uint32_t uid = corpus->sample_step; uid <= corpus->count; uid += corpus->sample_step) {
         MS_TRY(corpus_read(corpus, uid, err));
         count_words(draw);
     }

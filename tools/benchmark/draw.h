@@ -23,7 +23,7 @@ const char *kind_name(enum kind kind);
 
 struct draw;
 
-/* Reads all of the corpus, which it borrows, to count its words. The caller frees *draw_r. */
+/* Borrows the corpus, and counts the words of its sample. The caller frees *draw_r. */
 enum ms_status draw_new(struct corpus *corpus, uint32_t seed, struct draw **draw_r,
                         struct ms_error *err);
 void draw_free(struct draw **draw);

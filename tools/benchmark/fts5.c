@@ -48,7 +48,7 @@ static enum ms_status optimize(const struct entry *entry, G_GNUC_UNUSED struct m
     return run_indexer(entry, NULL, err);
 }
 
-/* This and the next two return false if FTS5 has no way to ask it. */
+/* This function and the next two return false if FTS5 has no way to ask it. */
 static bool append_value(const struct entry *entry, const struct term *term, GString *out)
 {
     MS_AUTO(ms_query_free) struct ms_query *query = term_to_query(term);
@@ -142,5 +142,5 @@ const struct contender fts5_contender = {
     .index = index_all,
     .optimize = optimize,
     .index_dir = DATABASE,
-    .ways = {{.name = "in process", .open = fts5_open, .search = fts5_search, .close = fts5_close}},
+    .ways = {{.name = IN_PROCESS, .open = fts5_open, .search = fts5_search, .close = fts5_close}},
 };

@@ -1,19 +1,39 @@
-/* mailseek-bench: measures every contender on the same mail and the same searches. tools/bench
- * prepares and runs it, and docs/benchmarks.md has the method. It exits with 1 if a run fails or
- * an answer of ours is wrong. */
+/* mailseek-bench: runs one part of the benchmark. tools/bench prepares and calls it, and
+ * docs/benchmarks.md has the method. It exits with 1 if a run fails or an answer of ours is
+ * wrong. */
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "report.h"
+#include "contender.h"
+#include "parts.h"
+
+#define DEFAULT_STYLE "modern"
 
 /* The report gives ratios to the first. */
 static const struct contender *const contenders[] = {&dovecot_contender, &fts5_contender,
                                                      &mailseek_contender};
 
+/* The first is the default. */
+static const struct part {
+    const char *name;
+    enum ms_status (*run)(const struct request *request, struct ms_error *err);
+    bool has_peers;
+    uint32_t count; /* of generated messages, by default */
+} parts[] = {
+    {"compare", compare_run, true, 6000},
+    {"scale", scale_run, false, 200000},
+    {"chores", chores_run, false, 100000},
+};
+
 struct options {
+    char *part;
     char *mail;
+    char *style;
+    int count;
     char *work;
+    char *cache;
+    char *chart;
     char *dovecot_root;
     char **only;
     gboolean slow;
@@ -22,8 +42,12 @@ struct options {
 
 static void options_clear(struct options *options)
 {
+    g_free(options->part);
     g_free(options->mail);
+    g_free(options->style);
     g_free(options->work);
+    g_free(options->cache);
+    g_free(options->chart);
     g_free(options->dovecot_root);
     g_strfreev(options->only);
 }
@@ -33,14 +57,19 @@ static enum ms_status options_parse(struct options *options, int argc, char **ar
 {
     struct workload_plan *plan = &options->plan;
     const GOptionEntry entries[] = {
+        {"part", 0, 0, G_OPTION_ARG_STRING, &options->part, "What to measure", "NAME"},
         {"mail", 0, 0, G_OPTION_ARG_FILENAME, &options->mail, "A Maildir tree or mbox", "PATH"},
+        {"style", 0, 0, G_OPTION_ARG_STRING, &options->style, "Of generated mail", "NAME"},
+        {"count", 0, 0, G_OPTION_ARG_INT, &options->count, "Of generated messages", "N"},
         {"work", 0, 0, G_OPTION_ARG_FILENAME, &options->work, "A directory to create", "DIR"},
+        {"cache", 0, 0, G_OPTION_ARG_FILENAME, &options->cache, "Keeps generated mail", "DIR"},
+        {"chart", 0, 0, G_OPTION_ARG_FILENAME, &options->chart, "The SVG file to draw", "FILE"},
         {"dovecot-root", 0, 0, G_OPTION_ARG_FILENAME, &options->dovecot_root,
          "The Debian tree with Dovecot 2.4", "DIR"},
         {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->only,
          "Only columns whose name starts so; may be repeated", "NAME"},
         {"slow", 0, 0, G_OPTION_ARG_NONE, &options->slow, "Also the slow columns", NULL},
-        {"seed", 0, 0, G_OPTION_ARG_INT, &plan->seed, "Of the searches", "N"},
+        {"seed", 0, 0, G_OPTION_ARG_INT, &plan->seed, "Of searches and generated mail", "N"},
         {"random", 0, 0, G_OPTION_ARG_INT, &plan->random, "Random searches", "N"},
         {"timed", 0, 0, G_OPTION_ARG_INT, &plan->timed_per_kind, "Timed searches per kind", "N"},
         G_OPTION_ENTRY_NULL,
@@ -52,11 +81,28 @@ static enum ms_status options_parse(struct options *options, int argc, char **ar
         return ms_fail(err, MS_INVALID, "%s", error->message);
     if (argc > 1)
         return ms_fail(err, MS_INVALID, "unexpected argument %s", argv[1]);
-    if (options->mail == NULL || options->work == NULL || !g_path_is_absolute(options->work))
-        return ms_fail(err, MS_INVALID, "give --mail, and --work with an absolute path");
-    if (plan->random < 0 || plan->timed_per_kind < 0)
-        return ms_fail(err, MS_INVALID, "--random and --timed cannot be negative");
+    if (options->work == NULL || !g_path_is_absolute(options->work) ||
+        (options->cache != NULL && !g_path_is_absolute(options->cache)))
+        return ms_fail(err, MS_INVALID, "give --work, and any --cache, with an absolute path");
+    if (plan->random < 0 || plan->timed_per_kind < 0 || options->count < 0)
+        return ms_fail(err, MS_INVALID, "--random, --timed and --count cannot be negative");
+    if (options->mail != NULL && (options->style != NULL || options->count != 0))
+        return ms_fail(err, MS_INVALID, "--style and --count are for generated mail, not --mail");
     return MS_OK;
+}
+
+static enum ms_status find_part(const struct options *options, const struct part **part_r,
+                                struct ms_error *err)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (options->part != NULL && strcmp(options->part, parts[i].name) != 0)
+            continue;
+        if (options->mail != NULL && !parts[i].has_peers)
+            return ms_fail(err, MS_INVALID, "%s generates its mail; omit --mail", parts[i].name);
+        *part_r = &parts[i];
+        return MS_OK;
+    }
+    return ms_fail(err, MS_INVALID, "there is no part %s", options->part);
 }
 
 static bool is_selected(const struct options *options, const char *name)
@@ -68,63 +114,63 @@ static bool is_selected(const struct options *options, const char *name)
     return options->only == NULL;
 }
 
-static void outcome_clear(void *data)
+static void entry_free(void *data)
 {
-    struct outcome *outcome = data;
-    g_free(outcome->entry.name);
-    g_free(outcome->entry.dir);
-    g_free(outcome->entry.log);
+    struct entry *entry = data;
+    g_free(entry->name);
+    g_free(entry->dir);
+    g_free(entry->log);
+    g_free(entry);
 }
 
-/* An empty outcome for each selected variant of each contender. */
-static GArray *enter_contenders(const struct options *options)
+static void enter_variants(const struct options *options, const struct contender *contender,
+                           GPtrArray *entries)
 {
-    GArray *outcomes = g_array_new(FALSE, FALSE, sizeof(struct outcome));
-    g_array_set_clear_func(outcomes, outcome_clear);
-    for (size_t i = 0; i < G_N_ELEMENTS(contenders); i++) {
-        const char *variant;
-        for (size_t v = 0; (variant = contenders[i]->variant(v)) != NULL; v++) {
-            g_autofree char *name = g_strjoin("-", contenders[i]->name, variant, NULL);
-            bool slow = g_strcmp0(variant, contenders[i]->slow_variant) == 0;
-            if (!is_selected(options, name) || (slow && !options->slow))
-                continue;
-            struct outcome outcome = {.entry = {.contender = contenders[i], .variant = variant}};
-            outcome.entry.dir = g_build_filename(options->work, name, NULL);
-            outcome.entry.log = g_strconcat(outcome.entry.dir, ".log", NULL);
-            outcome.entry.name = g_steal_pointer(&name);
-            outcome.entry.dovecot_root = options->dovecot_root;
-            g_array_append_val(outcomes, outcome);
-        }
+    const char *variant;
+    for (size_t i = 0; (variant = contender->variant(i)) != NULL; i++) {
+        g_autofree char *name = g_strjoin("-", contender->name, variant, NULL);
+        bool slow = g_strcmp0(variant, contender->slow_variant) == 0;
+        if (!is_selected(options, name) || (slow && !options->slow))
+            continue;
+        struct entry *entry = g_new(struct entry, 1);
+        *entry = (struct entry){.contender = contender, .variant = variant};
+        entry->dir = g_build_filename(options->work, name, NULL);
+        entry->log = g_strconcat(entry->dir, ".log", NULL);
+        entry->name = g_steal_pointer(&name);
+        entry->dovecot_root = options->dovecot_root;
+        g_ptr_array_add(entries, entry);
     }
-    return outcomes;
 }
 
 static enum ms_status run(const struct options *options, struct ms_error *err)
 {
-    g_autoptr(GArray) outcomes = enter_contenders(options);
-    if (outcomes->len == 0)
+    const struct part *part;
+    MS_TRY(find_part(options, &part, err));
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(contenders); i++) {
+        if (part->has_peers || contenders[i]->is_ours)
+            enter_variants(options, contenders[i], entries);
+    }
+    if (entries->len == 0)
         return ms_fail(err, MS_INVALID, "--only matches no column, such as mailseek-flatcurve");
+
+    struct request request = {
+        .mail = options->mail,
+        .recipe.seed = (uint32_t)options->plan.seed,
+        .recipe.count = options->count > 0 ? (uint32_t)options->count : part->count,
+        .work = options->work,
+        .cache = options->cache != NULL ? options->cache : options->work,
+        .chart = options->chart,
+        .slow = options->slow,
+        .plan = options->plan,
+        .entries = entries,
+    };
+    const char *style = options->style != NULL ? options->style : DEFAULT_STYLE;
+    MS_TRY(style_find(style, &request.recipe.style, err));
     /* A new directory holds no index of an earlier run. Dovecot's user has to pass through it. */
     if (mkdir(options->work, 0711) < 0 || chmod(options->work, 0711) < 0)
         return ms_fail_errno(err, "create %s", options->work);
-
-    g_printerr("== Copying the mail\n");
-    MS_AUTO(corpus_free) struct corpus *corpus = NULL;
-    MS_TRY(corpus_import(options->mail, options->work, &corpus, err));
-    g_printerr("== Drawing searches, and answering them by scan\n");
-    g_autoptr(GPtrArray) searches = NULL;
-    MS_TRY(workload_make(corpus, &options->plan, &searches, err));
-
-    uint32_t wrong = 0;
-    for (guint i = 0; i < outcomes->len; i++) {
-        struct outcome *outcome = &g_array_index(outcomes, struct outcome, i);
-        outcome->entry.corpus = corpus;
-        if (measure(outcome, searches, err) != MS_OK)
-            return ms_error_prefix(err, "%s", outcome->entry.name);
-        wrong += outcome->wrong;
-    }
-    report_print(outcomes, &options->plan);
-    return wrong == 0 ? MS_OK : ms_fail(err, MS_FAILED, "%u answers of ours are wrong", wrong);
+    return part->run(&request, err);
 }
 
 int main(int argc, char **argv)

@@ -1,13 +1,18 @@
 /* Runs the course, and judges each answer against the scan's. */
 #include "measure.h"
 
+#include <math.h>
+
 #include "base/file.h"
+
+#define SHORT_SECONDS_PER_KIND 1.5
 
 struct course {
     struct outcome *outcome;
     const GPtrArray *searches;
     size_t way;
     void *session;
+    double seconds_per_kind;
 };
 
 static struct ms_uids difference(const struct ms_uids *uids, const struct ms_uids *first,
@@ -43,31 +48,30 @@ static void tally_answer(struct tally *tally, const struct search *search,
     tally->spurious += ms_uids_size(&spurious);
 }
 
-/* Our own promise: definite <= the scan's answer <= definite + maybe. */
+bool answer_admits(const struct answer *answer, const struct ms_uids *expected)
+{
+    MS_AUTO_UIDS struct ms_uids missed = difference(expected, &answer->definite, &answer->maybe);
+    MS_AUTO_UIDS struct ms_uids spurious = difference(&answer->definite, expected, expected);
+    return missed.count + spurious.count == 0;
+}
+
 static void hold_to_scan(const struct course *course, const struct search *search, bool strict,
                          const struct answer *answer)
 {
     struct outcome *outcome = course->outcome;
     const struct ms_uids *expected = strict ? &search->literal : &search->stemmed;
-    MS_AUTO_UIDS struct ms_uids missed = difference(expected, &answer->definite, &answer->maybe);
-    MS_AUTO_UIDS struct ms_uids spurious = ms_uids_copy(&answer->definite);
-    ms_uids_subtract(&spurious, expected);
     outcome->checked++;
-    if (missed.count + spurious.count == 0) {
+    if (answer_admits(answer, expected)) {
         outcome->unsettled += answer->maybe.count > 0;
         return;
     }
     outcome->wrong++;
+    MS_AUTO_UIDS struct ms_uids missed = difference(expected, &answer->definite, &answer->maybe);
+    MS_AUTO_UIDS struct ms_uids spurious = difference(&answer->definite, expected, expected);
     g_printerr("WRONG: %s, %s%s: %s\n  %u missed (first UID %u), %u spurious (first UID %u)\n",
                outcome->entry.name, outcome->entry.contender->ways[course->way].name,
                strict ? ", strict" : "", search->text, ms_uids_size(&missed),
                ms_uids_next(&missed, 0), ms_uids_size(&spurious), ms_uids_next(&spurious, 0));
-}
-
-static void answer_clear(struct answer *answer)
-{
-    ms_uids_clear(&answer->definite);
-    ms_uids_clear(&answer->maybe);
 }
 
 static enum ms_status ask(const struct course *course, const struct search *search, bool strict,
@@ -84,6 +88,8 @@ static enum ms_status ask(const struct course *course, const struct search *sear
         return ms_error_prefix(err, "%s: %s", way->name, search->text);
     if (failed)
         g_printerr("%s fails on %s: %s\n", entry->name, search->text, err->text);
+    corpus_keep_sample(entry->corpus, &answer.definite);
+    corpus_keep_sample(entry->corpus, &answer.maybe);
     if (entry->contender->is_ours && !way->first_page_only)
         hold_to_scan(course, search, strict, &answer);
     if (course->way == 0 && !strict)
@@ -98,7 +104,8 @@ static enum ms_status ask_kind(const struct course *course, enum kind kind, GArr
     const struct entry *entry = &course->outcome->entry;
     const struct contender *contender = entry->contender;
     bool check_strict = contender->is_ours && course->way == 0;
-    for (guint i = 0; i < course->searches->len; i++) {
+    double deadline = seconds_now() + course->seconds_per_kind;
+    for (guint i = 0; i < course->searches->len && seconds_now() < deadline; i++) {
         const struct search *search = course->searches->pdata[i];
         if (search->kind != kind ||
             (contender->can_express != NULL && !contender->can_express(entry, search)))
@@ -112,18 +119,6 @@ static enum ms_status ask_kind(const struct course *course, enum kind kind, GArr
     return MS_OK;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
-/* By nearest rank. */
-static double percentile(const GArray *sorted, guint percent)
-{
-    return g_array_index(sorted, double, (sorted->len * percent + 99) / 100 - 1);
-}
-
 static enum ms_status ask_timed(const struct course *course, struct ms_error *err)
 {
     /* The first search opens the index. */
@@ -134,20 +129,16 @@ static enum ms_status ask_timed(const struct course *course, struct ms_error *er
     MS_TRY(way->search(course->session, &first, false, &warm_up, err));
 
     for (enum kind kind = 0; kind < KIND_RANDOM; kind++) {
-        g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
+        g_autoptr(GArray) times = times_new();
         MS_TRY(ask_kind(course, kind, times, err));
-        if (times->len == 0)
-            continue;
-        g_array_sort(times, compare_times);
-        course->outcome->latencies[course->way][kind] =
-            (struct latency){times->len, percentile(times, 50), percentile(times, 99)};
+        course->outcome->latencies[course->way][kind] = latency_of(times);
     }
     return MS_OK;
 }
 
 static enum ms_status ask_random(const struct course *course, struct ms_error *err)
 {
-    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) times = times_new();
     return ask_kind(course, KIND_RANDOM, times, err);
 }
 
@@ -182,17 +173,30 @@ static enum ms_status metered(const struct entry *entry,
     return status;
 }
 
+static enum ms_status build_index(struct outcome *outcome, struct ms_error *err)
+{
+    const struct entry *entry = &outcome->entry;
+    MS_TRY(ms_make_dirs(entry->dir, err));
+    if (entry->contender->prepare != NULL)
+        MS_TRY(entry->contender->prepare(entry, err));
+    g_printerr("== %s: indexing\n", entry->name);
+    return metered(entry, entry->contender->index, &outcome->index, &outcome->built_bytes, err);
+}
+
+enum ms_status measure_as_built(struct outcome *outcome, const GPtrArray *searches,
+                                struct ms_error *err)
+{
+    MS_TRY(build_index(outcome, err));
+    struct course course = {outcome, searches, .seconds_per_kind = SHORT_SECONDS_PER_KIND};
+    return in_session(course, ask_timed, err);
+}
+
 enum ms_status measure(struct outcome *outcome, const GPtrArray *searches, struct ms_error *err)
 {
     const struct entry *entry = &outcome->entry;
     const struct contender *contender = entry->contender;
-    struct course course = {.outcome = outcome, .searches = searches};
-    MS_TRY(ms_make_dirs(entry->dir, err));
-    if (contender->prepare != NULL)
-        MS_TRY(contender->prepare(entry, err));
-
-    g_printerr("== %s: indexing\n", entry->name);
-    MS_TRY(metered(entry, contender->index, &outcome->index, &outcome->built_bytes, err));
+    struct course course = {outcome, searches, .seconds_per_kind = INFINITY};
+    MS_TRY(build_index(outcome, err));
     MS_TRY(in_session(course, ask_random, err));
 
     g_printerr("== %s: optimising\n", entry->name);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "contender.h"
-#include "system.h"
+#include "latency.h"
 
 /* How a set of answers compares with the scan's. */
 struct tally {
@@ -12,12 +12,6 @@ struct tally {
     uint64_t missed;   /* of those */
     uint64_t returned; /* messages in the answers */
     uint64_t spurious; /* of those */
-};
-
-struct latency {
-    uint32_t count;
-    double median; /* seconds */
-    double p99;
 };
 
 struct outcome {
@@ -34,5 +28,17 @@ struct outcome {
     uint32_t unsettled; /* sound, but with maybes left */
 };
 
+static inline const struct outcome *outcome_at(const GArray *outcomes, guint index)
+{
+    return &g_array_index(outcomes, struct outcome, index);
+}
+
+/* Our own promise: definite <= the scan's answer <= definite + maybe. */
+bool answer_admits(const struct answer *answer, const struct ms_uids *expected);
+
 /* Fills in the outcome of outcome->entry. Each wrong answer of ours is told on standard error. */
 enum ms_status measure(struct outcome *outcome, const GPtrArray *searches, struct ms_error *err);
+/* The short course for large folders: index, then timed searches through the main way. A kind of
+ * search that turns out slow is cut short. */
+enum ms_status measure_as_built(struct outcome *outcome, const GPtrArray *searches,
+                                struct ms_error *err);

@@ -1,59 +1,9 @@
-/* Tables are padded, so that they read as well in a terminal as on a page. */
+/* One table for indexing, one for latency and one for right answers. */
 #include "report.h"
 
 #include <stdio.h>
 
-#define MEGABYTE 1e6
-
-/* Cells, row after row. The first row is the heading. */
-struct table {
-    GPtrArray *cells;
-    guint columns;
-};
-
-static struct table table_new(void)
-{
-    return (struct table){.cells = g_ptr_array_new_with_free_func(g_free)};
-}
-
-#define add_cell(table, ...) g_ptr_array_add((table)->cells, g_strdup_printf(__VA_ARGS__))
-
-static void end_heading(struct table *table)
-{
-    table->columns = table->cells->len;
-}
-
-static void print_rule(const int *widths, guint columns)
-{
-    for (guint column = 0; column < columns; column++) {
-        g_autofree char *dashes = g_strnfill((gsize)widths[column], '-');
-        printf("|-%s%c", dashes, column == 0 ? '-' : ':');
-    }
-    puts("|");
-}
-
-/* Also frees the cells. */
-static void table_print(struct table *table)
-{
-    g_autoptr(GPtrArray) cells = table->cells;
-    g_autofree int *widths = g_new0(int, table->columns);
-    for (guint i = 0; i < cells->len; i++)
-        widths[i % table->columns] = MAX(widths[i % table->columns], (int)strlen(cells->pdata[i]));
-    putchar('\n');
-    for (guint i = 0; i < cells->len; i++) {
-        guint column = i % table->columns;
-        printf("| %*s ", column == 0 ? -widths[0] : widths[column], (char *)cells->pdata[i]);
-        if (column + 1 == table->columns)
-            puts("|");
-        if (i + 1 == table->columns)
-            print_rule(widths, table->columns);
-    }
-}
-
-static const struct outcome *outcome_at(const GArray *outcomes, guint index)
-{
-    return &g_array_index(outcomes, struct outcome, index);
-}
+#include "table.h"
 
 static struct table table_of_entries(const char *title, const GArray *outcomes)
 {
@@ -100,20 +50,6 @@ static void print_indexing(const GArray *outcomes)
         }
     }
     table_print(&table);
-}
-
-static int decimals(double milliseconds)
-{
-    return milliseconds < 1 ? 2 : milliseconds < 100;
-}
-
-static void add_latency(struct table *table, const struct latency *latency)
-{
-    double median = latency->median * 1e3, p99 = latency->p99 * 1e3;
-    if (latency->count == 0)
-        add_cell(table, "-");
-    else
-        add_cell(table, "%.*f / %.*f", decimals(median), median, decimals(p99), p99);
 }
 
 static void print_latency(const GArray *outcomes)
@@ -166,19 +102,32 @@ static void print_answers(const GArray *outcomes)
     table_print(&table);
 }
 
-void report_print(const GArray *outcomes, const struct workload_plan *plan)
+void report_setting(const struct corpus *corpus, const struct workload_plan *plan)
 {
-    const struct corpus *corpus = outcome_at(outcomes, 0)->entry.corpus;
     printf("%u messages, %.1f MB. Seed %d: %d random searches, and %d timed ones of each kind.\n",
            corpus->count, (double)corpus->bytes / MEGABYTE, plan->seed, plan->random,
            plan->timed_per_kind);
+}
+
+void report_print(const GArray *outcomes)
+{
     print_indexing(outcomes);
     print_latency(outcomes);
     print_answers(outcomes);
+}
+
+enum ms_status report_verdict(const GArray *outcomes, struct ms_error *err)
+{
+    uint32_t wrong = 0;
+    putchar('\n');
     for (guint i = 0; i < outcomes->len; i++) {
         const struct outcome *outcome = outcome_at(outcomes, i);
-        if (outcome->entry.contender->is_ours)
-            printf("\n%s: %u answers held to the scan, %u wrong, %u with maybes left.\n",
-                   outcome->entry.name, outcome->checked, outcome->wrong, outcome->unsettled);
+        wrong += outcome->wrong;
+        if (outcome->checked > 0)
+            printf(
+                "- %s, %u messages: %u answers held to the scan, %u wrong, %u with maybes left.\n",
+                outcome->entry.name, outcome->entry.corpus->count, outcome->checked, outcome->wrong,
+                outcome->unsettled);
     }
+    return wrong == 0 ? MS_OK : ms_fail(err, MS_FAILED, "%u answers of ours are wrong", wrong);
 }

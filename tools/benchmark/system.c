@@ -127,6 +127,15 @@ void process_wait_idle(GSubprocess *process, double seconds)
     }
 }
 
+double process_cpu_seconds(GSubprocess *process)
+{
+    g_autofree char *pid = process != NULL ? g_strdup(g_subprocess_get_identifier(process)) : NULL;
+    uint64_t nanoseconds = 0;
+    if (pid != NULL)
+        add_activity(pid, &nanoseconds);
+    return (double)nanoseconds / 1e9;
+}
+
 static void raise_peak(uint64_t *peak, const char *status, const char *key)
 {
     const char *line = strstr(status, key);

@@ -22,6 +22,8 @@ enum ms_status process_wait(GSubprocess *process, const char *log, struct ms_err
 enum ms_status process_run(const char *const *argv, const char *log, struct ms_error *err);
 /* Returns once it and its descendants have done no work for that long. */
 void process_wait_idle(GSubprocess *process, double seconds);
+/* So far, with its living descendants; 0 for NULL. */
+double process_cpu_seconds(GSubprocess *process);
 
 struct cost {
     double cpu_seconds; /* user and system, of all processes */

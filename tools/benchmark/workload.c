@@ -113,7 +113,7 @@ static enum ms_status answer_all(struct corpus *corpus, GPtrArray *searches, str
         struct question question = question_of(searches->pdata[i], stemmer);
         g_array_append_val(questions, question);
     }
-    for (uint32_t uid = 1; uid <= corpus->count; uid++) {
+    for (uint32_t uid = corpus->sample_step; uid <= corpus->count; uid += corpus->sample_step) {
         MS_TRY(corpus_read(corpus, uid, err));
         answer_for_message(&corpus->folded, uid, searches, questions, stemmer);
     }
@@ -136,6 +136,7 @@ static enum ms_status add_searches(struct draw *draw, enum kind kind, int count,
 enum ms_status workload_make(struct corpus *corpus, const struct workload_plan *plan,
                              GPtrArray **searches_r, struct ms_error *err)
 {
+    g_printerr("== Drawing searches, and answering them by scan\n");
     MS_AUTO(draw_free) struct draw *draw = NULL;
     MS_TRY(draw_new(corpus, (uint32_t)plan->seed, &draw, err));
     g_autoptr(GPtrArray) searches = g_ptr_array_new_with_free_func(search_free);

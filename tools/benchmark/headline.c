@@ -1,0 +1,104 @@
+/* Each ratio is a peer's cost over ours, so above 1 we win. */
+#include "headline.h"
+
+#include "chart.h"
+#include "table.h"
+
+static double index_time(const struct outcome *outcome, G_GNUC_UNUSED enum kind kind)
+{
+    return outcome->index.cpu_seconds;
+}
+
+static double built_size(const struct outcome *outcome, G_GNUC_UNUSED enum kind kind)
+{
+    return (double)outcome->built_bytes;
+}
+
+static double main_median(const struct outcome *outcome, enum kind kind)
+{
+    return outcome->latencies[0][kind].median;
+}
+
+static double in_process_median(const struct outcome *outcome, enum kind kind)
+{
+    size_t way = 0;
+    while (strcmp(outcome->entry.contender->ways[way].name, IN_PROCESS) != 0)
+        way++;
+    return outcome->latencies[way][kind].median;
+}
+
+static const struct comparison {
+    const char *name;
+    const char *peer;
+    double (*cost)(const struct outcome *outcome, enum kind kind); /* 0 if not measured */
+    bool per_kind;
+} comparisons[] = {
+    {"index CPU time", "dovecot-flatcurve", index_time, false},
+    {"index CPU time", "fts5-words", index_time, false},
+    {"size as built", "dovecot-flatcurve", built_size, false},
+    {"in process", "fts5-trigram", in_process_median, true},
+    {"socket against IMAP", "dovecot-flatcurve", main_median, true},
+};
+
+static void add_row(struct chart *chart, const struct comparison *comparison, enum kind kind,
+                    const struct outcome *peer, const GArray *outcomes)
+{
+    double peer_cost = comparison->cost(peer, kind);
+    if (peer_cost == 0)
+        return;
+    g_ptr_array_add(chart->rows, g_strdup_printf("%s: %s%s%s", comparison->peer, comparison->name,
+                                                 comparison->per_kind ? ", " : "",
+                                                 comparison->per_kind ? kind_name(kind) : ""));
+    for (guint i = 0; i < outcomes->len; i++) {
+        const struct outcome *ours = outcome_at(outcomes, i);
+        if (!ours->entry.contender->is_ours)
+            continue;
+        double ratio = peer_cost / comparison->cost(ours, kind);
+        g_array_append_val(chart->ratios, ratio);
+    }
+}
+
+static void add_rows(struct chart *chart, const struct comparison *comparison,
+                     const GArray *outcomes)
+{
+    for (guint i = 0; i < outcomes->len; i++) {
+        const struct outcome *peer = outcome_at(outcomes, i);
+        if (strcmp(peer->entry.name, comparison->peer) != 0)
+            continue;
+        for (enum kind kind = 0; kind < (comparison->per_kind ? KIND_RANDOM : 1); kind++)
+            add_row(chart, comparison, kind, peer, outcomes);
+    }
+}
+
+static void print_table(const struct chart *chart)
+{
+    struct table table = table_new();
+    add_cell(&table, "%s", chart->title);
+    for (guint i = 0; i < chart->series->len; i++)
+        add_cell(&table, "%s", (char *)chart->series->pdata[i]);
+    end_heading(&table);
+    for (guint row = 0; row < chart->rows->len; row++) {
+        add_cell(&table, "%s", (char *)chart->rows->pdata[row]);
+        for (guint i = 0; i < chart->series->len; i++)
+            add_cell(&table, "%.2fx", chart_ratio(chart, row, i));
+    }
+    table_print(&table);
+}
+
+enum ms_status headline_print(const GArray *outcomes, const char *chart_path, struct ms_error *err)
+{
+    g_autoptr(GPtrArray) series = g_ptr_array_new();
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) ratios = g_array_new(FALSE, FALSE, sizeof(double));
+    struct chart chart = {"The peer's cost over ours; above 1, we win", series, rows, ratios};
+    for (guint i = 0; i < outcomes->len; i++) {
+        if (outcome_at(outcomes, i)->entry.contender->is_ours)
+            g_ptr_array_add(series, outcome_at(outcomes, i)->entry.name);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(comparisons); i++)
+        add_rows(&chart, &comparisons[i], outcomes);
+    if (ratios->len == 0)
+        return MS_OK;
+    print_table(&chart);
+    return chart_path != NULL ? chart_write(&chart, chart_path, err) : MS_OK;
+}
