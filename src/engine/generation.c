@@ -70,13 +70,17 @@ enum ms_status ms_generation_begin(struct ms_generation *generation, bool write,
                                    size_t expected_bytes, MDB_txn **txn_r, struct ms_error *err)
 {
     /* The slot of a killed reader would keep every page that is freed from now on. */
+    int dead = 0;
     if (write)
-        MS_TRY(ms_lmdb_check(mdb_reader_check(generation->env, NULL), "clear dead readers", err));
+        mdb_reader_check(generation->env, &dead);
     int result;
     do {
         MS_TRY(make_room(generation, expected_bytes, err));
         result = mdb_txn_begin(generation->env, NULL, write ? 0 : MDB_RDONLY, txn_r);
-    } while (result == MDB_MAP_RESIZED);
+        dead = 0;
+        if (result == MDB_READERS_FULL)
+            mdb_reader_check(generation->env, &dead);
+    } while (result == MDB_MAP_RESIZED || dead > 0);
     return ms_lmdb_check(result, "begin a catalog transaction", err);
 }
 
