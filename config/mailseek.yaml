@@ -12,6 +12,13 @@ fts:
 
   # A word also matches its other forms in these languages.
   # languages: [en]
+  # language_filters: [lowercase, snowball]
+
+  # Folders that are indexed by their first search and not on delivery, such as ['\Junk', 'Lists.*'].
+  # fts_autoindex_exclude: []
+
+  # Messages to read ahead. It pays on slow or remote disks.
+  # fts_prefetch_depth: 1
 
   # fts_index_workers: 1
   # fts_search_workers: 2

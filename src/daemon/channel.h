@@ -31,7 +31,7 @@ struct ms_worker_page {
 enum ms_task_kind {
     MS_TASK_REQUEST,  /* user, line */
     MS_TASK_EXPUNGE,  /* user, mailbox, uids */
-    MS_TASK_SLICE,    /* user, mailbox, max_uid, and in uids the messages to skip */
+    MS_TASK_SLICE,    /* user, mailbox, the two limits, and in uids the messages to skip */
     MS_TASK_TIDY,     /* user */
     MS_TASK_COMPLETE, /* user */
     MS_TASK_SWEEP,    /* user, or "" for a reply that lists the users */
@@ -43,6 +43,7 @@ struct ms_task {
     const char *user;
     struct ms_mailbox_ref mailbox;
     uint32_t max_uid;
+    uint32_t max_backlog;
     struct ms_uids uids;
     struct ms_bytes line;
     bool bulk; /* of a slice: it waits if the disk is nearly full */

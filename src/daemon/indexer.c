@@ -1,10 +1,12 @@
 #include "daemon/indexer.h"
 
 #include "base/log.h"
+#include "base/metrics.h"
 #include "daemon/completer.h"
 #include "daemon/sweeper.h"
 #include "daemon/timer.h"
 #include "daemon/worker.h"
+#include "service/exclusions.h"
 
 enum {
     /* Room for about 350,000 mailboxes. */
@@ -33,6 +35,7 @@ static void send_job(struct ms_indexer *indexer, const struct ms_job *job, int64
         task.kind = MS_TASK_SLICE;
         task.mailbox = job->mailbox;
         task.max_uid = job->max_uid;
+        task.max_backlog = job->max_backlog;
         task.uids = job->skip;
         task.bulk = ms_queue_is_bulk(job);
     } else if (job->kind == MS_JOB_SWEEP) {
@@ -273,10 +276,16 @@ void ms_indexer_measure(const struct ms_indexer *indexer)
 enum ms_status ms_indexer_add_pass(struct ms_indexer *indexer, const struct ms_request *request,
                                    struct ms_error *err)
 {
-    enum ms_priority priority =
-        request->verb == MS_VERB_PREPEND ? MS_PRIORITY_CATCH_UP : MS_PRIORITY_FRESH;
-    MS_TRY(ms_queue_add_pass(indexer->queue, request->user, &request->mailbox, request->uid,
-                             priority, g_get_monotonic_time(), err));
+    int64_t now = g_get_monotonic_time();
+    if (request->verb == MS_VERB_PREPEND)
+        MS_TRY(ms_queue_add_pass(indexer->queue, request->user, &request->mailbox, request->uid,
+                                 MS_PRIORITY_CATCH_UP, now, err));
+    else if (ms_exclusions_match(indexer->config, request->mailbox.name))
+        ms_metric_count(MS_METRIC_AUTOINDEX_SKIPPED);
+    else
+        MS_TRY(ms_queue_add_limited_pass(
+            indexer->queue, request->user, &request->mailbox, request->uid,
+            (uint32_t)CLAMP(request->max_recent, 0, UINT32_MAX), now, err));
     dispatch(indexer);
     return MS_OK;
 }

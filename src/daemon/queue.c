@@ -189,12 +189,9 @@ static bool advances(const struct job *job, enum ms_priority priority)
     return priority < job->priority;
 }
 
-enum ms_status ms_queue_add_pass(struct ms_queue *queue, const char *user,
-                                 const struct ms_mailbox_ref *mailbox, uint32_t max_uid,
-                                 enum ms_priority priority, int64_t now, struct ms_error *err)
+static void request_pass(struct ms_queue *queue, struct job *job, uint32_t max_uid,
+                         enum ms_priority priority, int64_t now)
 {
-    struct job *job;
-    MS_TRY(pass_get(queue, user, mailbox, &job, err));
     if (max_uid > job->public.max_uid)
         ms_job_note_mail(job, now);
     job->public.max_uid = MAX(job->public.max_uid, max_uid);
@@ -209,6 +206,28 @@ enum ms_status ms_queue_add_pass(struct ms_queue *queue, const char *user,
         ms_job_make_ready(queue, job, now);
     }
     tell_observer(queue, job, false);
+}
+
+enum ms_status ms_queue_add_pass(struct ms_queue *queue, const char *user,
+                                 const struct ms_mailbox_ref *mailbox, uint32_t max_uid,
+                                 enum ms_priority priority, int64_t now, struct ms_error *err)
+{
+    struct job *job;
+    MS_TRY(pass_get(queue, user, mailbox, &job, err));
+    job->public.max_backlog = 0;
+    request_pass(queue, job, max_uid, priority, now);
+    return MS_OK;
+}
+
+enum ms_status ms_queue_add_limited_pass(struct ms_queue *queue, const char *user,
+                                         const struct ms_mailbox_ref *mailbox, uint32_t max_uid,
+                                         uint32_t max_backlog, int64_t now, struct ms_error *err)
+{
+    struct job *job;
+    MS_TRY(pass_get(queue, user, mailbox, &job, err));
+    bool is_new = job->state == JOB_LOOSE;
+    job->public.max_backlog = is_new ? max_backlog : MIN(job->public.max_backlog, max_backlog);
+    request_pass(queue, job, max_uid, MS_PRIORITY_FRESH, now);
     return MS_OK;
 }
 

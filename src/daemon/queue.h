@@ -42,6 +42,7 @@ struct ms_job {
     const char *user;
     struct ms_mailbox_ref mailbox; /* of a pass */
     uint32_t max_uid;              /* of a pass */
+    uint32_t max_backlog;          /* of a pass: see struct ms_slice */
     struct ms_uids skip;           /* messages that have killed a worker twice */
     void *request;                 /* what ms_queue_add_request() was given */
 };
@@ -69,6 +70,11 @@ void ms_queue_observe(struct ms_queue *queue, ms_queue_observer *observer, void 
 enum ms_status ms_queue_add_pass(struct ms_queue *queue, const char *user,
                                  const struct ms_mailbox_ref *mailbox, uint32_t max_uid,
                                  enum ms_priority priority, int64_t now, struct ms_error *err);
+/* Asks for a FRESH pass that is given up if more than `max_backlog` messages await it. The lowest
+ * limit of merged requests holds, unless one of them has none. */
+enum ms_status ms_queue_add_limited_pass(struct ms_queue *queue, const char *user,
+                                         const struct ms_mailbox_ref *mailbox, uint32_t max_uid,
+                                         uint32_t max_backlog, int64_t now, struct ms_error *err);
 enum ms_status ms_queue_add_tidy(struct ms_queue *queue, const char *user, int64_t now,
                                  struct ms_error *err);
 /* Never refused: the sweeper has one at a time. */

@@ -57,7 +57,8 @@ static enum ms_outcome run_slice(struct ms_service *service, const struct ms_tas
     if (*waiting_r > 0)
         return MS_OUTCOME_PAUSED;
     struct slice_watch watch = {.page = page};
-    struct ms_slice slice = {task->max_uid, &task->uids, on_message, .context = &watch};
+    struct ms_slice slice = {task->max_uid, &task->uids, on_message, .context = &watch,
+                             .max_backlog = task->max_backlog};
     struct ms_slice_result result;
     struct ms_error err;
     int64_t start = ms_metric_clock();

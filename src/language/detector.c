@@ -87,7 +87,7 @@ static bool has_letters(const char *text, size_t len, uint32_t count)
     return count == 0;
 }
 
-/* Whether the start of the text is in one language beyond doubt. */
+/* Sets the likeliest language of the start of the text, if any is. Returns whether it is clear. */
 static bool judge(struct ms_detector *detector, const char *text, size_t len, uint64_t sample_bytes,
                   uint32_t *language_r)
 {
@@ -102,10 +102,10 @@ static bool judge(struct ms_detector *detector, const char *text, size_t len, ui
 
     /* "[1]", "[1][0]" for a close call, or a word for no answer. */
     const char *answer = textcat_Classify(detector->textcat, sample, size);
-    if (answer[0] != '[' || strchr(answer + 1, '[') != NULL)
+    if (answer[0] != '[')
         return false;
     *language_r = (uint32_t)g_ascii_strtoull(answer + 1, NULL, 10);
-    return true;
+    return strchr(answer + 1, '[') == NULL;
 }
 
 uint32_t ms_detector_detect(struct ms_detector *detector, const char *text, size_t len)

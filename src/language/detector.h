@@ -16,6 +16,6 @@ enum ms_status ms_detector_new(const char *const *codes, struct ms_detection_lim
                                struct ms_detector **detector_r, struct ms_error *err);
 void ms_detector_free(struct ms_detector **detector);
 
-/* An index into the codes: the first if the text is too short or leaves doubt. Text in any other
+/* An index into the codes: the first if the text is too short or like none. Text in any other
  * language gets the nearest of them. The text is valid UTF-8, folded or not. */
 uint32_t ms_detector_detect(struct ms_detector *detector, const char *text, size_t len);

@@ -32,6 +32,8 @@ char *ms_language_code(const char *name)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
     const char *const *codes = uloc_getISOLanguages();
+    if (*lower == '\0')
+        return NULL;
     if (strlen(lower) == 2 && g_strv_contains(codes, lower))
         return g_steal_pointer(&lower);
     for (const char *const *code = codes; *code != NULL; code++) {

@@ -109,6 +109,7 @@ void ms_config_free(struct ms_config **config)
     for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++)
         clear_value(*config, key);
     g_hash_table_unref((*config)->given);
+    g_clear_pointer(&(*config)->excluded_folders, g_regex_unref);
     g_clear_pointer(config, g_free);
 }
 

@@ -16,8 +16,13 @@ struct ms_config {
     char *state_dir;
     uint32_t index_workers;
     uint32_t search_workers;
-    uint32_t commit_limit; /* messages per commit; 0 leaves it to the engine */
-    uint32_t scan_time_ms; /* how long a search may scan to settle maybes; 0 = never scan */
+    uint32_t commit_limit;   /* messages per commit; 0 leaves it to the engine */
+    uint32_t scan_time_ms;   /* how long a search may scan to settle maybes; 0 = never scan */
+    uint32_t prefetch_depth; /* messages; below 2 = off */
+    uint64_t prefetch_max_bytes;
+    char **autoindex_exclude;
+    GHashTable *special_use_defaults; /* from a folder's name to its flags */
+    GRegex *excluded_folders;         /* what those two come to; NULL for none */
     bool enabled;
     bool search; /* false refuses searches */
     bool search_strict;

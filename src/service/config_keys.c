@@ -7,6 +7,7 @@
 #include "base/host_port.h"
 #include "base/log.h"
 #include "service/config_search.h"
+#include "service/exclusions.h"
 #include "service/user_paths.h"
 #include "source/source.h"
 
@@ -16,6 +17,7 @@ enum {
     MAX_MESSAGES = 10000000,
     MAX_TERM_SIZE = 100,
     MAX_TEXT_LENGTH = 100000,
+    MAX_PREFETCH_DEPTH = 10000,
     MAX_SHARDS = 10000,
     MAX_TIME_MS = 3600000,
     MAX_DECODER_ATTEMPTS = 10,
@@ -189,6 +191,11 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_log_format", STRING(log_format), .fallback = "plain", .check = check_log_format},
     {"telemetry", "listen", STRING(telemetry_listen), RESTART, .check = check_telemetry_listen},
     {"fts", "fts_commit_limit", NUMBER(commit_limit, 0, MAX_MESSAGES), .fallback = "0"},
+    {"fts", "fts_prefetch_depth", NUMBER(prefetch_depth, 0, MAX_PREFETCH_DEPTH), .fallback = "1"},
+    {"fts", "fts_prefetch_max_bytes", SIZE(prefetch_max_bytes), .fallback = "32M",
+     .zero_is_default = true},
+    {"protocol.imap", "imap_special_use_defaults", MAP(special_use_defaults)},
+    {"fts", "fts_autoindex_exclude", LIST(autoindex_exclude), .check = ms_exclusions_compile},
     {"fts", "fts_search_scan_time_ms", NUMBER(scan_time_ms, 0, MAX_TIME_MS), .fallback = "2000"},
     {"fts", "fts_search", BOOL(search), .fallback = "true"},
     {"fts", "fts_search_strict", BOOL(search_strict), .fallback = "false"},

@@ -3,6 +3,7 @@
 #include "service/attachments.h"
 #include "service/census.h"
 #include "service/ingest.h"
+#include "service/prefetch.h"
 #include "service/resolve.h"
 
 enum {
@@ -98,15 +99,17 @@ static bool announce(const struct ms_slice *slice, uint32_t uid)
     return slice->on_message == NULL || slice->on_message(slice->context, uid);
 }
 
-static enum ms_status take_messages(struct ms_ingest *ingest, struct ms_folder *folder,
-                                    const struct ms_uids *uids, const struct ms_slice *slice,
-                                    struct ms_error *err)
+static enum ms_status take_messages(const struct ms_config *config, struct ms_ingest *ingest,
+                                    struct ms_folder *folder, const struct ms_uids *uids,
+                                    const struct ms_slice *slice, struct ms_error *err)
 {
     int64_t deadline = g_get_monotonic_time() + SLICE_US;
     enum ms_status status = MS_OK;
     bool go_on = true;
+    MS_AUTO(ms_prefetch_clear) struct ms_prefetch prefetch = ms_prefetch_of(config, folder, uids);
     for (uint32_t uid = 0; go_on && (uid = ms_uids_next(uids, uid)) != 0;) {
         go_on = announce(slice, uid);
+        ms_prefetch_advance(&prefetch);
         status = take_message(ingest, folder, uid, slice, err);
         go_on = go_on && status == MS_OK && !ms_ingest_is_full(ingest) &&
                 g_get_monotonic_time() < deadline;
@@ -150,6 +153,10 @@ static enum ms_status run_slice(struct ms_user *user, void *context, struct ms_e
     ms_census_apply(&census, mailbox, &vanished);
 
     MS_AUTO_UIDS struct ms_uids pending = pending_up_to(mailbox, max_uid);
+    if (pass->slice->max_backlog > 0 && ms_uids_size(&pending) > pass->slice->max_backlog) {
+        ms_metric_count(MS_METRIC_AUTOINDEX_SKIPPED);
+        return MS_OK;
+    }
     const struct ms_uids *again = pass->slice->again;
     MS_AUTO_UIDS struct ms_uids retries =
         again != NULL ? ms_uids_copy(again) : choose_retries(retriable(user, mailbox));
@@ -159,8 +166,8 @@ static enum ms_status run_slice(struct ms_user *user, void *context, struct ms_e
     MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
     MS_AUTO(ms_ingest_free) struct ms_ingest *ingest = NULL;
     MS_TRY(ms_ingest_begin(user, mailbox, folder, &ingest, err));
-    MS_TRY(
-        take_messages(ingest, folder, pending.count > 0 ? &pending : &retries, pass->slice, err));
+    MS_TRY(take_messages(user->service->config, ingest, folder,
+                         pending.count > 0 ? &pending : &retries, pass->slice, err));
     MS_TRY(commit(user, ingest, &census, max_uid, &mailbox, err));
 
     MS_AUTO_UIDS struct ms_uids left = pending_up_to(mailbox, max_uid);

@@ -74,6 +74,7 @@ struct ms_slice {
      * false asks the slice to commit and end after that message. */
     bool (*on_message)(void *context, uint32_t uid);
     void *context;
+    uint32_t max_backlog; /* index nothing if more messages than this are pending; 0 = no limit */
     const struct ms_uids *again; /* optional: which to retry if nothing is pending */
 };
 

@@ -1,5 +1,6 @@
 #include "service/sweep.h"
 
+#include "service/exclusions.h"
 #include "service/resolve.h"
 #include "service/users.h"
 
@@ -49,6 +50,8 @@ static enum ms_status drop_gone(struct ms_user *user, G_GNUC_UNUSED void *contex
 static enum ms_status sweep_folder(struct ms_user *user, const struct ms_mailbox *mailbox,
                                    struct ms_error *err)
 {
+    if (ms_exclusions_match(user->service->config, mailbox->name))
+        return MS_OK;
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
     bool changed = mailbox->stamp == 0 || mailbox->stamp != ms_folder_stamp(folder);

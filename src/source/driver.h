@@ -57,6 +57,8 @@ struct ms_driver {
     /* Reads a listed message into store->message. It leaves the id and the listing alone. */
     enum ms_status (*read)(struct ms_folder *folder, uint32_t uid,
                            struct ms_stored_message *message_r, struct ms_error *err);
+    /* May be NULL, as for one file, which the kernel reads ahead by itself. */
+    uint64_t (*prefetch)(struct ms_folder *folder, uint32_t uid, uint64_t room);
     char *(*describe)(struct ms_folder *folder, uint32_t uid);
 };
 

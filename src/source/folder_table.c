@@ -1,5 +1,7 @@
 #include "source/folder_table.h"
 
+#include "source/source.h"
+
 struct ms_folder_table {
     char separator;
     GPtrArray *entries; /* owns them */
@@ -43,13 +45,12 @@ void ms_folder_table_free(struct ms_folder_table **table)
     g_clear_pointer(table, g_free);
 }
 
-/* What all spellings of a name share. `name` is valid UTF-8. */
-static char *loose_name(const struct ms_folder_table *table, const char *name)
+char *ms_folder_loose_name(const char *name, char separator)
 {
-    char *loose = g_strdelimit(g_utf8_normalize(name, -1, G_NORMALIZE_NFC), "/", table->separator);
+    char *loose = g_strdelimit(g_utf8_normalize(name, -1, G_NORMALIZE_NFC), "/", separator);
     size_t len = strlen(MS_INBOX);
     if (g_ascii_strncasecmp(loose, MS_INBOX, len) == 0 &&
-        (loose[len] == '\0' || loose[len] == table->separator)) {
+        (loose[len] == '\0' || loose[len] == separator)) {
         for (size_t i = 0; i < len; i++)
             loose[i] = g_ascii_toupper(loose[i]);
     }
@@ -83,7 +84,7 @@ void ms_folder_table_add(struct ms_folder_table *table, const char *name, const 
     if (entry == NULL)
         entry = add_entry(table, valid, place);
 
-    g_autofree char *loose = loose_name(table, valid);
+    g_autofree char *loose = ms_folder_loose_name(valid, table->separator);
     if (!g_hash_table_contains(table->by_loose_name, loose))
         g_hash_table_insert(table->by_loose_name, g_steal_pointer(&loose), entry);
 }
@@ -109,7 +110,7 @@ const struct ms_folder_entry *ms_folder_table_find(const struct ms_folder_table 
     const struct ms_folder_entry *entry = g_hash_table_lookup(table->by_name, name);
     if (entry != NULL || strlen(name) > PATH_MAX || !g_utf8_validate(name, -1, NULL))
         return entry;
-    g_autofree char *loose = loose_name(table, name);
+    g_autofree char *loose = ms_folder_loose_name(name, table->separator);
     return g_hash_table_lookup(table->by_loose_name, loose);
 }
 

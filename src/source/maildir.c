@@ -152,6 +152,12 @@ static enum ms_status maildir_read(struct ms_folder *folder, uint32_t uid,
                                  message_r, err);
 }
 
+static uint64_t maildir_prefetch(struct ms_folder *folder, uint32_t uid, uint64_t room)
+{
+    struct maildir *maildir = (struct maildir *)folder;
+    return ms_maildir_files_prefetch(maildir->files, key_of(maildir, uid), room);
+}
+
 static char *maildir_describe(struct ms_folder *folder, uint32_t uid)
 {
     struct maildir *maildir = (struct maildir *)folder;
@@ -170,5 +176,6 @@ const struct ms_driver ms_maildir_driver = {
     .refresh = maildir_refresh,
     .list = maildir_list,
     .read = maildir_read,
+    .prefetch = maildir_prefetch,
     .describe = maildir_describe,
 };

@@ -1,5 +1,6 @@
 #include "source/maildir_files.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "base/bitset.h"
@@ -326,6 +327,18 @@ enum ms_status ms_maildir_files_read(struct ms_maildir_files *files, uint64_t ke
     ms_metric_since(MS_METRIC_READ_TIME, opened);
     *message_r = (struct ms_stored_message){buffer->str, buffer->len, file.info.st_mtim.tv_sec};
     return MS_OK;
+}
+
+uint64_t ms_maildir_files_prefetch(struct ms_maildir_files *files, uint64_t key, uint64_t room)
+{
+    MS_AUTO(ms_open_file_close) struct ms_open_file file = MS_OPEN_FILE_INIT;
+    struct ms_error ignored; /* the read will meet it again */
+    if (open_message(files, key, &file, &ignored) != MS_OK)
+        return 0;
+    uint64_t size = (uint64_t)file.info.st_size;
+    if (size <= MIN(room, MS_MESSAGE_MAX_BYTES))
+        posix_fadvise(file.fd, 0, 0, POSIX_FADV_WILLNEED);
+    return size;
 }
 
 char *ms_maildir_files_path(const struct ms_maildir_files *files, uint64_t key)

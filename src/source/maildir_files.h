@@ -34,5 +34,8 @@ GArray *ms_maildir_files_match(struct ms_maildir_files *files, const GArray *rec
 enum ms_status ms_maildir_files_read(struct ms_maildir_files *files, uint64_t key, GString *buffer,
                                      struct ms_stored_message *message_r, struct ms_error *err);
 
+/* As ms_folder_prefetch(). */
+uint64_t ms_maildir_files_prefetch(struct ms_maildir_files *files, uint64_t key, uint64_t room);
+
 /* The file's full path at the last scan, or else the folder's. The caller frees it. */
 char *ms_maildir_files_path(const struct ms_maildir_files *files, uint64_t key);

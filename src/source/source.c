@@ -50,6 +50,15 @@ enum ms_status ms_source_check_location(const char *location, struct ms_error *e
     return parse_location(location, &parsed, &driver, err);
 }
 
+char ms_source_separator(const char *location)
+{
+    MS_AUTO(ms_location_clear) struct ms_location parsed = {0};
+    const struct ms_driver *driver = NULL;
+    struct ms_error ignored;
+    parse_location(location, &parsed, &driver, &ignored);
+    return driver == &ms_mbox_driver || parsed.layout == MS_LAYOUT_FS ? '/' : '.';
+}
+
 enum ms_status ms_source_detect(const char *path, char **location_r, struct ms_error *err)
 {
     g_autofree char *cwd = g_get_current_dir();
@@ -287,6 +296,13 @@ enum ms_status ms_folder_read(struct ms_folder *folder, uint32_t uid,
 
     reset_buffer(folder->store);
     return folder->driver->read(folder, uid, message_r, err);
+}
+
+uint64_t ms_folder_prefetch(struct ms_folder *folder, uint32_t uid, uint64_t room)
+{
+    if (folder->driver->prefetch == NULL || !ms_uids_contains(&folder->listing.uids, uid))
+        return 0;
+    return folder->driver->prefetch(folder, uid, room);
 }
 
 char *ms_folder_describe(struct ms_folder *folder, uint32_t uid)

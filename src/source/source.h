@@ -22,6 +22,11 @@ const char *ms_source_driver_name(size_t index);
  * A colon inside a path is written "::". */
 enum ms_status ms_source_check_location(const char *location, struct ms_error *err);
 
+/* What stands between the levels of folder names in a valid location. */
+char ms_source_separator(const char *location);
+/* What all spellings of a folder's name, in valid UTF-8, share. The caller frees it. */
+char *ms_folder_loose_name(const char *name, char separator);
+
 /* The location of a path that a person gave: a Maildir tree in either layout, an mbox file, or a
  * directory of mbox files. The caller frees *location_r. */
 enum ms_status ms_source_detect(const char *path, char **location_r, struct ms_error *err);
@@ -73,6 +78,10 @@ struct ms_stored_message {
  * cannot be unpacked. MS_FAILED: it may be readable later. The error names the file. */
 enum ms_status ms_folder_read(struct ms_folder *folder, uint32_t uid,
                               struct ms_stored_message *message_r, struct ms_error *err);
+
+/* Has the kernel start reading a listed message if it takes at most `room` bytes. Returns its size
+ * as stored, or 0 if the store has no way to do this or the message cannot be opened. */
+uint64_t ms_folder_prefetch(struct ms_folder *folder, uint32_t uid, uint64_t room);
 
 /* Where the message is stored, for logs. The caller frees it. */
 char *ms_folder_describe(struct ms_folder *folder, uint32_t uid);

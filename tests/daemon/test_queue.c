@@ -372,11 +372,30 @@ START_TEST(no_request_is_lost)
 }
 END_TEST
 
+/* The limits of two requests in turn, and that of their pass. A catch-up is written as -1. */
+static const int limits[][3] = {{5, 9, 5}, {9, 5, 5}, {5, 0, 0}, {0, 5, 0}, {5, -1, 0}, {-1, 5, 0}};
+
+START_TEST(a_backlog_limit_never_holds_up_a_request_without_one)
+{
+    for (size_t i = 0; i < 2; i++) {
+        if (limits[_i][i] < 0)
+            add("user1", "a", MS_PRIORITY_CATCH_UP);
+        else
+            assert_ok(ms_queue_add_limited_pass(queue, "user1",
+                                                &(struct ms_mailbox_ref){"a", "", 0}, 1,
+                                                (uint32_t)limits[_i][i], now, &err));
+    }
+    ck_assert_uint_eq(expect("user1", "a")->max_backlog, limits[_i][2]);
+}
+END_TEST
+
 void test_register(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, requests_merge_to_the_widest_range);
     tcase_add_loop_test(tests, a_stated_identity_never_narrows_a_request_by_name, 0, 2);
+    tcase_add_loop_test(tests, a_backlog_limit_never_holds_up_a_request_without_one, 0,
+                        G_N_ELEMENTS(limits));
     tcase_add_test(tests, contradicting_requests_stay_apart);
     tcase_add_test(tests, classes_go_in_order_and_prepend_moves_to_the_front);
     tcase_add_loop_test(tests, a_request_during_a_pass_requeues_it, 0, 3);

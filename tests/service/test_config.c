@@ -109,6 +109,28 @@ static const struct {
     {START "  fts_state_dir: \"/a\\0b\"\n", "expected one value"},
     {START "  fts_search_strict: maybe\n", "neither true nor false"},
     {START "  languages: [en, xx]\n", "m.yaml:3: languages: "},
+    {START "  enabled: no\n", "m.yaml:3: enabled: full-text search is turned off"},
+    {START "  fts_autoindx: true\n", "did you mean \"fts_autoindex\"?"},
+    {START "  fts_prefetch_max_bytes: 1.5M\n", "is not a size"},
+    {START "  fts_prefetch_max_bytes: 99999999999T\n", "is not a size"},
+    {START "  language_filters: [snowbal]\n", "unknown filter \"snowbal\"; use snowball"},
+    {START "  languages: [en, nl]\n  language_filters: [stopwords]\n",
+     "m.yaml:4: language_filters: there are no stopwords for \"nl\""},
+    {START "  fts_language_filters_override: {uk: []}\n", "\"uk\" is not one of those in"},
+    {START "  fts_language_filters_override: {en: [], eng: []}\n", "\"en\" is given twice"},
+    {START "  fts_language_filters_override: {en: [icu]}\n", "unknown filter \"icu\""},
+    {START "  fts_language_filters_override: [en]\n", "expected lines of the form"},
+    {START "  language_tokenizer_generic_algorithm: tr29\n", "no algorithm \"tr29\"; use simple"},
+    {START "  language_tokenizer_generic_wb5a: true\n", "set it to false"},
+    {START "  fts_language_tokenizer_generic_explicit_prefix: true\n", "set it to false"},
+    {START "  language_tokenizer_generic_wb5a: no\n  fts_language_tokenizer_generic_wb5a: no\n",
+     "was already given on line 3"},
+    {START "  fts_flatcurve_prefix_search: 5-2\n", "is not yes, no, N or N-M"},
+    {START "  fts_flatcurve_prefix_search: some\n", "is not yes, no, N or N-M"},
+    {START "  fts_autoindex_exclude: ['a[b']\n",
+     "m.yaml:3: fts_autoindex_exclude: \"a[b\" has a ["},
+    {START "  fts_autoindex_exclude: ['[z-a]']\n", "a bad range"},
+    {START "  fts_autoindex_exclude: ['\\Trahs']\n", "no special-use flag such as \\Trash"},
     {START "  languages: []\n", "at least one language"},
     {START "  fts_listen: :9106\n", "not of the form unix:PATH"},
     {START "  fts_state_dir: state\n", "not an absolute path"},
@@ -143,6 +165,33 @@ START_TEST(the_sample_loads)
     MS_AUTO(ms_config_free) struct ms_config *config = NULL;
     assert_ok(ms_config_load(TEST_SOURCE_DIR "/config/mailseek.yaml", &config, &err));
     ck_assert_ptr_nonnull(config->mail_location);
+}
+END_TEST
+
+/* Loads tests/service/yarilo.yaml with one piece of it replaced. */
+static enum ms_status load_yarilo(const char *piece, const char *instead,
+                                  struct ms_config **config_r, struct ms_error *err)
+{
+    g_autofree char *file = NULL;
+    ck_assert(g_file_get_contents(TEST_SOURCE_DIR "/tests/service/yarilo.yaml", &file, NULL, NULL));
+    g_autoptr(GString) text = g_string_new(file);
+    ck_assert_uint_gt(g_string_replace(text, piece, instead, 1), 0);
+    return load(text->str, config_r, err);
+}
+
+START_TEST(a_whole_yarilo_file_loads)
+{
+    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    assert_fails(load_yarilo("enabled: true # fts", "enabled: false", &config, &err), MS_INVALID,
+                 "enabled: full-text search is turned off");
+    assert_fails(load_yarilo("fts_engine: flatcurve", "fts_engine: \"\"", &config, &err),
+                 MS_INVALID, "fts_engine: required");
+    assert_ok(load_yarilo("fts_search_timeout_secs: 30", "fts_search_timeout: 30s", &config, &err));
+    ck_assert(!config->substring_search);
+    ck_assert_uint_eq(config->engine_settings.flatcurve.min_term_size, 2);
+    ck_assert_uint_eq(config->prefetch_max_bytes, 32 << 20);
+    ck_assert_uint_eq(config->detection.sample_bytes, 1024);
+    ck_assert_uint_eq(g_hash_table_size(config->special_use_defaults), 3);
 }
 END_TEST
 
@@ -183,5 +232,6 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, says_where_and_what_is_wrong, 0, G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, refuses_what_is_no_configuration);
     tcase_add_test(tests, the_sample_loads);
+    tcase_add_test(tests, a_whole_yarilo_file_loads);
     tcase_add_test(tests, the_manual_lists_exactly_the_keys);
 }
