@@ -1,131 +1,156 @@
 #include "daemon/listener.h"
 
 #include <event2/listener.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/socket.h>
+#include <netdb.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/scope.h"
+#include "daemon/sockets.h"
 #include "daemon/timer.h"
+#include "service/network.h"
 
-#define UNIX_PREFIX "unix:"
 #define COMPLAINT_INTERVAL (10 * G_TIME_SPAN_SECOND)
 #define ACCEPT_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
 
+/* Trouble that others can cause at any rate, and that is logged now and then. */
+struct complaint {
+    int64_t next_time;
+    int64_t count; /* since it was last logged */
+};
+
 struct ms_listener {
+    struct event_base *base;
     struct ms_connections *connections;
+    struct ms_networks *allowed;
+    GPtrArray *doors;
+    struct complaint failures;
+    struct complaint refusals;
+};
+
+/* One listening socket. */
+struct door {
+    struct ms_listener *listener;
     struct evconnlistener *socket;
     struct event *resume;
-    int64_t next_complaint;
-    char *path;
+    char *path; /* NULL for TCP */
     ino_t inode;
 };
 
-static int unix_socket(void)
+/* Counts one case. Returns how many to log now, or 0. */
+static int64_t complain(struct complaint *complaint)
 {
-    return socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int64_t count = ++complaint->count;
+    int64_t now = g_get_monotonic_time();
+    if (now < complaint->next_time)
+        return 0;
+    *complaint = (struct complaint){.next_time = now + COMPLAINT_INTERVAL};
+    return count;
 }
 
-static enum ms_status remove_stale_socket(const struct sockaddr_un *address, struct ms_error *err)
+static void log_refusal(struct ms_listener *listener, const struct sockaddr *peer, int peer_len)
 {
-    const char *path = address->sun_path;
-    struct stat info;
-    if (lstat(path, &info) < 0)
-        return errno == ENOENT ? MS_OK : ms_fail_errno(err, "examine %s", path);
-    if (!S_ISSOCK(info.st_mode))
-        return ms_fail(err, MS_INVALID, "%s is not a socket: move it, or change fts_listen", path);
-
-    MS_AUTO_FD int probe = unix_socket();
-    if (probe < 0)
-        return ms_fail_errno(err, "create a socket");
-    if (connect(probe, (const struct sockaddr *)address, sizeof *address) == 0 || errno == EAGAIN)
-        return ms_fail(err, MS_BUSY, "another daemon is already listening on %s", path);
-    if (errno != ECONNREFUSED || unlink(path) < 0)
-        return ms_fail_errno(err, "replace the socket %s", path);
-    return MS_OK;
+    int64_t count = complain(&listener->refusals);
+    if (count == 0)
+        return;
+    char host[NI_MAXHOST] = "";
+    getnameinfo(peer, (socklen_t)peer_len, host, sizeof host, NULL, 0, NI_NUMERICHOST);
+    ms_log(MS_LOG_WARN, "refused a peer outside fts_allow_networks", "peer", host, "refusals",
+           MS_LOG_NUMBER(count), NULL);
 }
 
-static enum ms_status listen_unix(const char *path, int *fd_r, ino_t *inode_r, struct ms_error *err)
+static void on_accept(G_GNUC_UNUSED struct evconnlistener *socket, int fd, struct sockaddr *peer,
+                      int peer_len, void *context)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (g_strlcpy(address.sun_path, path, sizeof address.sun_path) >= sizeof address.sun_path)
-        return ms_fail(err, MS_INVALID, "fts_listen: a socket's path has at most %zu bytes: %s",
-                       sizeof address.sun_path - 1, path);
-
-    g_autofree char *dir = g_path_get_dirname(path);
-    MS_TRY(ms_make_dirs(dir, err));
-    /* Of two daemons that start together, neither may take the other's new socket for stale. */
-    MS_AUTO_FD int dir_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (dir_fd < 0 || flock(dir_fd, LOCK_EX) < 0)
-        return ms_fail_errno(err, "lock directory %s", dir);
-    MS_TRY(remove_stale_socket(&address, err));
-
-    MS_AUTO_FD int fd = unix_socket();
-    struct stat info;
-    /* On Linux the file takes its mode from the unbound socket. */
-    if (fd < 0 || fchmod(fd, 0600) < 0 ||
-        bind(fd, (struct sockaddr *)&address, sizeof address) < 0 || listen(fd, SOMAXCONN) < 0 ||
-        lstat(path, &info) < 0)
-        return ms_fail_errno(err, "listen on %s", path);
-    *inode_r = info.st_ino;
-    *fd_r = g_steal_fd(&fd);
-    return MS_OK;
-}
-
-static void on_accept(G_GNUC_UNUSED struct evconnlistener *socket, int fd,
-                      G_GNUC_UNUSED struct sockaddr *peer, G_GNUC_UNUSED int peer_len,
-                      void *context)
-{
-    struct ms_listener *listener = context;
-    ms_connections_add(listener->connections, fd);
+    const struct door *door = context;
+    struct ms_listener *listener = door->listener;
+    if (door->path != NULL || ms_networks_hold(listener->allowed, peer)) {
+        ms_connections_add(listener->connections, fd);
+        return;
+    }
+    log_refusal(listener, peer, peer_len);
+    close(fd);
 }
 
 /* With no descriptor left the socket stays readable, so it rests, and new clients wait. */
 static void on_accept_error(struct evconnlistener *socket, void *context)
 {
-    struct ms_listener *listener = context;
+    const struct door *door = context;
     const char *cause = g_strerror(errno);
-    int64_t now = g_get_monotonic_time();
-    if (now >= listener->next_complaint) {
+    if (complain(&door->listener->failures) > 0)
         ms_log(MS_LOG_ERROR, "cannot accept connections", "error", cause, NULL);
-        listener->next_complaint = now + COMPLAINT_INTERVAL;
-    }
     evconnlistener_disable(socket);
-    ms_timer_set(listener->resume, ACCEPT_PAUSE);
+    ms_timer_set(door->resume, ACCEPT_PAUSE);
 }
 
 static void on_resume(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
 {
-    struct ms_listener *listener = context;
-    evconnlistener_enable(listener->socket);
+    const struct door *door = context;
+    evconnlistener_enable(door->socket);
 }
 
-enum ms_status ms_listener_open(struct event_base *base, const char *address,
-                                struct ms_connections *connections, struct ms_listener **listener_r,
-                                struct ms_error *err)
+static void add_door(struct ms_listener *listener, int fd, const char *path, ino_t inode)
 {
-    if (!g_str_has_prefix(address, UNIX_PREFIX))
-        return ms_fail(err, MS_INVALID, "fts_listen must be unix:PATH");
-    const char *path = address + strlen(UNIX_PREFIX);
-    int fd;
-    ino_t inode;
-    MS_TRY(listen_unix(path, &fd, &inode, err));
-
-    struct ms_listener *listener = g_new(struct ms_listener, 1);
-    *listener = (struct ms_listener){
-        .connections = connections,
-        .socket = evconnlistener_new(base, on_accept, listener,
+    struct door *door = g_new(struct door, 1);
+    *door = (struct door){
+        .listener = listener,
+        .socket = evconnlistener_new(listener->base, on_accept, door,
                                      LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd),
-        .resume = evtimer_new(base, on_resume, listener),
+        .resume = evtimer_new(listener->base, on_resume, door),
         .path = g_strdup(path),
         .inode = inode,
     };
-    evconnlistener_set_error_cb(listener->socket, on_accept_error);
-    *listener_r = listener;
+    evconnlistener_set_error_cb(door->socket, on_accept_error);
+    g_ptr_array_add(listener->doors, door);
+}
+
+static void door_free(void *element)
+{
+    struct door *door = element;
+    /* Somebody may have removed ours and started another daemon. */
+    struct stat info;
+    if (door->path != NULL && lstat(door->path, &info) == 0 && info.st_ino == door->inode)
+        unlink(door->path);
+    evconnlistener_free(door->socket);
+    event_free(door->resume);
+    g_free(door->path);
+    g_free(door);
+}
+
+static enum ms_status add_address(struct ms_listener *listener, const char *address,
+                                  struct ms_error *err)
+{
+    const char *path = ms_network_unix_path(address);
+    int fd;
+    ino_t inode = 0;
+    MS_TRY(path != NULL ? ms_listen_unix(path, &fd, &inode, err)
+                        : ms_listen_tcp(address, &fd, err));
+    add_door(listener, fd, path, inode);
+    return MS_OK;
+}
+
+enum ms_status ms_listener_set_guard(struct ms_listener *listener, const struct ms_config *config,
+                                     struct ms_error *err)
+{
+    struct ms_networks *allowed;
+    MS_TRY(ms_networks_parse(config->allow_networks, &allowed, err));
+    ms_networks_free(&listener->allowed);
+    listener->allowed = allowed;
+    return MS_OK;
+}
+
+enum ms_status ms_listener_open(struct event_base *base, const struct ms_config *config,
+                                struct ms_connections *connections, struct ms_listener **listener_r,
+                                struct ms_error *err)
+{
+    MS_AUTO(ms_listener_close) struct ms_listener *listener = g_new0(struct ms_listener, 1);
+    listener->base = base;
+    listener->connections = connections;
+    listener->doors = g_ptr_array_new_with_free_func(door_free);
+    MS_TRY(ms_listener_set_guard(listener, config, err));
+    for (char **address = config->listen; *address != NULL; address++)
+        MS_TRY(add_address(listener, *address, err));
+    *listener_r = g_steal_pointer(&listener);
     return MS_OK;
 }
 
@@ -133,12 +158,7 @@ void ms_listener_close(struct ms_listener **listener)
 {
     if (*listener == NULL)
         return;
-    /* Somebody may have removed ours and started another daemon. */
-    struct stat info;
-    if (lstat((*listener)->path, &info) == 0 && info.st_ino == (*listener)->inode)
-        unlink((*listener)->path);
-    evconnlistener_free((*listener)->socket);
-    event_free((*listener)->resume);
-    g_free((*listener)->path);
+    g_ptr_array_unref((*listener)->doors);
+    ms_networks_free(&(*listener)->allowed);
     g_clear_pointer(listener, g_free);
 }

@@ -1,15 +1,19 @@
-/* The socket that clients connect to. */
+/* The sockets that clients connect to, and who may do so. */
 #pragma once
 
-#include "base/error.h"
 #include "daemon/connection.h"
+#include "service/config.h"
 
 struct ms_listener;
 
-/* Listens on "unix:PATH", creating its directory. A socket that a dead daemon left is replaced; a
- * live daemon's, or any other file, is an error. On MS_OK the caller owns *listener_r. */
-enum ms_status ms_listener_open(struct event_base *base, const char *address,
+/* Listens on every address of fts_listen. A TCP peer outside fts_allow_networks is hung up on
+ * before anything is read. Keeps no pointer into the config. On MS_OK the caller owns *listener_r.
+ */
+enum ms_status ms_listener_open(struct event_base *base, const struct ms_config *config,
                                 struct ms_connections *connections, struct ms_listener **listener_r,
                                 struct ms_error *err);
-/* Also removes the socket. */
+/* Replaces the allowed networks, for connections to come. */
+enum ms_status ms_listener_set_guard(struct ms_listener *listener, const struct ms_config *config,
+                                     struct ms_error *err);
+/* Also removes the unix sockets. */
 void ms_listener_close(struct ms_listener **listener);

@@ -11,6 +11,7 @@
 #include "daemon/log_setup.h"
 #include "daemon/supervisor.h"
 #include "daemon/title.h"
+#include "service/index_volume.h"
 
 enum {
     EXIT_USAGE = 2
@@ -88,6 +89,7 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
     MS_TRY(ms_log_check_environment(err));
     ms_log_configure(config);
     ms_config_log_remarks(config);
+    MS_TRY(ms_index_volume_check_config(config, err));
     if (options->check_config) {
         printf("%s: OK\n", options->config_path);
         return MS_OK;

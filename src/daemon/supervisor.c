@@ -98,7 +98,8 @@ static void on_reload_signal(G_GNUC_UNUSED int signal_number, G_GNUC_UNUSED shor
     if (supervisor->listener == NULL)
         return;
     struct ms_error err;
-    if (ms_config_reload(supervisor->config, supervisor->config_path, &err) != MS_OK) {
+    if (ms_config_reload(supervisor->config, supervisor->config_path, &err) != MS_OK ||
+        ms_listener_set_guard(supervisor->listener, supervisor->config, &err) != MS_OK) {
         ms_metric_count(MS_METRIC_RELOADS_FAILED);
         ms_log(MS_LOG_ERROR, "reload failed; the old settings stay", "error", err.text, NULL);
         return;
@@ -153,8 +154,7 @@ static enum ms_status supervisor_start(struct supervisor *supervisor,
     evsignal_add(supervisor->sigint, NULL);
 
     supervisor->connections = ms_connections_new(base, on_call, supervisor);
-    MS_TRY(ms_listener_open(base, config->listen, supervisor->connections, &supervisor->listener,
-                            err));
+    MS_TRY(ms_listener_open(base, config, supervisor->connections, &supervisor->listener, err));
     struct ms_telemetry_hooks hooks = {collect_metrics, readiness, supervisor};
     MS_TRY(ms_telemetry_open(base, config, &hooks, &supervisor->telemetry, err));
 
@@ -193,7 +193,8 @@ enum ms_status ms_supervisor_run(struct ms_config *config, const char *config_pa
     ms_metrics_use(&supervisor.metrics);
     MS_TRY(ms_log_share_level(err));
     MS_TRY(supervisor_start(&supervisor, config, err));
-    ms_log(MS_LOG_INFO, "listening", "address", config->listen, "version", MS_VERSION, "engine",
+    g_autofree char *addresses = g_strjoinv(",", config->listen);
+    ms_log(MS_LOG_INFO, "listening", "address", addresses, "version", MS_VERSION, "engine",
            config->engine, "index_workers", MS_LOG_NUMBER(config->index_workers), "search_workers",
            MS_LOG_NUMBER(config->search_workers), NULL);
 

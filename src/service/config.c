@@ -5,6 +5,7 @@
 #include "service/config_keys.h"
 #include "service/config_search.h"
 #include "service/config_text.h"
+#include "service/storage.h"
 
 static void init_value(struct ms_config *config, const struct ms_config_key *key)
 {
@@ -86,7 +87,7 @@ enum ms_status ms_config_set(struct ms_config *config, const struct ms_config_ke
 enum ms_status ms_config_override(struct ms_config *config, const char *name, const char *text,
                                   struct ms_error *err)
 {
-    const struct ms_config_key *key = ms_config_find_key(NULL, name);
+    const struct ms_config_key *key = ms_config_find_key(MS_CONFIG_OWN_SECTION, name);
     g_assert(key != NULL);
     MS_TRY(ms_config_set(config, key, text, err));
     return key->check != NULL ? key->check(config, err) : MS_OK;
@@ -96,6 +97,7 @@ struct ms_config *ms_config_new(void)
 {
     struct ms_config *config = g_new0(struct ms_config, 1);
     config->given = g_hash_table_new(NULL, NULL);
+    config->sections = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++)
         init_value(config, key);
     config->prefix_rule.longest = UINT32_MAX;
@@ -110,11 +112,13 @@ void ms_config_free(struct ms_config **config)
         clear_value(*config, key);
     g_hash_table_unref((*config)->given);
     g_clear_pointer(&(*config)->excluded_folders, g_regex_unref);
+    g_hash_table_unref((*config)->sections);
     g_clear_pointer(config, g_free);
 }
 
 void ms_config_log_remarks(const struct ms_config *config)
 {
+    ms_storage_log_remarks(config);
     for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++) {
         if (!ms_config_key_applies(config, key) && g_hash_table_contains(config->given, key))
             ms_log(MS_LOG_WARN, "the engine does not use this key", "key", key->name, "engine",

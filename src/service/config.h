@@ -6,14 +6,34 @@
 #include "decoder/settings.h"
 #include "engine/engine.h"
 
-struct ms_config {
-    GHashTable *given; /* from each key that the file gave to its line */
+/* yarilo's `storage:` section. The paths are templates in its dialect. */
+struct ms_storage_config {
+    bool selected; /* mail is found by these settings */
+    char *format;
+    char *root;
+    char *home;
+    char *mail_path; /* or NULL */
+    char *index_dir; /* or NULL */
+    char *escape;    /* one character, or NULL */
+    bool utf8;
+    bool normalize;
+};
 
-    char *engine;        /* the name of one of ms_engine_drivers */
-    char *listen;        /* "unix:PATH" */
+struct ms_config {
+    GHashTable *given;    /* from each key that the file gave to its line */
+    GHashTable *sections; /* the names of those that the file has, of the ones that hold keys */
+
+    char *engine;  /* the name of one of ms_engine_drivers */
+    char **listen; /* "unix:PATH", "HOST:PORT" or ":PORT"; at least one */
+    char **allow_networks;
     char *mail_location; /* a template, or NULL */
     char *index_root;    /* a template, or NULL for a directory per user under state_dir */
     char *state_dir;
+    char *index_storage;  /* what kind of file system the operator says the indexes are on */
+    char *userdb_address; /* or NULL */
+    bool internal_tls;
+    struct ms_storage_config storage;
+    GPtrArray *namespaces;
     uint32_t index_workers;
     uint32_t search_workers;
     uint32_t commit_limit;   /* messages per commit; 0 leaves it to the engine */

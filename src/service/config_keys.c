@@ -2,12 +2,14 @@
 #include "service/config_keys.h"
 
 #include <stddef.h>
-#include <sys/un.h>
 
 #include "base/host_port.h"
 #include "base/log.h"
 #include "service/config_search.h"
 #include "service/exclusions.h"
+#include "service/index_volume.h"
+#include "service/network.h"
+#include "service/storage.h"
 #include "service/user_paths.h"
 #include "source/source.h"
 
@@ -54,17 +56,6 @@ static enum ms_status check_engine(struct ms_config *config, struct ms_error *er
     return ms_fail(err, MS_INVALID, "unknown engine \"%s\"; use %s", config->engine, names->str);
 }
 
-static enum ms_status check_listen(struct ms_config *config, struct ms_error *err)
-{
-    if (!g_str_has_prefix(config->listen, "unix:"))
-        return ms_fail(err, MS_INVALID, "\"%s\" is not of the form unix:PATH", config->listen);
-    const char *path = config->listen + strlen("unix:");
-    size_t longest = sizeof((struct sockaddr_un){0}).sun_path - 1;
-    if (strlen(path) > longest)
-        return ms_fail(err, MS_INVALID, "a socket's path has at most %zu bytes", longest);
-    return check_absolute(path, err);
-}
-
 static enum ms_status check_mail_location(struct ms_config *config, struct ms_error *err)
 {
     if (config->mail_location == NULL)
@@ -77,12 +68,22 @@ static enum ms_status check_mail_location(struct ms_config *config, struct ms_er
 
 static enum ms_status check_index_root(struct ms_config *config, struct ms_error *err)
 {
-    if (config->index_root == NULL)
+    /* In yarilo's file, an empty value means the directory of yarilo's own index. */
+    if (config->storage.selected && config->index_root == NULL &&
+        g_hash_table_contains(config->given, ms_config_find_key(NULL, "fts_index_root")))
+        config->index_root = g_strdup("");
+    if (config->index_root == NULL || *config->index_root == '\0')
         return MS_OK;
     drop_prefix(config->index_root, "posix:prefix=");
     drop_prefix(config->index_root, "posix:");
     MS_TRY(ms_user_paths_check_index_root(config, err));
-    return check_absolute(config->index_root, err);
+    g_autofree char *template = ms_user_paths_index_template(config);
+    return check_absolute(template, err);
+}
+
+static enum ms_status check_storage_root(struct ms_config *config, struct ms_error *err)
+{
+    return config->storage.selected ? check_absolute(config->storage.root, err) : MS_OK;
 }
 
 static enum ms_status check_state_dir(struct ms_config *config, struct ms_error *err)
@@ -154,9 +155,27 @@ static enum ms_status check_log_format(struct ms_config *config, struct ms_error
 const struct ms_config_key ms_config_keys[] = {
     {"fts", "enabled", BOOL(enabled), .fallback = "true", .check = check_enabled},
     {"fts", "fts_engine", STRING(engine), .check = check_engine},
-    {"fts", "fts_listen", STRING(listen), RESTART, .fallback = "unix:/run/mailseek/mailseek.sock",
-     .check = check_listen},
+    {"fts", "fts_allow_networks", LIST(allow_networks), .check = ms_network_check_allowed},
+    {"fts", "fts_listen", LIST(listen), RESTART, .fallback = "unix:/run/mailseek/mailseek.sock",
+     .check = ms_network_check_listen},
     {"fts", "fts_mail_location", STRING(mail_location), .check = check_mail_location},
+    {"fts", "fts_auth_master_addr", STRING(userdb_address), .check = ms_storage_check_userdb},
+    {"internal_tls", "enabled", BOOL(internal_tls), .fallback = "false",
+     .check = ms_storage_check_tls},
+    {"storage", "mailbox", STRING(storage.format), .fallback = "maildir",
+     .check = ms_storage_select},
+    {"storage", "maildir_root", STRING(storage.root), .fallback = "/var/mail/vhosts",
+     .check = check_storage_root},
+    {"storage", "mail_home_template", STRING(storage.home), .fallback = "%d/%u"},
+    {"storage", "mail_path", STRING(storage.mail_path)},
+    {"storage", "index_dir", STRING(storage.index_dir)},
+    {"storage", "mailbox_list_utf8", BOOL(storage.utf8), .fallback = "true"},
+    {"storage", "mailbox_list_normalize_to_nfc", BOOL(storage.normalize), .fallback = "true"},
+    {"storage", "mailbox_list_storage_escape_char", STRING(storage.escape),
+     .check = ms_storage_check_escape},
+    {"", "namespaces", RECORDS(namespaces), .check = ms_storage_check_namespaces},
+    {"fts", "fts_storage_type", STRING(index_storage), .fallback = "local",
+     .check = ms_index_volume_check_type},
     {"fts", "fts_index_root", STRING(index_root), .check = check_index_root},
     {"fts", "fts_state_dir", STRING(state_dir), RESTART, .fallback = "/var/lib/mailseek",
      .check = check_state_dir},

@@ -136,8 +136,10 @@ static enum ms_status load_pair(struct loader *loader, const char *section, cons
         return load_key(loader, key, name, value, err);
     g_autofree char *lower = g_ascii_strdown(ms_yaml_text(name), -1);
     g_autofree char *inner = g_strconcat(section, *section != '\0' ? "." : "", lower, NULL);
-    if (holds_keys(inner))
+    if (holds_keys(inner)) {
+        g_hash_table_add(loader->config->sections, g_strdup(inner));
         return load_mapping(loader, inner, value, err);
+    }
     if (strcmp(section, MS_CONFIG_OWN_SECTION) == 0)
         return check_own_name(loader, name, err);
     return *section == '\0' ? check_top_name(loader, name, value, err) : MS_OK;

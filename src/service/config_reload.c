@@ -14,6 +14,11 @@ static bool keep_value(const struct ms_config *config, struct ms_config *fresh,
         *(char **)place = g_strdup(*(char *const *)in_force);
         return g_strcmp0(text, *(char **)place) != 0;
     }
+    if (key->type == MS_CONFIG_LIST) {
+        g_auto(GStrv) items = *(char ***)place;
+        *(char ***)place = g_strdupv(*(char **const *)in_force);
+        return !g_strv_equal((const char *const *)items, *(const char *const **)place);
+    }
     g_assert(key->type == MS_CONFIG_NUMBER);
     uint32_t number = *(uint32_t *)place;
     *(uint32_t *)place = *(const uint32_t *)in_force;

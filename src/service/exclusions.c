@@ -4,6 +4,7 @@
 
 #include "base/mailbox_id.h"
 #include "base/spelling.h"
+#include "service/storage.h"
 #include "source/source.h"
 
 /* RFC 6154 and RFC 8457. */
@@ -13,6 +14,9 @@ static const char *const special_uses[] = {"\\All",     "\\Archive",   "\\Drafts
 
 static char separator_of(const struct ms_config *config)
 {
+    const char *separator = ms_storage_personal(config, "separator");
+    if (config->mail_location == NULL && separator != NULL)
+        return *separator;
     return config->mail_location != NULL ? ms_source_separator(config->mail_location) : '.';
 }
 

@@ -1,6 +1,7 @@
 /* The service's lifetime, and its cache of open users. */
 #include "service/attachments.h"
 #include "service/config_search.h"
+#include "service/index_volume.h"
 
 enum {
     OPEN_USERS_MAX = 64,
@@ -36,6 +37,7 @@ enum ms_status ms_service_open(const struct ms_config *config, struct ms_service
         .driver = driver,
         .settings = ms_config_checksum(config, driver),
         .languages = g_steal_pointer(&languages),
+        .userdb = ms_userdb_new(config->userdb_address),
         .stemmer = stemmer,
         .builder = ms_builder_new(),
         .users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, user_free),
@@ -57,6 +59,7 @@ void ms_service_close(struct ms_service **service)
     ms_background_free(&(*service)->background);
     ms_decoder_free(&(*service)->decoder);
     ms_stemmer_free(&(*service)->stemmer);
+    ms_userdb_free(&(*service)->userdb);
     ms_languages_free(&(*service)->languages);
     g_clear_pointer(service, g_free);
 }
@@ -85,6 +88,7 @@ char *ms_user_file(const struct ms_user *user, const char *name)
 static enum ms_status user_add(struct ms_service *service, struct ms_user_paths *paths,
                                struct ms_user **user_r, struct ms_error *err)
 {
+    MS_TRY(ms_index_volume_check(paths->index_dir, err));
     struct ms_source *source = NULL;
     g_autofree char *uids_dir = g_build_filename(paths->index_dir, "uids", NULL);
     if (paths->mail_location != NULL)
@@ -119,7 +123,7 @@ enum ms_status ms_user_open(struct ms_service *service, const char *name, struct
                             struct ms_error *err)
 {
     MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
-    MS_TRY(ms_user_paths_resolve(service->config, name, &paths, err));
+    MS_TRY(ms_user_paths_find(service->config, service->userdb, name, &paths, err));
     /* Two names can lead to one index, and a process must not open an LMDB twice. */
     struct ms_user *user = g_hash_table_lookup(service->users, paths.index_dir);
     if (user == NULL || g_strcmp0(user->paths.mail_location, paths.mail_location) != 0) {

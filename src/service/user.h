@@ -13,6 +13,7 @@ struct ms_service {
     const struct ms_engine_driver *driver;
     uint32_t settings; /* the checksum of all that decides what an index holds; never 0 */
     struct ms_languages *languages;
+    struct ms_userdb *userdb; /* NULL if the config names none */
     struct ms_stemmer *stemmer;
     struct ms_builder *builder;
     struct ms_decoder *decoder; /* NULL if none is configured */

@@ -2,35 +2,30 @@
 #pragma once
 
 #include "service/config.h"
+#include "service/template.h"
+#include "service/userdb.h"
 
 struct ms_user_paths {
     char *mail_location; /* for ms_source_open(), or NULL if none is configured */
     char *index_dir;     /* ours alone: "mailseek" inside the user's index root */
 };
 
-/* MS_INVALID for a name that could reach outside the user's own directories. On MS_OK the caller
- * clears *paths_r. */
+/* `userdb` is the config's, or NULL if it names none; asking it may take seconds. MS_INVALID for a
+ * name that is unknown or could reach outside the user's own directories, and for mail that we
+ * cannot read. On MS_OK the caller clears *paths_r. */
+enum ms_status ms_user_paths_find(const struct ms_config *config, struct ms_userdb *userdb,
+                                  const char *user, struct ms_user_paths *paths_r,
+                                  struct ms_error *err);
+/* The same for a caller that keeps no userdb. */
 enum ms_status ms_user_paths_resolve(const struct ms_config *config, const char *user,
                                      struct ms_user_paths *paths_r, struct ms_error *err);
 void ms_user_paths_clear(struct ms_user_paths *paths);
+
+/* The template of the directory that holds a user's "mailseek", as far as it is known without
+ * asking a userdb. The caller frees it. */
+char *ms_user_paths_index_template(const struct ms_config *config);
 
 /* Each checks a template that the config has: its variables, and that it keeps users apart. */
 enum ms_status ms_user_paths_check_mail_location(const struct ms_config *config,
                                                  struct ms_error *err);
 enum ms_status ms_user_paths_check_index_root(const struct ms_config *config, struct ms_error *err);
-
-/* A template that expands to the text itself. The caller frees it. */
-char *ms_user_paths_literal(const char *text);
-
-/* A template read backwards, from a path to the name in it. */
-struct ms_user_pattern {
-    GRegex *regex;     /* matches its paths; the groups are "whole", "local" and "domain" */
-    bool varies;       /* it has a variable */
-    bool hides_a_part; /* a path depends on a part of the name that it does not show */
-    bool has_domain;
-};
-
-/* On MS_OK the caller clears *pattern_r. */
-enum ms_status ms_user_paths_pattern(const char *template, struct ms_user_pattern *pattern_r,
-                                     struct ms_error *err);
-void ms_user_pattern_clear(struct ms_user_pattern *pattern);

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/scope.h"
+#include "service/storage.h"
 #include "service/user_paths.h"
 #include "source/location.h"
 
@@ -135,11 +136,8 @@ static enum ms_status walk_template(struct walk *walk, const char *template, str
 
 static enum ms_status walk_indexes(struct walk *walk, struct ms_error *err)
 {
-    const struct ms_config *config = walk->config;
-    g_autofree char *state_dir = ms_user_paths_literal(config->state_dir);
-    g_autofree char *template = config->index_root != NULL
-                                    ? g_strconcat(config->index_root, "/mailseek", NULL)
-                                    : g_strconcat(state_dir, "/users/%u/mailseek", NULL);
+    g_autofree char *root = ms_user_paths_index_template(walk->config);
+    g_autofree char *template = g_strconcat(root, "/mailseek", NULL);
     return walk_template(walk, template, err);
 }
 
@@ -165,7 +163,10 @@ static enum ms_status prefer_indexed_names(struct walk *mail, struct ms_error *e
 static enum ms_status walk_mail(struct walk *walk, struct ms_error *err)
 {
     MS_AUTO(ms_location_clear) struct ms_location location = {0};
-    MS_TRY(ms_location_parse(walk->config->mail_location, &location, err));
+    g_autofree char *template = walk->config->storage.selected
+                                    ? ms_storage_location_template(walk->config)
+                                    : g_strdup(walk->config->mail_location);
+    MS_TRY(ms_location_parse(template, &location, err));
     walk->of_mail = true;
     walk->accepts_files = strcmp(location.driver, "mbox") == 0;
     MS_TRY(walk_template(walk, location.path, err));
@@ -185,7 +186,10 @@ enum ms_status ms_users_list(const struct ms_config *config, GPtrArray **names_r
                              struct ms_error *err)
 {
     MS_AUTO(walk_clear) struct walk walk = {.config = config, .faults = faults};
-    MS_TRY(config->mail_location != NULL ? walk_mail(&walk, err) : walk_indexes(&walk, err));
+    /* A userdb can put mail anywhere, so only the indexes are sure to show their users. */
+    bool has_template = config->mail_location != NULL ||
+                        (config->storage.selected && config->userdb_address == NULL);
+    MS_TRY(has_template ? walk_mail(&walk, err) : walk_indexes(&walk, err));
     GPtrArray *names = g_ptr_array_new_full(g_hash_table_size(walk.names), g_free);
     GHashTableIter iter;
     void *name;

@@ -11,6 +11,7 @@ struct ms_store {
     char *state_dir;
     struct ms_root root;    /* at location.path */
     struct ms_root control; /* at location.control, if that is set */
+    struct ms_root inbox;   /* at location.inbox_root, if that is set */
     GString *message;       /* the last message read */
 };
 
@@ -35,7 +36,8 @@ struct ms_driver {
 
     /* Refuses the options that make no sense for the driver. May be NULL. */
     enum ms_status (*check)(const struct ms_location *location, struct ms_error *err);
-    /* The options to read a path with ("" for none), or NULL if it is no such store. */
+    /* The options to read a path with ("" for none), or NULL if it is no such store. May be NULL.
+     */
     const char *(*detect)(const struct ms_root *root);
     /* Makes sure that the store is there. It precedes discover and refresh. */
     enum ms_status (*reach)(struct ms_store *store, struct ms_error *err);
@@ -64,3 +66,4 @@ struct ms_driver {
 
 extern const struct ms_driver ms_maildir_driver;
 extern const struct ms_driver ms_mbox_driver;
+extern const struct ms_driver ms_yarilo_driver;

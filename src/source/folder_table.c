@@ -3,7 +3,7 @@
 #include "source/source.h"
 
 struct ms_folder_table {
-    char separator;
+    struct ms_naming naming;
     GPtrArray *entries; /* owns them */
     bool sorted;
     GHashTable *by_name;
@@ -21,10 +21,10 @@ static void entry_free(void *data)
     g_free(entry);
 }
 
-struct ms_folder_table *ms_folder_table_new(char separator)
+struct ms_folder_table *ms_folder_table_new(struct ms_naming naming)
 {
     struct ms_folder_table *table = g_new0(struct ms_folder_table, 1);
-    table->separator = separator;
+    table->naming = naming;
     table->entries = g_ptr_array_new_with_free_func(entry_free);
     table->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     table->by_loose_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -45,16 +45,23 @@ void ms_folder_table_free(struct ms_folder_table **table)
     g_clear_pointer(table, g_free);
 }
 
-char *ms_folder_loose_name(const char *name, char separator)
+static char *loose_name(const struct ms_naming *naming, const char *name)
 {
-    char *loose = g_strdelimit(g_utf8_normalize(name, -1, G_NORMALIZE_NFC), "/", separator);
+    char *loose =
+        naming->exact_unicode ? g_strdup(name) : g_utf8_normalize(name, -1, G_NORMALIZE_NFC);
+    g_strdelimit(loose, (char[]){naming->other_separator, '\0'}, naming->separator);
     size_t len = strlen(MS_INBOX);
     if (g_ascii_strncasecmp(loose, MS_INBOX, len) == 0 &&
-        (loose[len] == '\0' || loose[len] == separator)) {
+        (loose[len] == '\0' || loose[len] == naming->separator)) {
         for (size_t i = 0; i < len; i++)
             loose[i] = g_ascii_toupper(loose[i]);
     }
     return loose;
+}
+
+char *ms_folder_loose_name(const char *name, char separator)
+{
+    return loose_name(&MS_NAMING(separator), name);
 }
 
 static struct ms_folder_entry *add_entry(struct ms_folder_table *table, const char *name,
@@ -84,7 +91,7 @@ void ms_folder_table_add(struct ms_folder_table *table, const char *name, const 
     if (entry == NULL)
         entry = add_entry(table, valid, place);
 
-    g_autofree char *loose = ms_folder_loose_name(valid, table->separator);
+    g_autofree char *loose = loose_name(&table->naming, valid);
     if (!g_hash_table_contains(table->by_loose_name, loose))
         g_hash_table_insert(table->by_loose_name, g_steal_pointer(&loose), entry);
 }
@@ -110,8 +117,15 @@ const struct ms_folder_entry *ms_folder_table_find(const struct ms_folder_table 
     const struct ms_folder_entry *entry = g_hash_table_lookup(table->by_name, name);
     if (entry != NULL || strlen(name) > PATH_MAX || !g_utf8_validate(name, -1, NULL))
         return entry;
-    g_autofree char *loose = ms_folder_loose_name(name, table->separator);
-    return g_hash_table_lookup(table->by_loose_name, loose);
+    g_autofree char *loose = loose_name(&table->naming, name);
+    entry = g_hash_table_lookup(table->by_loose_name, loose);
+    if (entry != NULL || table->naming.prefix == NULL)
+        return entry;
+    g_autofree char *prefix = loose_name(&table->naming, table->naming.prefix);
+    if (!g_str_has_prefix(loose, prefix))
+        return NULL;
+    g_autofree char *rest = loose_name(&table->naming, loose + strlen(prefix));
+    return g_hash_table_lookup(table->by_loose_name, rest);
 }
 
 size_t ms_folder_table_size(const struct ms_folder_table *table)

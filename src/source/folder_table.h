@@ -13,8 +13,17 @@ struct ms_folder_entry {
 
 struct ms_folder_table;
 
-/* `separator` stands between the levels of names. A request may use "/" in its place. */
-struct ms_folder_table *ms_folder_table_new(char separator);
+/* The ways in which a request may spell a name. */
+struct ms_naming {
+    char separator;       /* between the levels of a name */
+    char other_separator; /* may stand in its place */
+    bool exact_unicode;   /* each normal form is a name of its own */
+    const char *prefix;   /* of the namespace, which may come first; borrowed, or NULL */
+};
+
+#define MS_NAMING(between) ((struct ms_naming){.separator = (between), .other_separator = '/'})
+
+struct ms_folder_table *ms_folder_table_new(struct ms_naming naming);
 void ms_folder_table_free(struct ms_folder_table **table);
 
 /* Adds a folder. If its place is known already, the name becomes an alias, which is not listed. A
@@ -27,7 +36,7 @@ void ms_folder_table_watch(struct ms_folder_table *table, const struct ms_root *
 /* Whether some paths are watched, and none has changed. */
 bool ms_folder_table_is_current(const struct ms_folder_table *table, const struct ms_root *root);
 
-/* Prefers the exact spelling, then allows INBOX in any case and any Unicode normal form. */
+/* Prefers the exact spelling, then allows INBOX in any case and what the naming allows. */
 const struct ms_folder_entry *ms_folder_table_find(const struct ms_folder_table *table,
                                                    const char *name);
 size_t ms_folder_table_size(const struct ms_folder_table *table);

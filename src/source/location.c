@@ -50,6 +50,47 @@ static enum ms_status set_inbox(struct ms_location *location, const char *value,
     return MS_OK;
 }
 
+enum ms_status ms_location_parse_character(const char *text, char *character_r,
+                                           struct ms_error *err)
+{
+    if (!g_ascii_isgraph(text[0]) || text[1] != '\0')
+        return ms_fail(err, MS_INVALID, "\"%.16s\" is not one visible ASCII character", text);
+    *character_r = text[0];
+    return MS_OK;
+}
+
+static enum ms_status set_text(char **member, const char *key, const char *value,
+                               struct ms_error *err)
+{
+    if (*value == '\0')
+        return ms_fail(err, MS_INVALID, "%s= needs a value", key);
+    g_free(*member);
+    *member = g_strdup(value);
+    return MS_OK;
+}
+
+static enum ms_status set_yarilo_option(struct ms_location *location, const char *key,
+                                        const char *value, struct ms_error *err)
+{
+    if (strcmp(key, "INDEX") == 0)
+        return set_text(&location->control, key, value, err);
+    if (strcmp(key, "INBOX") == 0)
+        return set_text(&location->inbox_root, key, value, err);
+    if (strcmp(key, "PREFIX") == 0 && g_utf8_validate(value, -1, NULL))
+        return set_text(&location->prefix, key, value, err);
+    if (strcmp(key, "SEPARATOR") == 0)
+        return ms_location_parse_character(value, &location->separator, err);
+    if (strcmp(key, "ESCAPE") == 0)
+        return ms_location_parse_character(value, &location->escape, err);
+    if (strcmp(key, "UTF-8") == 0)
+        location->utf8 = true;
+    else if (strcmp(key, "NO-NFC") == 0)
+        location->exact_unicode = true;
+    else
+        return ms_fail(err, MS_INVALID, "the location option %s is not for yarilo's store", key);
+    return MS_OK;
+}
+
 static enum ms_status set_option(struct ms_location *location, const char *option,
                                  struct ms_error *err)
 {
@@ -57,6 +98,8 @@ static enum ms_status set_option(struct ms_location *location, const char *optio
     g_autofree char *key = g_ascii_strup(option, (gssize)key_len);
     const char *value = option + key_len + (option[key_len] == '=');
 
+    if (g_ascii_strcasecmp(location->driver, "yarilo") == 0)
+        return set_yarilo_option(location, key, value, err);
     if (strcmp(key, "LAYOUT") == 0)
         return set_layout(location, value, err);
     if (strcmp(key, "INBOX") == 0)
@@ -85,6 +128,7 @@ enum ms_status ms_location_parse(const char *text, struct ms_location *location,
     const char *rest = text;
     location->driver = take_field(&rest);
     location->path = take_field(&rest);
+    location->separator = '.';
     if (*location->path == '\0')
         return ms_fail(err, MS_INVALID,
                        "\"%s\" is not a mail location: write driver:path, as in maildir:/var/vmail",
@@ -102,12 +146,28 @@ void ms_location_clear(struct ms_location *location)
     g_free(location->path);
     g_free(location->control);
     g_free(location->inbox);
+    g_free(location->inbox_root);
+    g_free(location->prefix);
     *location = (struct ms_location){0};
+}
+
+static char *escape_colons(const char *text)
+{
+    GString *escaped = g_string_new(text);
+    g_string_replace(escaped, ":", "::", 0);
+    return g_string_free(escaped, FALSE);
 }
 
 char *ms_location_format(const char *driver, const char *path, const char *options)
 {
-    g_autoptr(GString) escaped = g_string_new(path);
-    g_string_replace(escaped, ":", "::", 0);
-    return g_strconcat(driver, ":", escaped->str, options, NULL);
+    g_autofree char *escaped = escape_colons(path);
+    return g_strconcat(driver, ":", escaped, options, NULL);
+}
+
+void ms_location_add_option(GString *options, const char *key, const char *value)
+{
+    if (value == NULL)
+        return;
+    g_autofree char *escaped = escape_colons(value);
+    g_string_append_printf(options, ":%s=%s", key, escaped);
 }

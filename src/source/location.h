@@ -12,10 +12,17 @@ enum ms_layout {
 struct ms_location {
     char *driver;
     char *path;
-    char *control; /* where the UID lists are, or NULL for beside the mail */
+    char *control; /* where the UIDs are kept, or NULL for beside the mail */
     char *inbox;   /* relative to the path, or NULL for the layout's own place */
     enum ms_layout layout;
     bool utf8; /* names on disk are not modified UTF-7 */
+
+    /* Only for the yarilo driver: */
+    char *inbox_root; /* INBOX's own Maildir, anywhere; or NULL */
+    char *prefix;     /* of the personal namespace, or NULL */
+    char separator;
+    char escape; /* or 0 */
+    bool exact_unicode;
 };
 
 /* Fills a zeroed location. The caller clears it, also after a failure. */
@@ -25,3 +32,9 @@ void ms_location_clear(struct ms_location *location);
 
 /* `options` is "" or starts with a colon. The caller frees the text. */
 char *ms_location_format(const char *driver, const char *path, const char *options);
+/* Appends ":KEY=value" to such options, unless the value is NULL. */
+void ms_location_add_option(GString *options, const char *key, const char *value);
+
+/* For a separator or an escape character. */
+enum ms_status ms_location_parse_character(const char *text, char *character_r,
+                                           struct ms_error *err);

@@ -138,30 +138,24 @@ static enum ms_status maildir_list(struct ms_folder *folder, struct ms_listing *
     return MS_OK;
 }
 
-static uint64_t key_of(const struct maildir *maildir, uint32_t uid)
-{
-    const struct ms_record *record = ms_records_find(maildir->records, uid);
-    return record != NULL ? record->key : 0;
-}
-
 static enum ms_status maildir_read(struct ms_folder *folder, uint32_t uid,
                                    struct ms_stored_message *message_r, struct ms_error *err)
 {
     struct maildir *maildir = (struct maildir *)folder;
-    return ms_maildir_files_read(maildir->files, key_of(maildir, uid), folder->store->message,
-                                 message_r, err);
+    return ms_maildir_files_read(maildir->files, ms_records_key(maildir->records, uid),
+                                 folder->store->message, message_r, err);
 }
 
 static uint64_t maildir_prefetch(struct ms_folder *folder, uint32_t uid, uint64_t room)
 {
     struct maildir *maildir = (struct maildir *)folder;
-    return ms_maildir_files_prefetch(maildir->files, key_of(maildir, uid), room);
+    return ms_maildir_files_prefetch(maildir->files, ms_records_key(maildir->records, uid), room);
 }
 
 static char *maildir_describe(struct ms_folder *folder, uint32_t uid)
 {
     struct maildir *maildir = (struct maildir *)folder;
-    return ms_maildir_files_path(maildir->files, key_of(maildir, uid));
+    return ms_maildir_files_path(maildir->files, ms_records_key(maildir->records, uid));
 }
 
 const struct ms_driver ms_maildir_driver = {

@@ -115,6 +115,12 @@ static const struct file *find_file(const struct ms_maildir_files *files, uint64
     return NULL;
 }
 
+bool ms_maildir_files_has(const struct ms_maildir_files *files, uint64_t key)
+{
+    size_t holder;
+    return find_file(files, key, &holder) != NULL;
+}
+
 struct ms_maildir_files *ms_maildir_files_new(const struct ms_root *root, const char *folder_path)
 {
     struct ms_maildir_files *files = g_new0(struct ms_maildir_files, 1);

@@ -24,6 +24,9 @@ enum ms_status ms_maildir_files_stamp(const struct ms_maildir_files *files, stru
 /* Reads whichever of cur and new has changed. */
 enum ms_status ms_maildir_files_scan(struct ms_maildir_files *files, struct ms_error *err);
 
+/* Whether the last scan saw the file. */
+bool ms_maildir_files_has(const struct ms_maildir_files *files, uint64_t key);
+
 /* Of `records`, in UID order, returns those whose file the last scan saw. Where a key or a UID
  * repeats, the last wins. Unless `unknown` is NULL, the files that have no record are appended to
  * it with UID 0, in order of delivery. The caller unrefs the result. */

@@ -2,12 +2,10 @@
 
 #include <fcntl.h>
 
-#include "source/walk.h"
-
 static const char *const message_dirs[] = {"cur", "new", NULL};
 
 /* What cannot be examined counts as a folder: it then fails, where it would seem deleted. */
-static bool is_maildir(const struct ms_root *root, const char *path)
+bool ms_maildir_is_folder(const struct ms_root *root, const char *path)
 {
     for (const char *const *name = message_dirs; *name != NULL; name++) {
         g_autofree char *child = ms_path_join(path, *name);
@@ -19,17 +17,17 @@ static bool is_maildir(const struct ms_root *root, const char *path)
     return false;
 }
 
-static struct ms_walk_verdict judge_plus(const struct ms_walk *walk,
-                                         const struct ms_walk_entry *entry)
+struct ms_walk_verdict ms_maildir_judge_plus(const struct ms_walk *walk,
+                                             const struct ms_walk_entry *entry)
 {
     /* Dovecot renames a folder to "..DOVECOT-TRASHED" while it deletes it. */
     if (!entry->is_dir || entry->file_name[0] != '.' || entry->file_name[1] == '.')
         return (struct ms_walk_verdict){0};
-    bool is_folder = is_maildir(walk->root, entry->path);
+    bool is_folder = ms_maildir_is_folder(walk->root, entry->path);
     if (!is_folder) {
         /* It may be a folder in the making. */
         ms_folder_table_watch(walk->table, walk->root, entry->path);
-        is_folder = is_maildir(walk->root, entry->path);
+        is_folder = ms_maildir_is_folder(walk->root, entry->path);
     }
     return (struct ms_walk_verdict){g_strdup(entry->file_name + 1), is_folder, false};
 }
@@ -39,7 +37,7 @@ static bool is_maildir_part(const struct ms_root *root, const struct ms_walk_ent
 {
     return (g_strv_contains(message_dirs, entry->file_name) ||
             strcmp(entry->file_name, "tmp") == 0) &&
-           !is_maildir(root, entry->path);
+           !ms_maildir_is_folder(root, entry->path);
 }
 
 static struct ms_walk_verdict judge_nested(const struct ms_walk *walk,
@@ -51,7 +49,7 @@ static struct ms_walk_verdict judge_nested(const struct ms_walk *walk,
         is_maildir_part(walk->root, entry))
         return (struct ms_walk_verdict){0};
     return (struct ms_walk_verdict){g_strdup(name + (name[0] == '.')),
-                                    is_maildir(walk->root, entry->path), true};
+                                    ms_maildir_is_folder(walk->root, entry->path), true};
 }
 
 /* Sync tools keep INBOX in a subdirectory. It comes first, even if the root has a cur as well. */
@@ -60,7 +58,7 @@ static void add_nested_inbox(const struct ms_root *root, struct ms_folder_table 
     static const char *const spellings[] = {"INBOX", "Inbox", "inbox"};
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
         g_autofree char *place = ms_root_resolve(root, spellings[i]);
-        if (place != NULL && is_maildir(root, place))
+        if (place != NULL && ms_maildir_is_folder(root, place))
             ms_folder_table_add(table, MS_INBOX, place);
     }
 }
@@ -69,16 +67,21 @@ static enum ms_status find_folders(const struct ms_root *root, const struct ms_l
                                    struct ms_folder_table **table_r, struct ms_error *err)
 {
     bool nested = location->layout == MS_LAYOUT_FS;
-    *table_r = ms_folder_table_new(nested ? '/' : '.');
+    *table_r = ms_folder_table_new(MS_NAMING(nested ? '/' : '.'));
     const char *inbox = location->inbox != NULL ? location->inbox : "";
     ms_folder_table_watch(*table_r, root, inbox);
     if (nested && location->inbox == NULL)
         add_nested_inbox(root, *table_r);
     /* The root's "new" may be a folder of that name. */
-    if (is_maildir(root, inbox) && (*inbox != '\0' || !is_maildir(root, "new")))
+    if (ms_maildir_is_folder(root, inbox) && (*inbox != '\0' || !ms_maildir_is_folder(root, "new")))
         ms_folder_table_add(*table_r, MS_INBOX, inbox);
 
-    struct ms_walk walk = {root, *table_r, location->utf8, nested ? judge_nested : judge_plus};
+    struct ms_walk walk = {
+        .root = root,
+        .table = *table_r,
+        .utf8 = location->utf8,
+        .judge = nested ? judge_nested : ms_maildir_judge_plus,
+    };
     return ms_walk_folders(&walk, err);
 }
 

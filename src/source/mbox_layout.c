@@ -55,14 +55,15 @@ static struct ms_walk_verdict judge(const struct ms_walk *walk, const struct ms_
 static enum ms_status find_folders(const struct ms_root *root, const struct ms_location *location,
                                    struct ms_folder_table **table_r, struct ms_error *err)
 {
-    *table_r = ms_folder_table_new('/');
+    *table_r = ms_folder_table_new(MS_NAMING('/'));
     if (!S_ISDIR(root->info.st_mode)) {
         ms_folder_table_add(*table_r, MS_INBOX, "");
         return MS_OK;
     }
     if (location->inbox != NULL && holds_mail(root, location->inbox, true))
         ms_folder_table_add(*table_r, MS_INBOX, location->inbox);
-    return ms_walk_folders(&(struct ms_walk){root, *table_r, location->utf8, judge}, err);
+    struct ms_walk walk = {.root = root, .table = *table_r, .utf8 = location->utf8, .judge = judge};
+    return ms_walk_folders(&walk, err);
 }
 
 const char *ms_mbox_detect(const struct ms_root *root)

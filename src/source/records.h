@@ -26,4 +26,11 @@ int ms_record_compare(const void *left, const void *right);
 /* Searches records that are in UID order. NULL if none has the UID. */
 const struct ms_record *ms_records_find(const GArray *records, uint32_t uid);
 
+/* The key of that record, or 0. */
+static inline uint64_t ms_records_key(const GArray *records, uint32_t uid)
+{
+    const struct ms_record *record = ms_records_find(records, uid);
+    return record != NULL ? record->key : 0;
+}
+
 void ms_records_add_uids(const GArray *records, struct ms_uids *uids);

@@ -1,9 +1,10 @@
 #include "source/root.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/vfs.h>
+
+#include "base/filesystem.h"
 
 enum {
     READ_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY
@@ -11,18 +12,8 @@ enum {
 
 static bool is_remote(int fd)
 {
-    static const uint32_t remote_types[] = {
-        NFS_SUPER_MAGIC,  CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,  CEPH_SUPER_MAGIC,
-        FUSE_SUPER_MAGIC, V9FS_MAGIC,       OCFS2_SUPER_MAGIC,
-    };
     struct statfs info;
-    if (fstatfs(fd, &info) < 0)
-        return true;
-    for (size_t i = 0; i < G_N_ELEMENTS(remote_types); i++) {
-        if ((uint32_t)info.f_type == remote_types[i])
-            return true;
-    }
-    return false;
+    return fstatfs(fd, &info) < 0 || ms_filesystem_may_be_remote((uint32_t)info.f_type);
 }
 
 enum ms_status ms_root_refresh(struct ms_root *root, struct ms_error *err)

@@ -11,7 +11,8 @@ enum {
     KEPT_BUFFER_MAX_BYTES = 4 << 20,
 };
 
-static const struct ms_driver *const drivers[] = {&ms_maildir_driver, &ms_mbox_driver};
+static const struct ms_driver *const drivers[] = {&ms_maildir_driver, &ms_mbox_driver,
+                                                  &ms_yarilo_driver};
 
 struct ms_source {
     const struct ms_driver *driver;
@@ -56,7 +57,7 @@ char ms_source_separator(const char *location)
     const struct ms_driver *driver = NULL;
     struct ms_error ignored;
     parse_location(location, &parsed, &driver, &ignored);
-    return driver == &ms_mbox_driver || parsed.layout == MS_LAYOUT_FS ? '/' : '.';
+    return driver == &ms_mbox_driver || parsed.layout == MS_LAYOUT_FS ? '/' : parsed.separator;
 }
 
 enum ms_status ms_source_detect(const char *path, char **location_r, struct ms_error *err)
@@ -69,7 +70,7 @@ enum ms_status ms_source_detect(const char *path, char **location_r, struct ms_e
         return ms_fail_errno(err, "read %s", path);
 
     for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++) {
-        const char *options = drivers[i]->detect(&root);
+        const char *options = drivers[i]->detect != NULL ? drivers[i]->detect(&root) : NULL;
         if (options != NULL) {
             *location_r = ms_location_format(drivers[i]->name, absolute, options);
             return MS_OK;
@@ -107,6 +108,7 @@ enum ms_status ms_source_open(const char *location, const char *state_dir,
         .state_dir = g_strdup(state_dir),
         .root = MS_ROOT_INIT(parsed.path),
         .control = MS_ROOT_INIT(parsed.control),
+        .inbox = MS_ROOT_INIT(parsed.inbox_root),
         .message = g_string_new(NULL),
     };
     parsed = (struct ms_location){0};
@@ -124,6 +126,7 @@ void ms_source_close(struct ms_source **source)
     ms_folder_table_free(&(*source)->table);
     ms_root_clear(&store->root);
     ms_root_clear(&store->control);
+    ms_root_clear(&store->inbox);
     ms_location_clear(&store->location);
     g_string_free(store->message, TRUE);
     g_free(store->state_dir);

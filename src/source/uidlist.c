@@ -5,6 +5,7 @@
  * needs no lock, as long as it leaves out an unfinished last line. */
 #include "source/uidlist.h"
 
+#include "source/identity.h"
 #include "source/lines.h"
 #include "source/maildir_files.h"
 
@@ -100,15 +101,6 @@ static void read_records(struct ms_lines *lines, unsigned version, GArray *recor
         g_array_sort(records, ms_record_compare);
 }
 
-/* For a list that has no GUID. Every process arrives at the same one. */
-static void derive_guid(struct ms_mailbox_id *id, const char *path)
-{
-    g_autofree char *seed = g_strdup_printf("%u %s", id->uidvalidity, path);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, seed, -1);
-    memcpy(id->guid, hash, MS_GUID_LEN);
-    id->guid_is_ours = true;
-}
-
 enum ms_status ms_uidlist_read(const struct ms_root *root, const char *path, GArray *records,
                                struct ms_uidlist *list_r, struct ms_error *err)
 {
@@ -132,6 +124,6 @@ enum ms_status ms_uidlist_read(const struct ms_root *root, const char *path, GAr
         return ms_fail(err, MS_FAILED, "%s/%s does not start with a header of version 1 or 3",
                        root->path, path);
     if (list_r->id.guid[0] == '\0')
-        derive_guid(&list_r->id, path);
+        ms_identity_derive_guid(&list_r->id, path);
     return MS_OK;
 }

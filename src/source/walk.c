@@ -23,7 +23,7 @@ static void collect(void *children, const char *name, unsigned char type)
 }
 
 /* Sync tools write UTF-8 and plain "&" where Dovecot would not, so what does not decode stays. */
-static char *decode_level(const char *level, bool utf8)
+char *ms_walk_decode(const char *level, bool utf8)
 {
     if (utf8 || strchr(level, '&') == NULL)
         return g_strdup(level);
@@ -77,8 +77,9 @@ static enum ms_status walk_child(struct progress *progress, struct parent dir,
     g_autofree char *level = verdict.level;
     if (level == NULL)
         return MS_OK;
-    g_autofree char *decoded = decode_level(level, walk->utf8);
-    g_autofree char *name = ms_path_join(dir.name, decoded);
+    g_autofree char *decoded = ms_walk_decode(level, walk->utf8);
+    g_autofree char *renamed = walk->rename != NULL ? walk->rename(decoded, walk->context) : NULL;
+    g_autofree char *name = ms_path_join(dir.name, renamed != NULL ? renamed : decoded);
 
     if (verdict.is_folder && target != NULL) {
         g_ptr_array_add(progress->links, g_strdup(name));

@@ -23,7 +23,14 @@ struct ms_walk {
     struct ms_folder_table *table;
     bool utf8;
     struct ms_walk_verdict (*judge)(const struct ms_walk *walk, const struct ms_walk_entry *entry);
+    /* Optional. Makes a new string from a decoded level, for a store that spells names its own way.
+     */
+    char *(*rename)(const char *level, const void *context);
+    const void *context;
 };
+
+/* A name on disk in UTF-8. The caller frees it. */
+char *ms_walk_decode(const char *level, bool utf8);
 
 /* Watches the directories that it reads. A link to a folder becomes an alias of that folder. */
 enum ms_status ms_walk_folders(const struct ms_walk *walk, struct ms_error *err);

@@ -30,7 +30,7 @@ START_TEST(each_key_reaches_its_setting)
                          "  fts_flatcurve_optimize_limit: 0\n",
                    &config, &err));
     ck_assert_str_eq(config->engine, "flatcurve");
-    ck_assert_str_eq(config->listen, "unix:/s");
+    ck_assert_str_eq(config->listen[0], "unix:/s");
     ck_assert_str_eq(config->mail_location, "maildir:/m/%d/%n:LAYOUT=fs");
     ck_assert_str_eq(config->index_root, "/i/%u");
     ck_assert_str_eq(config->state_dir, "/state");
@@ -70,7 +70,7 @@ START_TEST(reads_files_as_people_save_them)
                            (const char *const[]){"en", "de", NULL}));
     ck_assert_uint_eq(config->index_workers, 3);
     ck_assert(config->search_strict);
-    ck_assert_str_eq(config->listen, "unix:/run/mailseek/mailseek.sock");
+    ck_assert_str_eq(config->listen[0], "unix:/run/mailseek/mailseek.sock");
     ck_assert_str_eq(config->state_dir, "/var/lib/mailseek");
     ck_assert_ptr_null(config->index_root);
 }
@@ -132,7 +132,7 @@ static const struct {
     {START "  fts_autoindex_exclude: ['[z-a]']\n", "a bad range"},
     {START "  fts_autoindex_exclude: ['\\Trahs']\n", "no special-use flag such as \\Trash"},
     {START "  languages: []\n", "at least one language"},
-    {START "  fts_listen: :9106\n", "not of the form unix:PATH"},
+    {START "  fts_listen: \":9106\"\n", "fts_allow_networks: ["},
     {START "  fts_state_dir: state\n", "not an absolute path"},
     {START "  fts_index_root: ~/fts/%u\n", "not an absolute path"},
     {START "  fts_mail_location: mdbox:/m/%u\n", "m.yaml:3: fts_mail_location: "},

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/spelling.h"
 #include "client/transport.h"
-#include "service/config.h"
+#include "service/network.h"
 
 static enum ms_status open_daemon(const struct options *options, struct session *session,
                                   struct ms_error *err)
@@ -18,8 +18,10 @@ static enum ms_status open_daemon(const struct options *options, struct session 
     struct mailseek_options limits = MAILSEEK_OPTIONS_INIT;
     limits.call_timeout_ms += config->scan_time_ms;
     limits.long_timeout_ms = 0;
+    g_autofree char *address = NULL;
+    MS_TRY(ms_network_own_address(config, &address, err));
     struct mailseek_error failure;
-    if (mailseek_open(config->listen, &limits, &session->client, &failure) != MAILSEEK_OK)
+    if (mailseek_open(address, &limits, &session->client, &failure) != MAILSEEK_OK)
         return session_explain(session, &failure, err);
     return MS_OK;
 }

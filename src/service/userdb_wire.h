@@ -1,0 +1,18 @@
+/* One question to yarilo's auth master, on a connection of its own. */
+#pragma once
+
+#include "service/userdb.h"
+
+struct ms_userdb_deadlines {
+    uint32_t connect_ms; /* to the end of the greeting */
+    uint32_t answer_ms;
+};
+
+#define MS_USERDB_DEADLINES ((struct ms_userdb_deadlines){5000, 10000})
+
+/* MS_NOT_FOUND for an unknown user, and MS_FAILED for all other trouble. On MS_OK the caller clears
+ * *entry_r. */
+enum ms_status ms_userdb_ask(const char *address, const char *user,
+                             struct ms_userdb_deadlines deadlines, struct ms_userdb_entry *entry_r,
+                             struct ms_error *err);
+void ms_userdb_entry_clear(struct ms_userdb_entry *entry);
