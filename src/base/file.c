@@ -128,3 +128,11 @@ enum ms_status ms_list_dir(const char *path, GPtrArray **names_r, struct ms_erro
     *names_r = g_steal_pointer(&names);
     return MS_OK;
 }
+
+bool ms_fd_is_path(int fd, const char *path)
+{
+    struct stat held;
+    struct stat named;
+    return fd >= 0 && fstat(fd, &held) == 0 && stat(path, &named) == 0 &&
+           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}

@@ -27,3 +27,6 @@ uint64_t ms_tree_size(const char *path);
 /* The entries of a directory, in no order. A missing directory has none. The caller owns the
  * array, which owns its strings. */
 enum ms_status ms_list_dir(const char *path, GPtrArray **names_r, struct ms_error *err);
+
+/* Whether the path leads to the very file that is open. False also if `fd` is -1. */
+bool ms_fd_is_path(int fd, const char *path);

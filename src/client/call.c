@@ -79,7 +79,7 @@ void ms_call_add_scope(struct ms_call *call, const struct mailseek_mailbox *mail
         add_mailbox_fields(call, (struct mailseek_mailbox){0});
 }
 
-enum mailseek_status ms_call_run(struct ms_call *call, struct mailseek_error *err)
+enum mailseek_status ms_call_end_line(struct ms_call *call, struct mailseek_error *err)
 {
     if (call->mistake != NULL)
         return ms_client_fail(err, MAILSEEK_INVALID, "%s", call->mistake);
@@ -89,12 +89,27 @@ enum mailseek_status ms_call_run(struct ms_call *call, struct mailseek_error *er
     ms_buffer_append_text(&call->request, "\n");
     if (call->request.failed)
         return ms_client_no_memory(err);
+    return MAILSEEK_OK;
+}
 
-    struct ms_exchange exchange = {call->request.text, call->request.len, "OK", {0}};
+enum mailseek_status ms_call_run(struct ms_call *call, struct mailseek_error *err)
+{
+    MS_CLIENT_TRY(ms_call_end_line(call, err));
+    struct ms_exchange exchange = {call->request.text, call->request.len, "OK", {0},
+                                   call->payload,      call->payload_len};
     enum mailseek_status status =
         ms_client_exchange(call->client, &exchange, call->timeout_ms, err);
     call->reply = exchange.reply;
     if (status == MAILSEEK_OK && call->reply.len >= strlen("OK\t"))
         call->fields = call->reply.text + strlen("OK\t");
     return status;
+}
+
+char *ms_call_find_field(struct ms_call *call, const char *key)
+{
+    for (char *field; (field = strsep(&call->fields, "\t")) != NULL;) {
+        if (strcmp(strsep(&field, "="), key) == 0 && field != NULL)
+            return field;
+    }
+    return NULL;
 }

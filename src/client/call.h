@@ -15,6 +15,8 @@ struct ms_call {
     uint32_t timeout_ms; /* the client's call_timeout_ms, unless the caller changes it */
     const char *mistake; /* the first bad argument */
     struct ms_buffer request;
+    const void *payload; /* raw bytes that follow the line */
+    size_t payload_len;
     struct ms_buffer reply; /* after MAILSEEK_OK, the whole line */
     char *fields;           /* the part of it after "OK" and a TAB; NULL if there is none */
 };
@@ -34,4 +36,8 @@ void ms_call_add_mailbox(struct ms_call *call, const struct mailseek_mailbox *ma
 /* The same, but NULL means all folders. */
 void ms_call_add_scope(struct ms_call *call, const struct mailseek_mailbox *mailbox);
 
+/* Checks the line and adds its LF, for a caller that sends it itself. */
+enum mailseek_status ms_call_end_line(struct ms_call *call, struct mailseek_error *err);
 enum mailseek_status ms_call_run(struct ms_call *call, struct mailseek_error *err);
+/* Uses up the reply's fields as far as "key=", and returns its value, or NULL. */
+char *ms_call_find_field(struct ms_call *call, const char *key);

@@ -6,11 +6,11 @@
 #include "client/verbs.h"
 
 enum {
-    /* A poll follows after a quarter of the time waited so far: one new message is seen within
-     * milliseconds, and a long pass costs ten requests a second. */
-    POLL_FRACTION = 4,
-    POLL_PAUSE_MAX_MS = 100,
-    POLL_TIMEOUT_MIN_MS = 1000,
+    /* A wait holds a connection, which other threads may be queuing for. */
+    WAIT_MAX_MS = 500,
+    /* For a daemon that answers without waiting, as yarilo's own does. */
+    POLL_PAUSE_MS = 20,
+    REPLY_TIMEOUT_MIN_MS = 1000,
 };
 
 /* A folder, and the UID that its checkpoint must reach. */
@@ -28,16 +28,23 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high)
     return value < low ? low : value;
 }
 
-/* A daemon that hangs must not hold us for much longer than one that lags. */
-static enum mailseek_status poll_checkpoint(const struct goal *goal, int64_t deadline,
-                                            uint32_t *checkpoint_r, struct mailseek_error *err)
+/* Waits for the checkpoint to rise, which is what the stall rule goes by. A daemon that hangs must
+ * not hold us for much longer than one that lags. */
+static enum mailseek_status await_progress(const struct goal *goal, int64_t stall, int64_t deadline,
+                                           uint32_t *checkpoint, struct mailseek_error *err)
 {
+    int64_t start = ms_clock_now();
     uint32_t call_timeout = ms_client_options(goal->client)->call_timeout_ms;
-    int64_t timeout = clamp(deadline - ms_clock_now(), POLL_TIMEOUT_MIN_MS, UINT32_MAX);
+    int64_t wait_ms = clamp((stall < deadline ? stall : deadline) - start, 1, WAIT_MAX_MS);
+    int64_t timeout = clamp(deadline - start, REPLY_TIMEOUT_MIN_MS, INT32_MAX);
     if (call_timeout != 0 && call_timeout < timeout)
         timeout = call_timeout;
-    return ms_client_checkpoint(goal->client, goal->user, goal->mailbox, (uint32_t)timeout,
-                                checkpoint_r, NULL, err);
+    struct ms_wait wait = {*checkpoint + 1, (uint32_t)wait_ms, (uint32_t)(timeout + wait_ms)};
+    MS_CLIENT_TRY(
+        ms_client_checkpoint(goal->client, goal->user, goal->mailbox, wait, checkpoint, NULL, err));
+    if (*checkpoint < wait.uid)
+        ms_clock_pause(clamp(start + wait_ms - ms_clock_now(), 0, POLL_PAUSE_MS));
+    return MAILSEEK_OK;
 }
 
 /* *checkpoint is the last one seen, before the call and after it. */
@@ -47,14 +54,18 @@ static enum mailseek_status wait_for_goal(const struct goal *goal, uint32_t *che
     if (*checkpoint >= goal->uid)
         return MAILSEEK_OK;
     const struct mailseek_options *options = ms_client_options(goal->client);
-    int64_t start = ms_clock_now();
     int64_t deadline = ms_deadline_in(options->search_timeout_ms);
-    MS_CLIENT_TRY(mailseek_prepend(goal->client, goal->user, goal->mailbox, goal->uid, err));
+    bool pushed_only;
+    MS_CLIENT_TRY(
+        ms_client_prepend(goal->client, goal->user, goal->mailbox, goal->uid, &pushed_only, err));
+    if (pushed_only)
+        return ms_client_fail(err, MAILSEEK_LAGGING,
+                              "the index is at UID %u of %u, and the rest must be pushed",
+                              *checkpoint, goal->uid);
 
     for (int64_t stall = ms_deadline_in(options->stall_timeout_ms);;) {
-        ms_clock_pause(clamp((ms_clock_now() - start) / POLL_FRACTION, 1, POLL_PAUSE_MAX_MS));
         uint32_t previous = *checkpoint;
-        MS_CLIENT_TRY(poll_checkpoint(goal, deadline, checkpoint, err));
+        MS_CLIENT_TRY(await_progress(goal, stall, deadline, checkpoint, err));
         if (*checkpoint >= goal->uid)
             return MAILSEEK_OK;
         if (*checkpoint > previous)

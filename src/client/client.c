@@ -94,6 +94,11 @@ const struct mailseek_options *ms_client_options(const struct mailseek *client)
     return &client->options;
 }
 
+struct ms_pool *ms_client_pool(const struct mailseek *client)
+{
+    return client->pool;
+}
+
 static enum mailseek_status run_transport(const struct mailseek *client,
                                           struct ms_exchange *exchange, struct mailseek_error *err)
 {

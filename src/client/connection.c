@@ -15,7 +15,7 @@ enum {
     LATER_READS = 256 * 1024,
 };
 
-static enum mailseek_status fail_io(int cause, struct mailseek_error *err)
+enum mailseek_status ms_connection_fail(int cause, struct mailseek_error *err)
 {
     if (cause == ETIMEDOUT)
         return ms_client_fail(err, MAILSEEK_TIMEOUT, "the daemon did not answer in time");
@@ -23,7 +23,7 @@ static enum mailseek_status fail_io(int cause, struct mailseek_error *err)
     return ms_client_fail(err, MAILSEEK_DISCONNECTED, "the connection to the daemon broke: %m");
 }
 
-static bool may_try_again(int cause)
+bool ms_connection_may_try_again(int cause)
 {
     return cause == EAGAIN || cause == EINTR;
 }
@@ -38,9 +38,10 @@ static enum mailseek_status send_all(int fd, const char *data, size_t len, int64
             len -= (size_t)sent;
             continue;
         }
-        int cause = may_try_again(errno) ? ms_deadline_poll(fd, POLLOUT, deadline) : errno;
+        int cause =
+            ms_connection_may_try_again(errno) ? ms_deadline_poll(fd, POLLOUT, deadline) : errno;
         if (cause != 0)
-            return fail_io(cause, err);
+            return ms_connection_fail(cause, err);
     }
     return MAILSEEK_OK;
 }
@@ -56,7 +57,7 @@ static enum mailseek_status receive_some(int fd, struct ms_buffer *buffer, int64
     for (;;) {
         int cause = ms_deadline_poll(fd, POLLIN, deadline);
         if (cause != 0)
-            return fail_io(cause, err);
+            return ms_connection_fail(cause, err);
         ssize_t len = recv(fd, room, size, 0);
         if (len > 0) {
             ms_buffer_commit(buffer, (size_t)len);
@@ -64,8 +65,8 @@ static enum mailseek_status receive_some(int fd, struct ms_buffer *buffer, int64
         }
         if (len == 0)
             return ms_client_fail(err, MAILSEEK_DISCONNECTED, "the daemon closed the connection");
-        if (!may_try_again(errno))
-            return fail_io(errno, err);
+        if (!ms_connection_may_try_again(errno))
+            return ms_connection_fail(errno, err);
     }
 }
 
@@ -113,6 +114,7 @@ enum mailseek_status ms_connection_exchange(int fd, struct ms_exchange *exchange
                                             struct mailseek_error *err)
 {
     MS_CLIENT_TRY(send_all(fd, exchange->request, exchange->request_len, deadline, err));
+    MS_CLIENT_TRY(send_all(fd, exchange->payload, exchange->payload_len, deadline, err));
     MS_CLIENT_TRY(receive_line(fd, &exchange->reply, deadline, err));
     return ms_exchange_judge(exchange, err);
 }
@@ -120,7 +122,7 @@ enum mailseek_status ms_connection_exchange(int fd, struct ms_exchange *exchange
 struct ms_exchange ms_exchange_hello(void)
 {
     static const char request[] = MS_VERSION_REQUEST "\n";
-    return (struct ms_exchange){request, sizeof request - 1, MS_VERSION_REPLY, {0}};
+    return (struct ms_exchange){request, sizeof request - 1, .success = MS_VERSION_REPLY};
 }
 
 enum mailseek_status ms_connection_open(const struct ms_address *address, int64_t deadline,

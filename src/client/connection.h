@@ -12,6 +12,8 @@ struct ms_exchange {
     size_t request_len;
     const char *success;    /* the fields that a good reply starts with */
     struct ms_buffer reply; /* without its LF; the caller clears it */
+    const void *payload;    /* follows the request */
+    size_t payload_len;
 };
 
 /* The exchange of VERSION. */
@@ -20,6 +22,10 @@ struct ms_exchange ms_exchange_hello(void);
 /* Connects and shakes hands. On MAILSEEK_OK the caller closes *fd_r. */
 enum mailseek_status ms_connection_open(const struct ms_address *address, int64_t deadline,
                                         int *fd_r, struct mailseek_error *err);
+
+/* Each takes the errno of a failed send, receive or wait. */
+bool ms_connection_may_try_again(int cause);
+enum mailseek_status ms_connection_fail(int cause, struct mailseek_error *err);
 
 /* False if the peer has hung up, or has said something that nobody asked for. */
 bool ms_connection_is_idle(int fd);

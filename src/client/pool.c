@@ -129,15 +129,21 @@ static void drop(int *fd)
     *fd = -1;
 }
 
+static enum mailseek_status connect_if_needed(const struct ms_pool *pool, int *fd,
+                                              struct mailseek_error *err)
+{
+    if (*fd >= 0)
+        return MAILSEEK_OK;
+    int64_t deadline = ms_deadline_in(pool->options->connect_timeout_ms);
+    return ms_connection_open(&pool->address, deadline, fd, err);
+}
+
 /* Connects if *fd is -1, and leaves it -1 if the connection is of no further use. */
 static enum mailseek_status attempt(const struct ms_pool *pool, int *fd,
                                     struct ms_exchange *exchange, uint32_t timeout_ms,
                                     struct mailseek_error *err)
 {
-    if (*fd < 0) {
-        int64_t deadline = ms_deadline_in(pool->options->connect_timeout_ms);
-        MS_CLIENT_TRY(ms_connection_open(&pool->address, deadline, fd, err));
-    }
+    MS_CLIENT_TRY(connect_if_needed(pool, fd, err));
     enum mailseek_status status =
         ms_connection_exchange(*fd, exchange, ms_deadline_in(timeout_ms), err);
     if (status != MAILSEEK_OK && status != MAILSEEK_REFUSED)
@@ -145,16 +151,39 @@ static enum mailseek_status attempt(const struct ms_pool *pool, int *fd,
     return status;
 }
 
+/* As acquire(), but a socket that the daemon has closed is -1 too. */
+static enum mailseek_status take_place(struct ms_pool *pool, int *fd_r, struct mailseek_error *err)
+{
+    if (!acquire(pool, fd_r))
+        return ms_client_fail(err, MAILSEEK_NO_FREE_CONNECTION,
+                              "no free connection: all %u stayed in use for %u ms",
+                              pool->options->max_conns, pool->options->wait_timeout_ms);
+    if (*fd_r >= 0 && !ms_connection_is_idle(*fd_r))
+        drop(fd_r);
+    return MAILSEEK_OK;
+}
+
+enum mailseek_status ms_pool_borrow(struct ms_pool *pool, int *fd_r, struct mailseek_error *err)
+{
+    MS_CLIENT_TRY(take_place(pool, fd_r, err));
+    enum mailseek_status status = connect_if_needed(pool, fd_r, err);
+    if (status != MAILSEEK_OK)
+        release(pool, *fd_r = -1);
+    return status;
+}
+
+void ms_pool_give_back(struct ms_pool *pool, int fd, bool sound)
+{
+    if (!sound)
+        drop(&fd);
+    release(pool, fd);
+}
+
 enum mailseek_status ms_pool_exchange(struct ms_pool *pool, struct ms_exchange *exchange,
                                       uint32_t timeout_ms, struct mailseek_error *err)
 {
     int fd;
-    if (!acquire(pool, &fd))
-        return ms_client_fail(err, MAILSEEK_NO_FREE_CONNECTION,
-                              "no free connection: all %u stayed in use for %u ms",
-                              pool->options->max_conns, pool->options->wait_timeout_ms);
-    if (fd >= 0 && !ms_connection_is_idle(fd))
-        drop(&fd);
+    MS_CLIENT_TRY(take_place(pool, &fd, err));
     bool reused = fd >= 0;
     enum mailseek_status status = attempt(pool, &fd, exchange, timeout_ms, err);
     /* The daemon may have closed it just as we sent. Every verb is safe to repeat. */

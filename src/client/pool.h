@@ -13,3 +13,8 @@ void ms_pool_free(struct ms_pool **pool);
 /* Waits for a connection, first come first served. The timeout starts once there is one. */
 enum mailseek_status ms_pool_exchange(struct ms_pool *pool, struct ms_exchange *exchange,
                                       uint32_t timeout_ms, struct mailseek_error *err);
+
+/* The same wait, for a caller that does its own talking. On MAILSEEK_OK it gives the connection
+ * back in the end, as sound only if every request has had its reply. */
+enum mailseek_status ms_pool_borrow(struct ms_pool *pool, int *fd_r, struct mailseek_error *err);
+void ms_pool_give_back(struct ms_pool *pool, int fd, bool sound);

@@ -151,6 +151,8 @@ static bool read_folder_field(struct parser *parser, const char *key, char *valu
         return read_uids(parser, value, &folder->definite);
     if (is(key, "maybe"))
         return read_uids(parser, value, &folder->maybe);
+    if (is(key, "wanted"))
+        return read_uids(parser, value, &folder->wanted);
     if (is(key, "scores"))
         return read_scores(parser, value);
     return true;
@@ -182,6 +184,8 @@ static bool read_summary_field(struct mailseek_summary *summary, const char *key
         return ms_number_parse_u32(value, &summary->total);
     if (is(key, "unsettled"))
         return ms_number_parse_u32(value, &summary->unsettled);
+    if (is(key, "pushed_only"))
+        summary->pushed_only = is(value, "1");
     if (is(key, "index_bytes"))
         return ms_number_parse(value, UINT64_MAX, &summary->index_bytes);
     return true;

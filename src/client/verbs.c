@@ -41,12 +41,22 @@ enum mailseek_status mailseek_index(struct mailseek *client, const char *user,
     return ms_call_run(&call, err);
 }
 
+enum mailseek_status ms_client_prepend(struct mailseek *client, const char *user,
+                                       const struct mailseek_mailbox *mailbox, uint32_t max_uid,
+                                       bool *pushed_only_r, struct mailseek_error *err)
+{
+    MS_AUTO_CALL struct ms_call call = begin_with_uid(client, "PREPEND", user, mailbox, max_uid);
+    MS_CLIENT_TRY(ms_call_run(&call, err));
+    *pushed_only_r = ms_call_find_field(&call, "pushed_only") != NULL;
+    return MAILSEEK_OK;
+}
+
 enum mailseek_status mailseek_prepend(struct mailseek *client, const char *user,
                                       const struct mailseek_mailbox *mailbox, uint32_t max_uid,
                                       struct mailseek_error *err)
 {
-    MS_AUTO_CALL struct ms_call call = begin_with_uid(client, "PREPEND", user, mailbox, max_uid);
-    return ms_call_run(&call, err);
+    bool pushed_only;
+    return ms_client_prepend(client, user, mailbox, max_uid, &pushed_only, err);
 }
 
 enum mailseek_status mailseek_expunge(struct mailseek *client, const char *user,
@@ -65,12 +75,16 @@ static bool take_number(char **fields, uint32_t *number_r)
 
 enum mailseek_status ms_client_checkpoint(struct mailseek *client, const char *user,
                                           const struct mailseek_mailbox *mailbox,
-                                          uint32_t timeout_ms, uint32_t *checkpoint_r,
+                                          struct ms_wait wait, uint32_t *checkpoint_r,
                                           uint32_t *checksum_r, struct mailseek_error *err)
 {
     MS_AUTO_CALL struct ms_call call = ms_call_begin(client, "STATUS", MS_CALL_PLAIN, user);
     ms_call_add_mailbox(&call, mailbox);
-    call.timeout_ms = timeout_ms;
+    if (wait.ms > 0) {
+        ms_call_add_number(&call, "wait_uid=", wait.uid);
+        ms_call_add_number(&call, "wait_ms=", wait.ms);
+    }
+    call.timeout_ms = wait.timeout_ms;
     uint32_t checkpoint = 0;
     uint32_t checksum = 0;
     enum mailseek_status status = ms_call_run(&call, err);
@@ -91,8 +105,20 @@ enum mailseek_status mailseek_checkpoint(struct mailseek *client, const char *us
                                          uint32_t *checkpoint_r, uint32_t *checksum_r,
                                          struct mailseek_error *err)
 {
-    return ms_client_checkpoint(client, user, mailbox, ms_client_options(client)->call_timeout_ms,
-                                checkpoint_r, checksum_r, err);
+    struct ms_wait wait = {.timeout_ms = ms_client_options(client)->call_timeout_ms};
+    return ms_client_checkpoint(client, user, mailbox, wait, checkpoint_r, checksum_r, err);
+}
+
+enum mailseek_status mailseek_wait(struct mailseek *client, const char *user,
+                                   const struct mailseek_mailbox *mailbox, uint32_t uid,
+                                   uint32_t wait_ms, uint32_t *checkpoint_r,
+                                   struct mailseek_error *err)
+{
+    struct ms_wait wait = {uid, wait_ms < MS_WAIT_MAX_MS ? wait_ms : MS_WAIT_MAX_MS,
+                           ms_client_options(client)->call_timeout_ms};
+    if (wait.timeout_ms != 0 && wait.timeout_ms < UINT32_MAX - wait.ms)
+        wait.timeout_ms += wait.ms;
+    return ms_client_checkpoint(client, user, mailbox, wait, checkpoint_r, NULL, err);
 }
 
 static enum mailseek_status run_long(struct ms_call *call, struct mailseek_error *err)
@@ -149,9 +175,9 @@ enum mailseek_status mailseek_lookup(struct mailseek *client, const char *user,
     return MAILSEEK_OK;
 }
 
-static enum mailseek_status run_for_result(struct ms_call *call, bool one_folder,
-                                           struct mailseek_result **result_r,
-                                           struct mailseek_error *err)
+enum mailseek_status ms_call_run_for_result(struct ms_call *call, bool one_folder,
+                                            struct mailseek_result **result_r,
+                                            struct mailseek_error *err)
 {
     MS_CLIENT_TRY(ms_call_run(call, err));
     MS_CLIENT_TRY(ms_result_parse(ms_buffer_steal(&call->reply), result_r, err));
@@ -170,7 +196,7 @@ enum mailseek_status mailseek_folders(struct mailseek *client, const char *user,
     MS_AUTO_CALL struct ms_call call = ms_call_begin(client, "FOLDERS", MS_CALL_ESCAPED, user);
     if (mailbox != NULL)
         ms_call_add_mailbox(&call, mailbox);
-    return run_for_result(&call, mailbox != NULL, result_r, err);
+    return ms_call_run_for_result(&call, mailbox != NULL, result_r, err);
 }
 
 static void add_search(struct ms_call *call, const struct mailseek_search *search)
@@ -208,7 +234,7 @@ enum mailseek_status ms_client_search(struct mailseek *client, const char *user,
     add_search(&call, &ours);
     if (min_checkpoint > 0)
         ms_call_add_number(&call, "min_checkpoint=", min_checkpoint);
-    return run_for_result(&call, mailbox != NULL, result_r, err);
+    return ms_call_run_for_result(&call, mailbox != NULL, result_r, err);
 }
 
 enum mailseek_status mailseek_search(struct mailseek *client, const char *user,

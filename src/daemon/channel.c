@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "base/file.h"
+#include "proto/line.h"
 
 enum {
     LENGTHS_BYTES = 2 * sizeof(uint32_t),
@@ -50,9 +51,11 @@ void ms_channel_put_task(struct evbuffer *output, const struct ms_task *task)
     ms_put_varint(frame, task->bulk);
     ms_put_varint(frame, task->max_backlog);
     ms_uids_encode(&task->uids, frame);
-    frame_end_head(frame, task->line.len);
+    frame_end_head(frame, task->text != NULL ? evbuffer_get_length(task->text) : task->line.len);
     evbuffer_add(output, frame->str, frame->len);
-    if (task->line.len > 0)
+    if (task->text != NULL)
+        evbuffer_add_buffer(output, task->text);
+    else if (task->line.len > 0)
         evbuffer_add(output, task->line.data, task->line.len);
 }
 
@@ -68,10 +71,14 @@ static bool receive_all(int fd, void *to, size_t len)
     return true;
 }
 
+/* A process asleep in read() is also woken, for nothing, when its peer reads. */
+bool ms_channel_await_task(int fd, int timeout_ms)
+{
+    return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms) != 0;
+}
+
 bool ms_channel_read_task(int fd, GString *frame, struct ms_task *task_r)
 {
-    /* A process asleep in read() is also woken, for nothing, when its peer reads. */
-    poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
     uint8_t lengths[LENGTHS_BYTES];
     if (!receive_all(fd, lengths, sizeof lengths))
         return false;
@@ -166,4 +173,13 @@ enum ms_status ms_channel_take_result(struct evbuffer *input, struct ms_task_res
     evbuffer_drain(input, text_start);
     evbuffer_add_buffer(reply, input);
     return MS_OK;
+}
+
+bool ms_channel_reply_number(struct evbuffer *reply, uint32_t *number_r)
+{
+    char start[sizeof "OK\t" + MS_NUMBER_TEXT_MAX] = "";
+    evbuffer_copyout(reply, start, sizeof start - 1);
+    char *digits = start + strlen("OK\t");
+    digits[strcspn(digits, "\t\n")] = '\0';
+    return g_str_has_prefix(start, "OK\t") && ms_number_parse_u32(digits, number_r);
 }

@@ -3,10 +3,12 @@
  * A frame is u32 head length, u32 text length, the head, the text. A worker sends an empty result
  * when it is ready, then one result for each task, and exits when its input ends.
  *
- *   task    head: varint kind, user, folder name, GUID, varint UIDVALIDITY, varint max UID, varint
- * bulk, UIDs text: the request line, for MS_TASK_REQUEST result  head: varint outcome, varint
- * waiting, varint tidy, varint complete, names of folders to index up to the head's end text: the
- * reply line, if the task has one
+ *   task    head: varint kind, user, folder name, GUID, varint UIDVALIDITY, varint max UID,
+ *                 varint bulk, UIDs
+ *           text: the request line, for MS_TASK_REQUEST; for MS_TASK_PUSH, see push_task.h
+ *   result  head: varint outcome, varint waiting, varint tidy, varint complete, names of folders
+ *                 to index up to the head's end
+ *           text: the reply line, if the task has one
  *
  * Strings carry their length and a NUL. Both ends are one build, so there is no version. */
 #pragma once
@@ -35,6 +37,7 @@ enum ms_task_kind {
     MS_TASK_TIDY,     /* user */
     MS_TASK_COMPLETE, /* user */
     MS_TASK_SWEEP,    /* user, or "" for a reply that lists the users */
+    MS_TASK_PUSH,     /* user, mailbox, text */
 };
 
 /* What a kind does not use may be left zero. */
@@ -46,8 +49,9 @@ struct ms_task {
     uint32_t max_backlog;
     struct ms_uids uids;
     struct ms_bytes line;
-    bool bulk; /* of a slice: it waits if the disk is nearly full */
-    bool step; /* for the pool: the worker keeps state for the user's next such task */
+    bool bulk;             /* of a slice: it waits if the disk is nearly full */
+    bool step;             /* for the pool: the worker keeps state for the user's next such task */
+    struct evbuffer *text; /* is moved out, and reaches the worker as `line` */
 };
 
 struct ms_task_result {
@@ -65,7 +69,15 @@ void ms_channel_put_task(struct evbuffer *output, const struct ms_task *task);
 enum ms_status ms_channel_take_result(struct evbuffer *input, struct ms_task_result *result_r,
                                       struct evbuffer *reply);
 
-/* The worker's end, which blocks. Each returns false once the supervisor has closed its end. */
+/* The number that follows a reply's "OK". False if there is none. */
+bool ms_channel_reply_number(struct evbuffer *reply, uint32_t *number_r);
+
+/* The worker's end, which blocks. */
+
+/* Whether a task, or the end of input, has come within that time. */
+bool ms_channel_await_task(int fd, int timeout_ms);
+
+/* Each of the others returns false once the supervisor has closed its end. */
 
 bool ms_channel_write_ready(int fd);
 /* The task points into `frame`. The caller clears task_r->uids. */

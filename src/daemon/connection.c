@@ -2,9 +2,10 @@
 
 #include "base/metrics.h"
 #include "daemon/call_metrics.h"
-#include "daemon/stream.h"
+#include "daemon/payload.h"
 #include "handler/failure_log.h"
 #include "handler/handler.h"
+#include "handler/push_request.h"
 #include "proto/line.h"
 
 enum {
@@ -25,6 +26,7 @@ struct call {
     struct connection *connection;
     struct evbuffer *reply;
     bool answered;
+    size_t payload_size;
     unsigned workers_lost;
     int64_t start;
 };
@@ -35,6 +37,8 @@ struct connection {
     struct ms_stream stream;
     size_t scanned;    /* bytes of input that are known to hold no LF */
     bool skipping;     /* the rest of an over-long line */
+    uint64_t unwanted; /* bytes still to come of a refused request's payload */
+    struct ms_payload_reader payload;
     struct call *next; /* read, but not yet started */
     GQueue started;    /* of struct call, in the order of their replies */
     size_t started_bytes;
@@ -43,6 +47,7 @@ struct connection {
 struct ms_connections {
     struct event_base *base;
     GQueue all;
+    struct ms_payload_budget budget;
     void (*on_call)(void *context, struct ms_call *call);
     void *context;
 };
@@ -62,12 +67,18 @@ static void call_free(void *data)
     struct call *call = data;
     ms_request_clear(&call->public.request);
     g_string_free(call->public.line, TRUE);
+    g_bytes_unref(call->public.payload);
     evbuffer_free(call->reply);
     g_free(call);
 }
 
 static void call_mark_answered(struct call *call)
 {
+    const struct ms_call *public = &call->public;
+    if (public->drops_reply != NULL && public->drops_reply(public->drop_context, call->reply)) {
+        evbuffer_drain(call->reply, evbuffer_get_length(call->reply));
+        return;
+    }
     call->answered = true;
     ms_call_metrics_count(&call->public.request, call->reply, call->start);
     ms_stream_wake(&call->connection->stream);
@@ -146,13 +157,26 @@ static struct call *parsed_line(struct connection *connection, size_t len)
         call->public.request = request;
     else
         ms_call_refuse(&call->public, err.text);
+
+    uint64_t announced;
+    if (!ms_request_announces(line, len, &announced)) {
+        ms_stream_end_input(&connection->stream);
+    } else if (call->answered) {
+        connection->unwanted = announced;
+    } else {
+        call->payload_size = announced;
+    }
     return call;
 }
 
 /* The next request, already answered if it is a bad one. NULL if more input is needed. */
 static struct call *read_call(struct connection *connection)
 {
-    size_t len;
+    size_t len = MIN(connection->unwanted, evbuffer_get_length(connection->stream.input));
+    if (len > 0) {
+        drop_input(connection, len);
+        connection->unwanted -= len;
+    }
     if (connection->skipping) {
         connection->skipping = !find_line(connection, &len);
         drop_input(connection, connection->skipping ? len : len + 1);
@@ -170,9 +194,15 @@ static struct call *read_call(struct connection *connection)
     return NULL;
 }
 
-static bool joins_runs(const struct call *call)
+static bool continues_run(const struct connection *connection, enum ms_verb run, enum ms_verb verb)
 {
-    return call->public.request.route == MS_ROUTE_CATALOG;
+    guint calls = connection->started.length;
+    if (verb != run)
+        return false;
+    if (verb == MS_VERB_PUSH)
+        return calls < MS_PUSH_WINDOW_REQUESTS && connection->started_bytes < MS_PUSH_WINDOW_BYTES;
+    return verb == MS_VERB_EXPUNGE && calls < MAX_RUN_CALLS &&
+           connection->started_bytes < MAX_RUN_BYTES;
 }
 
 static bool may_start(struct connection *connection, const struct call *call)
@@ -181,20 +211,34 @@ static bool may_start(struct connection *connection, const struct call *call)
         return false;
     const struct call *last = g_queue_peek_tail(&connection->started);
     return last == NULL ||
-           (joins_runs(last) && joins_runs(call) && connection->started.length < MAX_RUN_CALLS &&
-            connection->started_bytes < MAX_RUN_BYTES);
+           continues_run(connection, last->public.request.verb, call->public.request.verb);
+}
+
+/* Whether the call has all that it needs to start. */
+static bool read_payload(struct connection *connection, struct call *call)
+{
+    if (call->public.request.route != MS_ROUTE_PUSH)
+        return true;
+    bool alone = g_queue_is_empty(&connection->started);
+    enum ms_payload_progress progress =
+        ms_payload_read(&connection->payload, call->payload_size, alone, &call->public.payload);
+    if (progress == MS_PAYLOAD_CUT)
+        ms_call_refuse(&call->public, "the message ends before its stated size");
+    call->public.pipelined = !alone || evbuffer_get_length(connection->stream.input) > 0;
+    return progress != MS_PAYLOAD_WAITING;
 }
 
 static bool start_next(struct connection *connection)
 {
     if (connection->next == NULL)
         connection->next = read_call(connection);
-    if (connection->next == NULL || !may_start(connection, connection->next))
+    if (connection->next == NULL || !may_start(connection, connection->next) ||
+        !read_payload(connection, connection->next))
         return false;
 
     struct call *call = g_steal_pointer(&connection->next);
     g_queue_push_tail(&connection->started, call);
-    connection->started_bytes += call->public.line->len;
+    connection->started_bytes += call->public.line->len + call->payload_size;
     if (!call->answered)
         connection->set->on_call(connection->set->context, &call->public);
     return true;
@@ -204,7 +248,7 @@ static void collect_replies(struct connection *connection)
 {
     for (struct call *call; (call = g_queue_peek_head(&connection->started)) && call->answered;) {
         g_queue_pop_head(&connection->started);
-        connection->started_bytes -= call->public.line->len;
+        connection->started_bytes -= call->public.line->len + call->payload_size;
         /* Short replies are copied, as each would otherwise hold on to a block of its own. */
         size_t len = evbuffer_get_length(call->reply);
         if (len < SHORT_REPLY_BYTES)
@@ -219,6 +263,7 @@ static void connection_free(struct connection *connection)
 {
     g_queue_unlink(&connection->set->all, &connection->link);
     ms_metric_add(MS_METRIC_CONNECTIONS, -1);
+    ms_payload_reader_clear(&connection->payload);
     g_clear_pointer(&connection->next, call_free);
     g_queue_clear_full(&connection->started, call_free);
     ms_stream_close(&connection->stream);
@@ -232,11 +277,14 @@ static void connection_advance(void *context)
     do
         collect_replies(connection);
     while (start_next(connection));
+    bool was_held = connection->next != NULL && !may_start(connection, connection->next);
+    if (was_held) /* a client that reads no replies must not hold up the line */
+        ms_payload_stop_waiting(&connection->payload);
     ms_stream_flush(stream);
 
     if (connection->next != NULL) {
         ms_stream_set_reading(stream, evbuffer_get_length(stream->input) < INPUT_PAUSE_BYTES);
-        if (may_start(connection, connection->next)) /* the flush has made room */
+        if (was_held && may_start(connection, connection->next)) /* the flush has made room */
             ms_stream_wake(stream);
     } else if (stream->input_ended && g_queue_is_empty(&connection->started) &&
                evbuffer_get_length(stream->output) == 0) {
@@ -274,5 +322,7 @@ void ms_connections_add(struct ms_connections *connections, int fd)
     g_queue_push_tail_link(&connections->all, &connection->link);
     ms_metric_count(MS_METRIC_CONNECTIONS);
     ms_metric_count(MS_METRIC_CONNECTIONS_ACCEPTED);
+    ms_payload_reader_init(&connection->payload, &connections->budget, &connection->stream,
+                           connections->base);
     ms_stream_open(&connection->stream, connections->base, fd, connection_advance, connection);
 }

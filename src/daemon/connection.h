@@ -1,8 +1,8 @@
 /* Clients' connections: lines in, calls out, and replies back in the order of their requests.
  *
  * A request starts once those before it have been answered, so that it sees their effects. Only a
- * run of EXPUNGEs starts together, to share a commit. What a client sent before it went away is
- * still carried out. */
+ * run of EXPUNGEs, or of PUSHes, starts together, to share commits. What a client sent before it
+ * went away is still carried out. */
 #pragma once
 
 #include <event2/buffer.h>
@@ -14,8 +14,15 @@
  */
 struct ms_call {
     struct ms_request request;
-    GString *line; /* as it came, without its LF */
+    GString *line;   /* as it came, without its LF */
+    GBytes *payload; /* the message of a PUSH */
+    bool pipelined;  /* its client did not wait for an earlier reply, or for this one */
+    /* Optional. Sees each answer first, and by returning true leaves the call unanswered. */
+    bool (*drops_reply)(void *context, struct evbuffer *reply);
+    void *drop_context;
 };
+
+typedef void ms_call_fn(void *context, struct ms_call *call);
 
 /* Moves the reply line, with its LF, out of the buffer. */
 void ms_call_answer(struct ms_call *call, struct evbuffer *reply);

@@ -30,6 +30,11 @@ static void enqueue(struct ms_dispatcher *dispatcher, struct ms_call *call)
         ms_turns_push(dispatcher->waiting, request->user, call);
         return;
     }
+    if (request->verb != MS_VERB_EXPUNGE) {
+        g_autofree char *alone = g_strdup_printf("%p", (void *)call);
+        ms_turns_push(dispatcher->waiting, alone, call);
+        return;
+    }
     /* No field of an EXPUNGE can hold a TAB. */
     g_autofree char *mailbox =
         g_strdup_printf("%s\t%s\t%s\t%u", request->user, request->mailbox.name,
@@ -49,7 +54,7 @@ static bool send_read(struct ms_dispatcher *dispatcher)
     return true;
 }
 
-static bool send_expunges(struct ms_dispatcher *dispatcher)
+static bool send_changes(struct ms_dispatcher *dispatcher)
 {
     GList *calls = ms_turns_pop_all(dispatcher->waiting);
     if (calls == NULL)
@@ -63,6 +68,10 @@ static bool send_expunges(struct ms_dispatcher *dispatcher)
     const struct ms_call *first = calls->data;
     struct ms_task task = {MS_TASK_EXPUNGE, first->request.user, first->request.mailbox,
                            .uids = uids};
+    if (first->request.verb != MS_VERB_EXPUNGE) {
+        task.kind = MS_TASK_REQUEST;
+        task.line = ms_bytes_of(first->line);
+    }
     ms_pool_send(dispatcher->pool, &task, calls, stall_ms(dispatcher));
     return true;
 }
@@ -76,8 +85,8 @@ static void dispatch(void *context)
 
     bool sent = true;
     while (sent && ms_pool_has_idle(dispatcher->pool))
-        sent = dispatcher->route == MS_ROUTE_SEARCH ? send_read(dispatcher)
-                                                    : send_expunges(dispatcher);
+        sent =
+            dispatcher->route == MS_ROUTE_SEARCH ? send_read(dispatcher) : send_changes(dispatcher);
 }
 
 static void on_result(void *context, void *work, const struct ms_task_result *result,
@@ -87,6 +96,8 @@ static void on_result(void *context, void *work, const struct ms_task_result *re
     g_autoptr(GList) calls = work;
     struct ms_call *first = calls->data;
     ms_indexer_add_followup(dispatcher->indexer, first->request.user, &result->followup);
+    if (dispatcher->route == MS_ROUTE_CATALOG)
+        ms_waiters_wake(ms_indexer_waiters(dispatcher->indexer), first->request.user);
 
     for (const GList *link = calls->next; link != NULL; link = link->next)
         ms_call_answer_text(link->data, evbuffer_pullup(reply, -1), evbuffer_get_length(reply));

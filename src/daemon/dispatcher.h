@@ -1,6 +1,6 @@
 /* Hands the calls that never queue behind indexing to their workers: reads to the search workers,
  * or EXPUNGEs to the catalog worker. Reads take turns by user. EXPUNGEs take turns by mailbox, and
- * all that wait for one mailbox go as one task. */
+ * all that wait for one mailbox go as one task. The other changes to a catalog go one by one. */
 #pragma once
 
 #include "daemon/indexer.h"

@@ -17,18 +17,49 @@ enum {
     UPKEEP_STALL_MS = 60 * 60 * 1000,
 };
 
+/* For this long after a delivery, one worker is kept from long jobs: their commits cannot yield. */
+#define DELIVERY_WATCH_TIME (2 * G_TIME_SPAN_SECOND)
+
 struct ms_indexer {
+    const struct ms_config *config;
+    struct ms_inboxes *inboxes;
+    struct ms_waiters *waiters;
     struct ms_queue *queue;
     struct ms_pool *pool;
     struct ms_completer *completer;
     struct ms_journal *journal;
     struct ms_sweeper *sweeper;
-    const struct ms_config *config;
     struct event *timer; /* for deferred jobs */
 };
 
+static void finish_push(struct ms_indexer *indexer, const struct ms_job *job,
+                        enum ms_outcome outcome)
+{
+    struct ms_inbox *inbox = job->request;
+    bool ends = outcome != MS_OUTCOME_RETRY || ms_queue_is_last_try(job);
+    if (ends && outcome == MS_OUTCOME_RETRY)
+        ms_inbox_refuse(inbox, "another process holds the index");
+    ms_queue_finish(indexer->queue, job, outcome, g_get_monotonic_time());
+    if (ends)
+        ms_inbox_on_job_end(inbox);
+}
+
+static void send_push(struct ms_indexer *indexer, const struct ms_job *job)
+{
+    struct ms_task task = {.text = evbuffer_new()};
+    if (ms_inbox_make_task(job->request, &task))
+        ms_pool_send(indexer->pool, &task, (void *)job, SLICE_STALL_MS);
+    else
+        finish_push(indexer, job, MS_OUTCOME_DONE);
+    evbuffer_free(task.text);
+}
+
 static void send_job(struct ms_indexer *indexer, const struct ms_job *job, int64_t now)
 {
+    if (job->kind == MS_JOB_PUSH) {
+        send_push(indexer, job);
+        return;
+    }
     struct ms_task task = {
         .kind = MS_TASK_TIDY, .user = job->user, .step = job->kind == MS_JOB_TIDY};
     if (job->kind == MS_JOB_PASS) {
@@ -65,6 +96,7 @@ static void refuse_calls(struct ms_indexer *indexer, const char *refusal)
 {
     for (struct ms_call *call; (call = ms_queue_withdraw_request(indexer->queue)) != NULL;)
         ms_call_refuse(call, refusal);
+    ms_inboxes_refuse(indexer->inboxes, refusal);
 }
 
 static void dispatch(void *context)
@@ -154,8 +186,18 @@ static void on_result(void *context, void *work, const struct ms_task_result *re
     if (job->kind == MS_JOB_SWEEP)
         ms_sweeper_step_done(indexer->sweeper, reply);
     queue_followup(indexer, job->user, &result->followup);
-    if (job->kind == MS_JOB_REQUEST && result->outcome == MS_OUTCOME_DONE)
-        ms_call_answer(job->request, reply);
+    ms_waiters_wake(indexer->waiters, job->user);
+    if (job->kind == MS_JOB_PUSH) {
+        ms_inbox_on_result(job->request, result->outcome, reply);
+        finish_push(indexer, job, result->outcome);
+        return;
+    }
+    if (job->kind == MS_JOB_REQUEST && result->outcome == MS_OUTCOME_DONE) {
+        struct ms_call *call = job->request;
+        if (call->request.verb == MS_VERB_DELETEUSER)
+            ms_queue_drop_user(indexer->queue, job->user);
+        ms_call_answer(call, reply);
+    }
     finish(indexer, job, result->outcome);
 }
 
@@ -163,7 +205,10 @@ static void on_loss(void *context, void *work, bool begun, uint32_t uid)
 {
     struct ms_indexer *indexer = context;
     const struct ms_job *job = work;
-    if (job->kind == MS_JOB_REQUEST) {
+    if (job->kind == MS_JOB_PUSH) {
+        ms_inbox_on_loss(job->request, begun, uid);
+        finish_push(indexer, job, MS_OUTCOME_DONE);
+    } else if (job->kind == MS_JOB_REQUEST) {
         bool again = !begun || ms_call_survives_loss(job->request);
         finish(indexer, job, again ? MS_OUTCOME_MORE : MS_OUTCOME_DONE);
     } else if (job->kind == MS_JOB_SWEEP) {
@@ -221,6 +266,8 @@ struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_confi
     indexer->journal = ms_journal_new(journal_dir);
     ms_queue_observe(indexer->queue, journal_job, indexer->journal);
     indexer->sweeper = ms_sweeper_new(base, config, queue_sweep, indexer);
+    indexer->inboxes = ms_inboxes_new(base, indexer->queue, dispatch, indexer);
+    indexer->waiters = ms_waiters_new(base);
     indexer->timer = evtimer_new(base, on_timer, indexer);
     struct ms_pool_settings settings = {
         .role = "index",
@@ -248,6 +295,8 @@ void ms_indexer_free(struct ms_indexer **indexer)
     ms_pool_free(&(*indexer)->pool);
     ms_sweeper_free(&(*indexer)->sweeper);
     ms_journal_free(&(*indexer)->journal);
+    ms_waiters_free(&(*indexer)->waiters);
+    ms_inboxes_free(&(*indexer)->inboxes);
     ms_queue_free(&(*indexer)->queue);
     event_free((*indexer)->timer);
     g_clear_pointer(indexer, g_free);
@@ -273,9 +322,21 @@ void ms_indexer_measure(const struct ms_indexer *indexer)
     ms_queue_measure(indexer->queue, g_get_monotonic_time());
 }
 
+struct ms_inboxes *ms_indexer_inboxes(const struct ms_indexer *indexer)
+{
+    return indexer->inboxes;
+}
+
+struct ms_waiters *ms_indexer_waiters(const struct ms_indexer *indexer)
+{
+    return indexer->waiters;
+}
+
 enum ms_status ms_indexer_add_pass(struct ms_indexer *indexer, const struct ms_request *request,
                                    struct ms_error *err)
 {
+    if (!ms_config_has_source(indexer->config))
+        return MS_OK;
     int64_t now = g_get_monotonic_time();
     if (request->verb == MS_VERB_PREPEND)
         MS_TRY(ms_queue_add_pass(indexer->queue, request->user, &request->mailbox, request->uid,
@@ -292,6 +353,13 @@ enum ms_status ms_indexer_add_pass(struct ms_indexer *indexer, const struct ms_r
 
 void ms_indexer_add_call(struct ms_indexer *indexer, struct ms_call *call)
 {
+    if (call->request.route == MS_ROUTE_PUSH) {
+        if (!call->pipelined)
+            ms_queue_limit_long_jobs(indexer->queue, MAX(indexer->config->index_workers - 1, 1),
+                                     g_get_monotonic_time() + DELIVERY_WATCH_TIME);
+        ms_inboxes_add(indexer->inboxes, call);
+        return;
+    }
     ms_queue_add_request(indexer->queue, call->request.user, call, g_get_monotonic_time());
     dispatch(indexer);
 }

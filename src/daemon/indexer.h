@@ -1,8 +1,9 @@
 /* Feeds the index workers from the queue. */
 #pragma once
 
-#include "daemon/connection.h"
+#include "daemon/inbox.h"
 #include "daemon/pool.h"
+#include "daemon/waiters.h"
 
 struct ms_indexer;
 
@@ -18,10 +19,14 @@ void ms_indexer_reloaded(struct ms_indexer *indexer);
 /* Brings the queue's gauges up to date. */
 void ms_indexer_measure(const struct ms_indexer *indexer);
 
+/* It also owns the PUSHes that wait for its workers, and the calls that wait for their commits. */
+struct ms_inboxes *ms_indexer_inboxes(const struct ms_indexer *indexer);
+struct ms_waiters *ms_indexer_waiters(const struct ms_indexer *indexer);
+
 /* Queues the pass of an INDEX or a PREPEND. */
 enum ms_status ms_indexer_add_pass(struct ms_indexer *indexer, const struct ms_request *request,
                                    struct ms_error *err);
-/* Queues a call of MS_ROUTE_INDEX, and answers it in the end. */
+/* Queues a call of MS_ROUTE_INDEX or MS_ROUTE_PUSH, and answers it in the end. */
 void ms_indexer_add_call(struct ms_indexer *indexer, struct ms_call *call);
 /* Queues what a worker of any role has found to do for the user. */
 void ms_indexer_add_followup(struct ms_indexer *indexer, const char *user,

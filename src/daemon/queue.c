@@ -262,6 +262,35 @@ void ms_queue_add_request(struct ms_queue *queue, const char *user, void *reques
     ms_job_make_ready(queue, job, now);
 }
 
+void ms_queue_add_push(struct ms_queue *queue, const char *user, void *request,
+                       enum ms_priority priority, int64_t now)
+{
+    struct job *job = job_new(queue, MS_JOB_PUSH, user, "", priority);
+    job->public.request = request;
+    job->awaited_until = INT64_MAX;
+    ms_job_make_ready(queue, job, now);
+}
+
+void ms_queue_drop_user(struct ms_queue *queue, const char *user_name)
+{
+    const struct user *user = g_hash_table_lookup(queue->users, user_name);
+    if (user == NULL)
+        return;
+    g_autoptr(GPtrArray) doomed = g_ptr_array_new();
+    if (user->tidy != NULL)
+        g_ptr_array_add(doomed, user->tidy);
+    GHashTableIter passes;
+    g_hash_table_iter_init(&passes, user->passes);
+    for (void *namesakes; g_hash_table_iter_next(&passes, NULL, &namesakes);) {
+        for (const GSList *next = namesakes; next != NULL; next = next->next)
+            g_ptr_array_add(doomed, next->data);
+    }
+    for (guint i = 0; i < doomed->len; i++) {
+        ms_job_unlink(queue, doomed->pdata[i]);
+        ms_job_remove(queue, doomed->pdata[i]);
+    }
+}
+
 void *ms_queue_withdraw_request(struct ms_queue *queue)
 {
     for (const GList *link = queue->requests.head; link != NULL; link = link->next) {

@@ -34,6 +34,7 @@ enum ms_job_kind {
     MS_JOB_TIDY,    /* a user's upkeep */
     MS_JOB_REQUEST, /* a client's request that needs the user's write lock */
     MS_JOB_SWEEP,   /* look for a user's unannounced changes; for user "", list the users */
+    MS_JOB_PUSH,    /* one commit of pushed mail */
 };
 
 /* Owned by the queue. */
@@ -44,7 +45,7 @@ struct ms_job {
     uint32_t max_uid;              /* of a pass */
     uint32_t max_backlog;          /* of a pass: see struct ms_slice */
     struct ms_uids skip;           /* messages that have killed a worker twice */
-    void *request;                 /* what ms_queue_add_request() was given */
+    void *request;                 /* what ms_queue_add_request() or _push() was given */
 };
 
 /* How a slice ended. */
@@ -81,6 +82,13 @@ enum ms_status ms_queue_add_tidy(struct ms_queue *queue, const char *user, int64
 void ms_queue_add_sweep(struct ms_queue *queue, const char *user, int64_t now);
 /* Requests never merge and are never refused: each connection has at most one. */
 void ms_queue_add_request(struct ms_queue *queue, const char *user, void *request, int64_t now);
+/* The same for pushed mail, as FRESH or AWAITED. It is never withdrawn. */
+void ms_queue_add_push(struct ms_queue *queue, const char *user, void *request,
+                       enum ms_priority priority, int64_t now);
+/* Removes the user's passes and upkeep, of which none may be running. */
+void ms_queue_drop_user(struct ms_queue *queue, const char *user);
+/* Until that time, at most `limit` jobs that are less urgent than FRESH run at once. */
+void ms_queue_limit_long_jobs(struct ms_queue *queue, unsigned limit, int64_t until);
 /* Removes any request that is not running and returns it, or NULL. */
 void *ms_queue_withdraw_request(struct ms_queue *queue);
 

@@ -20,6 +20,7 @@ static const struct {
     [MS_JOB_REQUEST] = {G_TIME_SPAN_SECOND, 65},
     /* The next sweep will do. */
     [MS_JOB_SWEEP] = {0, 1},
+    [MS_JOB_PUSH] = {G_TIME_SPAN_SECOND, 65},
 };
 
 void ms_job_make_ready(struct ms_queue *queue, struct job *job, int64_t now)
@@ -92,12 +93,26 @@ static struct lane *first_free_lane(const struct class *class)
     return NULL;
 }
 
+void ms_queue_limit_long_jobs(struct ms_queue *queue, unsigned limit, int64_t until)
+{
+    queue->long_jobs_limit = limit;
+    queue->limited_until = until;
+}
+
+static bool is_long(enum ms_priority priority)
+{
+    return priority > MS_PRIORITY_FRESH;
+}
+
 static struct lane *choose_lane(struct ms_queue *queue, int64_t now)
 {
     struct lane *most_urgent = NULL;
+    bool at_limit = now < queue->limited_until && queue->long_jobs >= queue->long_jobs_limit;
     for (int priority = 0; priority < MS_PRIORITY_COUNT; priority++) {
         struct class *class = &queue->classes[priority];
         struct lane *lane = first_free_lane(class);
+        if (at_limit && is_long(priority))
+            continue;
         if (lane == NULL) {
             ms_metric_add(MS_METRIC_POP_SKIPPED, class->line.length > 0);
             continue;
@@ -131,6 +146,7 @@ const struct ms_job *ms_queue_take(struct ms_queue *queue, int64_t now)
     job->state = JOB_RUNNING;
     job->asked_again = MS_PRIORITY_COUNT;
     job->user->taken = true;
+    queue->long_jobs += is_long(job->priority);
     return &job->public;
 }
 
@@ -150,6 +166,7 @@ static struct job *end_slice(struct ms_queue *queue, const struct ms_job *runnin
     if (!g_queue_is_empty(&lane->jobs))
         send_to_back(&queue->classes[job->priority].line, lane, now);
     job->user->taken = false;
+    queue->long_jobs -= is_long(job->priority);
     job->state = JOB_LOOSE;
     job->priority = later_priority(job, now);
     return job;

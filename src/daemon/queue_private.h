@@ -72,6 +72,9 @@ struct ms_queue {
     unsigned paused_count;
     ms_queue_observer *observer;
     void *observer_context;
+    unsigned long_jobs; /* running */
+    unsigned long_jobs_limit;
+    int64_t limited_until;
 };
 
 /* Takes a ready or deferred job out of its place. Each of the others needs a loose job. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <glib.h>
 #include <poll.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -21,14 +22,25 @@ static bool has_hung_up(int fd)
     return poll(&state, 1, 0) > 0;
 }
 
+/* Returns how many of the bytes were diverted ones. */
+static size_t count_diverted(struct ms_stream *stream, size_t len)
+{
+    len = MIN(len, stream->diverted_len);
+    stream->diverted_len -= len;
+    stream->diverted = stream->diverted_len > 0 ? stream->diverted + len : NULL;
+    return len;
+}
+
 static void on_readable(int fd, G_GNUC_UNUSED short what, void *context)
 {
     struct ms_stream *stream = context;
     char chunk[READ_BYTES];
-    ssize_t len = read(fd, chunk, sizeof chunk);
+    struct iovec rooms[] = {{stream->diverted, stream->diverted_len}, {chunk, sizeof chunk}};
+    ssize_t len = readv(fd, rooms, G_N_ELEMENTS(rooms));
     if (len < 0 && would_block())
         return;
-    if (len <= 0 || evbuffer_add(stream->input, chunk, (size_t)len) < 0) {
+    if (len <= 0 ||
+        evbuffer_add(stream->input, chunk, (size_t)len - count_diverted(stream, (size_t)len)) < 0) {
         stream->input_ended = true;
         stream->peer_gone |= has_hung_up(fd);
         event_del(stream->readable);
@@ -88,6 +100,21 @@ void ms_stream_set_reading(struct ms_stream *stream, bool reading)
         event_add(stream->readable, NULL);
     else
         event_del(stream->readable);
+}
+
+void ms_stream_divert(struct ms_stream *stream, char *room, size_t len)
+{
+    stream->diverted = room;
+    stream->diverted_len = len;
+    int moved = evbuffer_remove(stream->input, room, len);
+    count_diverted(stream, (size_t)MAX(moved, 0));
+}
+
+void ms_stream_end_input(struct ms_stream *stream)
+{
+    evbuffer_drain(stream->input, evbuffer_get_length(stream->input));
+    stream->input_ended = true;
+    event_del(stream->readable);
 }
 
 void ms_stream_wake(struct ms_stream *stream)

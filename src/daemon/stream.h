@@ -13,6 +13,8 @@ struct ms_stream {
     struct evbuffer *output;
     bool input_ended;
     bool peer_gone; /* output is thrown away */
+    char *diverted; /* where the next bytes go instead of `input` */
+    size_t diverted_len;
 
     struct event *readable;
     struct event *writable;
@@ -29,5 +31,10 @@ void ms_stream_close(struct ms_stream *stream);
 /* Writes what the socket takes now, and the rest when it can. */
 void ms_stream_flush(struct ms_stream *stream);
 void ms_stream_set_reading(struct ms_stream *stream, bool reading);
+/* Has the next `len` bytes of input put there, as far as possible straight from the socket. The
+ * room must last until they have all come, or the input has ended. */
+void ms_stream_divert(struct ms_stream *stream, char *room, size_t len);
+/* Drops what has been read, and reads no more. */
+void ms_stream_end_input(struct ms_stream *stream);
 /* Has on_change run in this round of the event loop, once the caller has returned. */
 void ms_stream_wake(struct ms_stream *stream);

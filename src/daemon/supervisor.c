@@ -39,17 +39,17 @@ struct supervisor {
 static void answer_at_once(struct supervisor *supervisor, struct ms_call *call)
 {
     struct ms_error err;
-    if (call->request.verb != MS_VERB_VERSION &&
+    if (call->request.user != NULL &&
         ms_indexer_add_pass(supervisor->indexer, &call->request, &err) != MS_OK) {
         ms_call_refuse(call, err.text);
         return;
     }
     g_autoptr(GString) reply = g_string_new(NULL);
-    ms_reply_at_once(&call->request, reply);
+    ms_reply_at_once(supervisor->config, &call->request, reply);
     ms_call_answer_text(call, reply->str, reply->len);
 }
 
-static void on_call(void *context, struct ms_call *call)
+static void route_call(void *context, struct ms_call *call)
 {
     struct supervisor *supervisor = context;
     if (supervisor->listener == NULL) {
@@ -67,9 +67,22 @@ static void on_call(void *context, struct ms_call *call)
         ms_dispatcher_add(supervisor->expunges, call);
         break;
     case MS_ROUTE_INDEX:
+    case MS_ROUTE_PUSH:
         ms_indexer_add_call(supervisor->indexer, call);
         break;
     }
+}
+
+static void on_call(void *context, struct ms_call *call)
+{
+    struct supervisor *supervisor = context;
+    enum ms_verb verb = call->request.verb;
+    if (verb == MS_VERB_DELETEFOLDER || verb == MS_VERB_RENAMEFOLDER || verb == MS_VERB_DELETEUSER)
+        ms_inboxes_after(ms_indexer_inboxes(supervisor->indexer), call, route_call, supervisor);
+    else if (call->request.wait_ms > 0)
+        ms_waiters_add(ms_indexer_waiters(supervisor->indexer), call, route_call, supervisor);
+    else
+        route_call(supervisor, call);
 }
 
 static void on_stop_signal(int signal_number, G_GNUC_UNUSED short what, void *context)

@@ -5,6 +5,7 @@
  *                           +- reads   -> dispatcher -> pool of search workers, or the one status
  * worker
  *                           +- EXPUNGE -> dispatcher -> pool of one catalog worker
+ *                           +- PUSH    -> inbox -> indexer
  *                           +- the rest, passes and all followup work
  *                                      -> indexer (queue) -> pool of index workers
  *                                           -> completer -> pool of one decode worker

@@ -4,12 +4,16 @@
 
 #include "base/log.h"
 #include "daemon/priority.h"
+#include "daemon/push_task.h"
 #include "handler/handler.h"
 #include "service/disk_floor.h"
+#include "service/push.h"
 #include "service/sweep.h"
 
 /* A slice reads for this long before it yields, so that commits do not crowd out indexing. */
-#define MIN_SLICE_TIME (100 * G_TIME_SPAN_MILLISECOND)
+#define MIN_SLICE_TIME (25 * G_TIME_SPAN_MILLISECOND)
+/* An idle worker lets go of deleted users this often. */
+#define IDLE_SWEEP_MS 5000
 
 struct slice_watch {
     struct ms_worker_page *page;
@@ -75,6 +79,21 @@ static enum ms_outcome run_slice(struct ms_service *service, const struct ms_tas
     if (result.remaining > 0 && result.indexed > 0)
         return MS_OUTCOME_MORE;
     return result.remaining > 0 || result.retry ? MS_OUTCOME_RETRY : MS_OUTCOME_DONE;
+}
+
+static enum ms_outcome run_push(struct ms_service *service, const struct ms_task *task,
+                                struct ms_worker_page *page, GString *reply)
+{
+    struct slice_watch watch = {.page = page};
+    struct ms_error err;
+    enum ms_status status = ms_push_task_run(service, task, on_message, &watch, reply, &err);
+    if (status == MS_BUSY)
+        return MS_OUTCOME_RETRY;
+    if (status != MS_OK) {
+        log_failure(MS_LOG_WARN, "push failed", task, &err);
+        ms_reply_no(reply, err.text);
+    }
+    return MS_OUTCOME_DONE;
 }
 
 static enum ms_outcome run_tidy(struct ms_service *service, const struct ms_task *task)
@@ -147,6 +166,8 @@ static enum ms_outcome run_task(struct ms_service *service, const struct ms_task
     switch (task->kind) {
     case MS_TASK_SLICE:
         return run_slice(service, task, page, waiting_r);
+    case MS_TASK_PUSH:
+        return run_push(service, task, page, reply);
     case MS_TASK_TIDY:
         return run_tidy(service, task);
     case MS_TASK_COMPLETE:
@@ -165,6 +186,8 @@ static bool serve_next(struct ms_service *service, int channel, struct ms_worker
 {
     g_autoptr(GString) frame = g_string_new(NULL);
     struct ms_task task;
+    while (!ms_channel_await_task(channel, IDLE_SWEEP_MS))
+        ms_service_close_deleted(service);
     if (!ms_channel_read_task(channel, frame, &task))
         return false;
     atomic_fetch_add(&page->progress, 1);

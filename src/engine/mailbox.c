@@ -1,12 +1,18 @@
 /* MS_TABLE_MAILBOXES, by number: the name and the GUID, each after its varint length; the varints
  * guid_is_ours, uidvalidity, known_to, last_uid and promised; the u64 stamp; then the five UID sets
- * in the order of struct ms_mailbox.
+ * in the order of struct ms_mailbox. A folder that has had mail pushed or declared goes on with the
+ * sets `declared` and `unlisted`, and the varint pushed_at.
  *
  * MS_TABLE_MAILBOX_KEYS finds the number. Its key is 'g' or 'n' and the u64 XXH3 of the GUID or
  * the name, since a name can be longer than an LMDB key. */
 #include "engine/mailbox.h"
 
 #include "engine/meta.h"
+
+enum {
+    /* Far more than a store needs to commit a delivery. */
+    LISTING_GRACE_SECONDS = 60
+};
 
 enum key_kind {
     BY_GUID = 'g',
@@ -55,6 +61,8 @@ void ms_mailbox_free(struct ms_mailbox **mailbox)
     struct ms_uids *sets[] = SETS_OF(*mailbox);
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
         ms_uids_clear(sets[i]);
+    ms_uids_clear(&(*mailbox)->declared);
+    ms_uids_clear(&(*mailbox)->unlisted);
     g_free((*mailbox)->name);
     g_clear_pointer(mailbox, g_free);
 }
@@ -70,6 +78,32 @@ GPtrArray *ms_mailbox_array_new(void)
     return g_ptr_array_new_with_free_func(free_element);
 }
 
+void ms_mailbox_set_name(struct ms_mailbox *mailbox, const char *name)
+{
+    g_free(mailbox->name);
+    mailbox->name = g_strdup(name);
+}
+
+static uint64_t now_in_seconds(void)
+{
+    return (uint64_t)g_get_real_time() / G_USEC_PER_SEC;
+}
+
+bool ms_mailbox_awaits_listing(const struct ms_mailbox *mailbox)
+{
+    return mailbox->unlisted.count > 0 &&
+           now_in_seconds() < mailbox->pushed_at + LISTING_GRACE_SECONDS;
+}
+
+void ms_mailbox_note_unlisted(struct ms_mailbox *mailbox, const struct ms_uids *uids)
+{
+    if (!ms_mailbox_awaits_listing(mailbox))
+        ms_uids_clear(&mailbox->unlisted);
+    ms_uids_unite(&mailbox->unlisted, uids);
+    ms_uids_subtract(&mailbox->unlisted, &mailbox->pending);
+    mailbox->pushed_at = now_in_seconds();
+}
+
 uint32_t ms_mailbox_checkpoint(const struct ms_mailbox *mailbox)
 {
     /* UIDs that follow known_to without a gap leave no room for an unknown message. */
@@ -78,6 +112,7 @@ uint32_t ms_mailbox_checkpoint(const struct ms_mailbox *mailbox)
         before = checkpoint;
         checkpoint = ms_uids_run_end(&mailbox->indexed, checkpoint);
         checkpoint = ms_uids_run_end(&mailbox->expunged, checkpoint);
+        checkpoint = ms_uids_run_end(&mailbox->declared, checkpoint);
     }
     uint32_t waiting = ms_uids_next(&mailbox->pending, 0);
     return waiting != 0 ? MIN(checkpoint, waiting - 1) : checkpoint;
@@ -117,6 +152,11 @@ static enum ms_status decode(uint32_t number, struct ms_bytes record, struct ms_
     struct ms_uids *sets[] = SETS_OF(mailbox);
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
         ms_uids_decode(sets[i], &reader);
+    if (reader.next < reader.end) {
+        ms_uids_decode(&mailbox->declared, &reader);
+        ms_uids_decode(&mailbox->unlisted, &reader);
+        mailbox->pushed_at = ms_read_varint(&reader);
+    }
     if (reader.failed)
         return ms_fail(err, MS_CORRUPT, "the record of mailbox %u is malformed", number);
     *mailbox_r = g_steal_pointer(&mailbox);
@@ -137,6 +177,11 @@ static GString *encode(const struct ms_mailbox *mailbox)
     const struct ms_uids *sets[] = SETS_OF(mailbox);
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
         ms_uids_encode(sets[i], record);
+    if (mailbox->declared.count > 0 || mailbox->unlisted.count > 0) {
+        ms_uids_encode(&mailbox->declared, record);
+        ms_uids_encode(&mailbox->unlisted, record);
+        ms_put_varint(record, mailbox->pushed_at);
+    }
     return record;
 }
 

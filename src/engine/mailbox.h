@@ -23,6 +23,10 @@ struct ms_mailbox {
     uint32_t promised;     /* the highest checkpoint so far; a rebuild does not lower it */
     uint64_t stamp;        /* of the source's listing that the sets reflect, or 0 */
     uint64_t source_stamp; /* not stored: the folder's stamp when it was resolved, or 0 */
+
+    struct ms_uids declared; /* ranges of which a client has named every message */
+    struct ms_uids unlisted; /* pushed, and not seen in the source's listing since */
+    uint64_t pushed_at;      /* the last of those, in seconds since 1970 */
 };
 
 /* A record with no number and no UIDs. The caller owns it. */
@@ -31,6 +35,13 @@ void ms_mailbox_free(struct ms_mailbox **mailbox);
 #define MS_AUTO_MAILBOX MS_AUTO(ms_mailbox_free)
 /* An empty array that owns the records put in it. */
 GPtrArray *ms_mailbox_array_new(void);
+
+void ms_mailbox_set_name(struct ms_mailbox *mailbox, const char *name);
+
+/* A mail server may push a message before its store lists it. */
+void ms_mailbox_note_unlisted(struct ms_mailbox *mailbox, const struct ms_uids *uids);
+/* Whether it is too early to conclude that the unlisted messages are gone. */
+bool ms_mailbox_awaits_listing(const struct ms_mailbox *mailbox);
 
 /* The highest UID up to which nothing is pending. */
 uint32_t ms_mailbox_checkpoint(const struct ms_mailbox *mailbox);

@@ -2,6 +2,7 @@
 
 #include "handler/failure_log.h"
 #include "handler/lookup_query.h"
+#include "handler/push_verbs.h"
 #include "handler/reply.h"
 #include "handler/search_options.h"
 #include "handler/search_reply.h"
@@ -24,12 +25,15 @@ void ms_reply_no(GString *reply, const char *text)
     g_string_append_printf(reply, "NO\t%s\n", line);
 }
 
-void ms_reply_at_once(const struct ms_request *request, GString *reply)
+void ms_reply_at_once(const struct ms_config *config, const struct ms_request *request,
+                      GString *reply)
 {
-    if (request->verb == MS_VERB_VERSION)
-        g_string_append(reply, MS_VERSION_REPLY "\n");
-    else
-        ms_reply_ok(reply);
+    g_string_append(reply, request->verb == MS_VERB_VERSION ? MS_VERSION_REPLY : "OK");
+    if (request->verb == MS_VERB_CAPABILITY)
+        ms_serve_capability(config, reply);
+    else if (request->verb == MS_VERB_PREPEND)
+        ms_reply_pushed_only(config, reply);
+    g_string_append_c(reply, '\n');
 }
 
 /* One request being served. The functions below append the fields that follow "OK". */
@@ -101,6 +105,8 @@ static enum ms_status serve_search(const struct call *call, struct ms_error *err
     options.search.query = query;
     MS_AUTO(ms_search_result_free) struct ms_search_result *result = NULL;
     MS_TRY(ms_service_search(call->service, call->request->user, &options.search, &result, err));
+    if (options.search.reply == MS_REPLY_HITS)
+        ms_reply_pushed_only(ms_service_config(call->service), call->reply);
     ms_search_reply(result, options.search.reply, call->reply);
     return MS_OK;
 }
@@ -120,6 +126,7 @@ static enum ms_status serve_folders(const struct call *call, struct ms_error *er
                              &status, err));
     g_autoptr(GArray) folders = status.folders;
     ms_reply_number(call->reply, "index_bytes", status.index_bytes);
+    ms_reply_pushed_only(ms_service_config(call->service), call->reply);
     for (size_t i = 0; i < folders->len; i++) {
         const struct ms_folder_status *folder = &g_array_index(folders, struct ms_folder_status, i);
         ms_reply_folder(call->reply, folder->name, &folder->id, folder->checkpoint);
@@ -150,6 +157,17 @@ static enum ms_status serve(struct call *call, struct ms_error *err)
         return serve_folders(call, err);
     case MS_VERB_CHECK:
         return ms_service_check(call->service, request->user, err);
+    case MS_VERB_DECLARE:
+        return ms_serve_declare(call->service, request, call->reply, err);
+    case MS_VERB_DELETEFOLDER:
+        return ms_service_delete_folder(call->service, request->user, &request->mailbox, err);
+    case MS_VERB_RENAMEFOLDER:
+        return ms_service_rename_folder(call->service, request->user, &request->mailbox,
+                                        request->options[0], err);
+    case MS_VERB_DELETEUSER:
+        return ms_service_delete_user(call->service, request->user, err);
+    case MS_VERB_PUSH:
+    case MS_VERB_CAPABILITY:
     case MS_VERB_VERSION:
     case MS_VERB_INDEX:
     case MS_VERB_PREPEND:

@@ -8,7 +8,8 @@
 void ms_reply_ok(GString *reply);
 void ms_reply_no(GString *reply, const char *text);
 /* The reply to a request of MS_ROUTE_SUPERVISOR, whose pass the caller queues. */
-void ms_reply_at_once(const struct ms_request *request, GString *reply);
+void ms_reply_at_once(const struct ms_config *config, const struct ms_request *request,
+                      GString *reply);
 
 enum ms_handled {
     MS_HANDLED_DONE,  /* the reply was appended, OK or NO */

@@ -1,5 +1,6 @@
 #include "handler/request.h"
 
+#include "handler/push_request.h"
 #include "proto/line.h"
 
 enum {
@@ -48,11 +49,19 @@ static enum ms_status parse_query(struct ms_request *request, char **arguments,
     return MS_OK;
 }
 
+/* Leaves them to the worker. */
+static enum ms_status keep_arguments(struct ms_request *request, char **arguments,
+                                     struct ms_error *err G_GNUC_UNUSED)
+{
+    request->options = arguments;
+    return MS_OK;
+}
+
 static const struct verb verbs[] = {
     [MS_VERB_VERSION] = {"VERSION", MS_ROUTE_SUPERVISOR, 2, 2, false, NULL},
     [MS_VERB_INDEX] = {"INDEX", MS_ROUTE_SUPERVISOR, 7, 7, false, parse_index},
     [MS_VERB_PREPEND] = {"PREPEND", MS_ROUTE_SUPERVISOR, 6, 6, false, parse_uid},
-    [MS_VERB_STATUS] = {"STATUS", MS_ROUTE_SEARCH, 5, FIELDS_MAX, false, NULL},
+    [MS_VERB_STATUS] = {"STATUS", MS_ROUTE_SEARCH, 5, FIELDS_MAX, false, ms_parse_wait},
     [MS_VERB_LOOKUP] = {"LOOKUP", MS_ROUTE_SEARCH, 6, 6, false, parse_query},
     [MS_VERB_EXPUNGE] = {"EXPUNGE", MS_ROUTE_CATALOG, 6, 6, false, parse_uid},
     [MS_VERB_RESCAN] = {"RESCAN", MS_ROUTE_INDEX, 5, FIELDS_MAX, false, NULL},
@@ -60,11 +69,17 @@ static const struct verb verbs[] = {
     [MS_VERB_SEARCH] = {"SEARCH", MS_ROUTE_SEARCH, 6, FIELDS_MAX - 1, true, parse_query},
     [MS_VERB_FOLDERS] = {"FOLDERS", MS_ROUTE_SEARCH, 2, 5, true, NULL},
     [MS_VERB_CHECK] = {"CHECK", MS_ROUTE_INDEX, 2, 2, true, NULL},
+    [MS_VERB_PUSH] = {"PUSH", MS_ROUTE_PUSH, 7, FIELDS_MAX - 1, true, ms_parse_push},
+    [MS_VERB_DECLARE] = {"DECLARE", MS_ROUTE_CATALOG, 8, 9, true, keep_arguments},
+    [MS_VERB_DELETEFOLDER] = {"DELETEFOLDER", MS_ROUTE_CATALOG, 5, 5, true, NULL},
+    [MS_VERB_RENAMEFOLDER] = {"RENAMEFOLDER", MS_ROUTE_CATALOG, 6, 6, true, keep_arguments},
+    [MS_VERB_DELETEUSER] = {"DELETEUSER", MS_ROUTE_INDEX, 2, 2, true, NULL},
+    [MS_VERB_CAPABILITY] = {"CAPABILITY", MS_ROUTE_SUPERVISOR, 1, 1, true, NULL},
 };
 
 const char *ms_verb_name(enum ms_verb verb)
 {
-    return verbs[verb].name;
+    return verb < G_N_ELEMENTS(verbs) ? verbs[verb].name : NULL;
 }
 
 /* Quotes the field only up to a space or a few bytes: in a line whose TABs went astray, the rest
@@ -132,6 +147,15 @@ static enum ms_status parse_mailbox(char **fields, struct ms_mailbox_ref *mailbo
     return MS_OK;
 }
 
+/* An empty name means all folders to some verbs, so no folder may get it. */
+static bool lacks_a_name(const struct ms_request *request)
+{
+    if (request->verb == MS_VERB_RENAMEFOLDER)
+        return request->fields[FIELD_ARGUMENT][0] == '\0';
+    return (request->verb == MS_VERB_PUSH || request->verb == MS_VERB_DECLARE) &&
+           request->mailbox.name[0] == '\0';
+}
+
 static enum ms_status parse_fields(struct ms_request *request, struct ms_error *err)
 {
     MS_TRY(find_verb(request, err));
@@ -155,6 +179,8 @@ static enum ms_status parse_fields(struct ms_request *request, struct ms_error *
     request->user = fields[FIELD_USER];
     if (has_mailbox)
         MS_TRY(parse_mailbox(fields, &request->mailbox, err));
+    if (lacks_a_name(request))
+        return ms_fail(err, MS_INVALID, "%s needs a folder's name", verb->name);
     return verb->parse != NULL ? verb->parse(request, fields + FIELD_ARGUMENT, err) : MS_OK;
 }
 

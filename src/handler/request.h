@@ -17,6 +17,12 @@ enum ms_verb {
     MS_VERB_SEARCH,
     MS_VERB_FOLDERS,
     MS_VERB_CHECK,
+    MS_VERB_PUSH,
+    MS_VERB_DECLARE,
+    MS_VERB_DELETEFOLDER,
+    MS_VERB_RENAMEFOLDER,
+    MS_VERB_DELETEUSER,
+    MS_VERB_CAPABILITY,
 };
 
 /* Where the daemon serves a verb. */
@@ -25,16 +31,20 @@ enum ms_route {
     MS_ROUTE_SEARCH,     /* reads a snapshot */
     MS_ROUTE_CATALOG,    /* one short commit, which must not wait behind indexing */
     MS_ROUTE_INDEX,      /* needs the user's write lock, or takes long */
+    MS_ROUTE_PUSH,       /* the same, with the others that wait for its mailbox */
 };
 
 /* The strings point into `fields`. */
 struct ms_request {
     enum ms_verb verb;
     enum ms_route route;
-    const char *user;              /* NULL for VERSION */
+    const char *user;              /* NULL for VERSION and CAPABILITY */
     struct ms_mailbox_ref mailbox; /* name and guid are "" for all folders */
-    uint32_t uid;                  /* EXPUNGE's UID; the highest UID of INDEX and PREPEND */
+    uint32_t uid; /* of EXPUNGE and PUSH; the highest of INDEX, PREPEND and STATUS */
     int64_t max_recent;
+    uint32_t wait_ms;  /* STATUS: how long to wait for the UID */
+    uint32_t received; /* PUSH: seconds since 1970, or 0 */
+    uint32_t omitted;  /* PUSH: 1 if the message is too large to be sent */
     const char *query;
     char **options; /* "name=value" fields, ending with NULL */
     char **fields;
@@ -46,7 +56,7 @@ enum ms_status ms_request_parse(const char *line, size_t len, struct ms_request 
                                 struct ms_error *err);
 void ms_request_clear(struct ms_request *request);
 
-/* The verb as it is written on the wire. */
+/* The verb as it is written on the wire; NULL past the last one. */
 const char *ms_verb_name(enum ms_verb verb);
 
 /* The request's folder, or NULL if it names none, which to some verbs means all. */

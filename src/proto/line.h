@@ -12,6 +12,14 @@
 /* The longest request line, without its LF. Bytes that a line announces are no part of it. */
 #define MS_REQUEST_LINE_MAX ((size_t)1024 * 1024)
 
+/* The longest message of a PUSH. */
+#define MS_PUSH_MAX_BYTES ((size_t)256 << 20)
+/* What one connection may have unanswered before the daemon stops reading from it. */
+#define MS_PUSH_WINDOW_BYTES ((size_t)32 << 20)
+#define MS_PUSH_WINDOW_REQUESTS 8192
+/* The longest that STATUS waits for a UID. */
+#define MS_WAIT_MAX_MS 60000
+
 #define MS_RELEVANCY_MAX 100
 
 /* Room that any number can take. */

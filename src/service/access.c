@@ -105,16 +105,18 @@ enum ms_status ms_user_read(struct ms_user *user, ms_read_fn *read, void *contex
 }
 
 /* A kernel lock, so that it dies with a killed worker. */
-static enum ms_status lock_for_writing(const struct ms_user *user, int *fd_r, struct ms_error *err)
+enum ms_status ms_user_lock(const struct ms_user *user, int *fd_r, struct ms_error *err)
 {
     MS_TRY(ms_make_dirs(user->paths.index_dir, err));
     g_autofree char *path = ms_user_file(user, WRITE_LOCK);
     *fd_r = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (*fd_r < 0)
         return ms_fail_errno(err, "open %s", path);
-    if (flock(*fd_r, LOCK_EX | LOCK_NB) == 0)
+    bool locked = flock(*fd_r, LOCK_EX | LOCK_NB) == 0;
+    if (locked && ms_fd_is_path(*fd_r, path))
         return MS_OK;
-    if (errno == EWOULDBLOCK)
+    /* Locked, but no longer there: the user was deleted just now. */
+    if (locked || errno == EWOULDBLOCK)
         return ms_fail(err, MS_BUSY, "another process is writing to this user's index");
     return ms_fail_errno(err, "lock %s", path);
 }
@@ -138,7 +140,7 @@ enum ms_status ms_user_write(struct ms_user *user, ms_write_fn *write, void *con
                              struct ms_error *err)
 {
     MS_AUTO_FD int lock = -1;
-    MS_TRY(lock_for_writing(user, &lock, err));
+    MS_TRY(ms_user_lock(user, &lock, err));
     MS_TRY(make_usable(user, false, err));
     enum ms_status status = write(user, context, err);
     /* Nothing moves on under the only writer, so stale data is damage too. */

@@ -19,6 +19,9 @@ typedef enum ms_status ms_read_fn(struct ms_user *user, const struct ms_snapshot
 enum ms_status ms_user_read(struct ms_user *user, ms_read_fn *read, void *context,
                             struct ms_error *err);
 
+/* Takes the user's write lock, or gives MS_BUSY. The caller closes *fd_r, also after a failure. */
+enum ms_status ms_user_lock(const struct ms_user *user, int *fd_r, struct ms_error *err);
+
 typedef enum ms_status ms_write_fn(struct ms_user *user, void *context, struct ms_error *err);
 
 /* Runs `write` under the user's write lock, on a catalog that exists and has today's settings. If

@@ -159,7 +159,8 @@ static enum ms_status complete_folder(struct ms_service *service, const char *us
     MS_TRY(ms_user_open(service, user_name, &user, err));
     MS_AUTO_UIDS struct ms_uids ready = {0};
     MS_TRY(decode_ahead(user, mailbox, step, &ready, err));
-    if (ready.count == 0)
+    /* The user may have been deleted while the decoder worked. */
+    if (ready.count == 0 || !ms_user_is_current(user))
         return MS_OK;
     struct ms_mailbox_ref ref = {mailbox->name, mailbox->id.guid, mailbox->id.uidvalidity};
     struct ms_slice_result slice;

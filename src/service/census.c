@@ -38,6 +38,10 @@ void ms_census_apply(const struct ms_census *census, struct ms_mailbox *mailbox,
     ms_uids_subtract(&gone, &census->uids);
     /* A message can be indexed before the store has given out its UID. */
     ms_uids_keep_range(&gone, 1, MAX(census->last_uid, mailbox->last_uid));
+    ms_uids_subtract(&mailbox->unlisted, &census->uids);
+    if (!ms_mailbox_awaits_listing(mailbox))
+        ms_uids_clear(&mailbox->unlisted);
+    ms_uids_subtract(&gone, &mailbox->unlisted);
     ms_mailbox_forget(mailbox, &gone);
     ms_uids_unite(vanished, &gone);
 
@@ -46,7 +50,7 @@ void ms_census_apply(const struct ms_census *census, struct ms_mailbox *mailbox,
     ms_uids_subtract(&mailbox->pending, &mailbox->indexed);
     ms_uids_subtract(&mailbox->pending, &mailbox->expunged);
     mailbox->last_uid = MAX(mailbox->last_uid, census->last_uid);
-    mailbox->stamp = census->stamp;
+    mailbox->stamp = mailbox->unlisted.count == 0 ? census->stamp : 0;
 }
 
 enum ms_status ms_census_store(struct ms_user *user, struct ms_txn *txn,

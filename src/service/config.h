@@ -78,6 +78,12 @@ enum ms_status ms_config_load(const char *path, struct ms_config **config_r, str
 enum ms_status ms_config_reload(struct ms_config *config, const char *path, struct ms_error *err);
 void ms_config_free(struct ms_config **config);
 
+/* Without a source, pushed mail is all that there is. */
+static inline bool ms_config_has_source(const struct ms_config *config)
+{
+    return config->mail_location != NULL;
+}
+
 /* Sets and checks one key that exists, as if a file gave it that text. */
 enum ms_status ms_config_override(struct ms_config *config, const char *name, const char *text,
                                   struct ms_error *err);

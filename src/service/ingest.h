@@ -3,6 +3,10 @@
 
 #include "service/user.h"
 
+/* How long one commit takes on messages. With the commit itself that stays under a second, and so
+ * the checkpoint rises that often. */
+#define MS_INGEST_TIME (500 * G_TIME_SPAN_MILLISECOND)
+
 struct ms_ingest;
 
 /* For the holder of the write lock. Borrows the stored `mailbox`, and `folder`, which only names

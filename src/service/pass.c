@@ -7,8 +7,6 @@
 #include "service/resolve.h"
 
 enum {
-    /* With the commit, a slice stays under a second, and so the checkpoint rises that often. */
-    SLICE_US = 500000,
     /* Lasting faults must not make every later delivery slow. */
     RETRIES_PER_SLICE = 32,
 };
@@ -103,7 +101,7 @@ static enum ms_status take_messages(const struct ms_config *config, struct ms_in
                                     struct ms_folder *folder, const struct ms_uids *uids,
                                     const struct ms_slice *slice, struct ms_error *err)
 {
-    int64_t deadline = g_get_monotonic_time() + SLICE_US;
+    int64_t deadline = g_get_monotonic_time() + MS_INGEST_TIME;
     enum ms_status status = MS_OK;
     bool go_on = true;
     MS_AUTO(ms_prefetch_clear) struct ms_prefetch prefetch = ms_prefetch_of(config, folder, uids);
@@ -127,10 +125,14 @@ static enum ms_status commit(struct ms_user *user, struct ms_ingest *ingest,
     MS_AUTO_TXN struct ms_txn *txn = NULL;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
     MS_AUTO_MAILBOX struct ms_mailbox *before = g_steal_pointer(mailbox);
-    MS_TRY(ms_mailbox_get(txn, before->number, mailbox, err));
+    enum ms_status status = ms_mailbox_get(txn, before->number, mailbox, err);
+    if (status == MS_NOT_FOUND) {
+        user->service->followup.tidy = true;
+        return ms_fail(err, status, "the folder was deleted while it was being indexed");
+    }
+    MS_TRY(status);
     struct ms_mailbox *record = *mailbox;
-    g_free(record->name);
-    record->name = g_strdup(before->name);
+    ms_mailbox_set_name(record, before->name);
 
     MS_TRY(ms_census_store(user, txn, census, record, err));
     MS_TRY(ms_ingest_publish(ingest, txn, record, err));

@@ -1,8 +1,6 @@
 #include "service/resolve.h"
 
-#include <inttypes.h>
-
-#include "base/random.h"
+#include "service/claim.h"
 
 static bool contradicts(const struct ms_mailbox_ref *ref, const struct ms_mailbox_id *id)
 {
@@ -74,36 +72,21 @@ static enum ms_status load_record(struct ms_user *user, struct ms_txn *txn,
     const struct ms_mailbox_id *id = &(*mailbox)->id;
     MS_AUTO_MAILBOX struct ms_mailbox *stored = NULL;
     MS_TRY(ms_allow_missing(ms_mailbox_find_name(txn, (*mailbox)->name, &stored, err)));
+    /* A push may have brought a GUID that the store does not keep. */
+    if (stored != NULL && id->guid_is_ours && !stored->id.guid_is_ours &&
+        stored->id.uidvalidity == id->uidvalidity)
+        stored->id = *id;
     if (stored == NULL || !ms_mailbox_id_equal(&stored->id, id)) {
         ms_mailbox_free(&stored);
         MS_TRY(ms_allow_missing(ms_mailbox_find_guid(txn, id->guid, &stored, err)));
-        if (stored == NULL || !ms_mailbox_id_equal(&stored->id, id) || is_still_there(user, stored))
+        if (stored == NULL || !ms_mailbox_id_equal(&stored->id, id))
             return MS_OK;
-        g_free(stored->name);
-        stored->name = g_steal_pointer(&(*mailbox)->name);
+        if (strcmp(stored->name, (*mailbox)->name) != 0 && is_still_there(user, stored))
+            return MS_OK;
+        ms_mailbox_set_name(stored, (*mailbox)->name);
     }
     ms_mailbox_free(mailbox);
     *mailbox = g_steal_pointer(&stored);
-    return MS_OK;
-}
-
-/* With no source, a folder is what requests say it is. */
-static enum ms_status resolve_in_catalog(struct ms_txn *txn, const struct ms_mailbox_ref *ref,
-                                         struct ms_mailbox **mailbox_r, struct ms_error *err)
-{
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
-    if (txn != NULL && ref->guid[0] != '\0')
-        MS_TRY(ms_allow_missing(ms_mailbox_find_guid(txn, ref->guid, &mailbox, err)));
-    if (txn != NULL && mailbox == NULL)
-        MS_TRY(ms_allow_missing(ms_mailbox_find_name(txn, ref->name, &mailbox, err)));
-    if (mailbox == NULL) {
-        struct ms_mailbox_id id = {.guid_is_ours = true, .uidvalidity = ref->uidvalidity};
-        g_snprintf(id.guid, sizeof id.guid, "%016" PRIx64 "%016" PRIx64, ms_random_u64(),
-                   ms_random_u64());
-        mailbox = ms_mailbox_new(ref->name, &id);
-    }
-    MS_TRY(check_identity(ref, &mailbox->id, err));
-    *mailbox_r = g_steal_pointer(&mailbox);
     return MS_OK;
 }
 
@@ -112,7 +95,7 @@ enum ms_status ms_resolve_mailbox(struct ms_user *user, struct ms_txn *txn,
                                   struct ms_error *err)
 {
     if (user->source == NULL)
-        return resolve_in_catalog(txn, ref, mailbox_r, err);
+        return ms_claim_for_reading(txn, ref, mailbox_r, err);
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder(user, ref, &folder, err));
     MS_AUTO_MAILBOX struct ms_mailbox *mailbox =
@@ -125,11 +108,21 @@ enum ms_status ms_resolve_mailbox(struct ms_user *user, struct ms_txn *txn,
     return MS_OK;
 }
 
+static enum ms_status list_named(struct ms_txn *txn, GPtrArray **mailboxes_r, struct ms_error *err)
+{
+    MS_TRY(ms_mailbox_list(txn, mailboxes_r, err));
+    for (guint i = (*mailboxes_r)->len; i-- > 0;) {
+        if (ms_mailbox_is_nameless((*mailboxes_r)->pdata[i]))
+            g_ptr_array_remove_index(*mailboxes_r, i);
+    }
+    return MS_OK;
+}
+
 enum ms_status ms_resolve_all(struct ms_user *user, struct ms_txn *txn, GPtrArray **mailboxes_r,
                               struct ms_error *err)
 {
     if (user->source == NULL && txn != NULL)
-        return ms_mailbox_list(txn, mailboxes_r, err);
+        return list_named(txn, mailboxes_r, err);
     g_autoptr(GPtrArray) mailboxes = ms_mailbox_array_new();
     g_autoptr(GPtrArray) names = NULL;
     if (user->source != NULL)
@@ -176,7 +169,7 @@ enum ms_status ms_resolve_drop_gone(struct ms_user *user, struct ms_txn *txn, st
     MS_TRY(ms_mailbox_list(txn, &stored, err));
     for (guint i = 0; i < stored->len; i++) {
         const struct ms_mailbox *mailbox = stored->pdata[i];
-        if (ms_uids_contains(&numbers, mailbox->number))
+        if (ms_uids_contains(&numbers, mailbox->number) || ms_mailbox_awaits_listing(mailbox))
             continue;
         MS_TRY(ms_mailbox_delete(txn, mailbox, err));
         user->service->followup.tidy = true;

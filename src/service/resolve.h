@@ -28,7 +28,8 @@ enum ms_status ms_resolve_for_reading(struct ms_user *user, const struct ms_snap
                                       const struct ms_mailbox_ref *ref, GPtrArray **mailboxes_r,
                                       struct ms_error *err);
 
-/* Deletes the records of folders that the source no longer holds. */
+/* Deletes the records of folders that the source no longer holds, or with no source, the
+ * nameless ones. */
 enum ms_status ms_resolve_drop_gone(struct ms_user *user, struct ms_txn *txn, struct ms_error *err);
 /* The same in a transaction of its own. */
 enum ms_status ms_resolve_commit_drop_gone(struct ms_user *user, struct ms_error *err);

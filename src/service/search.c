@@ -90,7 +90,7 @@ static enum ms_status compare_with_source(struct ms_searching *run, guint index,
     MS_TRY(ms_census_take(run->user, mailbox, &census, err));
     ms_census_apply(&census, mailbox, &folder->vanished);
     /* A pass with nothing to index stores the listing, which spares later searches from it. */
-    if (census.stamp != 0 && mailbox->number != 0 && mailbox->pending.count == 0)
+    if (census.taken && mailbox->stamp != 0 && mailbox->number != 0 && mailbox->pending.count == 0)
         ms_user_request_pass(run->user, mailbox->name);
 
     folder->unindexed = ms_uids_copy(&mailbox->pending);

@@ -1,4 +1,7 @@
 /* The service's lifetime, and its cache of open users. */
+#include <fcntl.h>
+
+#include "base/file.h"
 #include "service/attachments.h"
 #include "service/config_search.h"
 #include "service/index_volume.h"
@@ -15,6 +18,7 @@ static void user_free(void *element)
     user->service->driver->close(user->engine);
     ms_catalog_free(&user->catalog);
     ms_source_close(&user->source);
+    ms_close_fd(&user->dir_fd);
     ms_user_paths_clear(&user->paths);
     g_free(user->name);
     g_free(user);
@@ -64,6 +68,11 @@ void ms_service_close(struct ms_service **service)
     g_clear_pointer(service, g_free);
 }
 
+const struct ms_config *ms_service_config(const struct ms_service *service)
+{
+    return service->config;
+}
+
 struct ms_followup ms_service_take_followup(struct ms_service *service)
 {
     struct ms_followup followup = service->followup;
@@ -77,6 +86,11 @@ void ms_user_request_pass(struct ms_user *user, const char *folder)
     if (*names == NULL)
         *names = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(*names, g_strdup(folder));
+}
+
+bool ms_user_is_current(const struct ms_user *user)
+{
+    return ms_fd_is_path(user->dir_fd, user->paths.index_dir);
 }
 
 char *ms_user_file(const struct ms_user *user, const char *name)
@@ -103,6 +117,7 @@ static enum ms_status user_add(struct ms_service *service, struct ms_user_paths 
         .service = service,
         .paths = *paths,
         .source = source,
+        .dir_fd = open(paths->index_dir, O_PATH | O_CLOEXEC),
         .catalog = ms_catalog_new(paths->index_dir),
         .view = ms_view_new(),
         .link.data = user,
@@ -126,7 +141,8 @@ enum ms_status ms_user_open(struct ms_service *service, const char *name, struct
     MS_TRY(ms_user_paths_find(service->config, service->userdb, name, &paths, err));
     /* Two names can lead to one index, and a process must not open an LMDB twice. */
     struct ms_user *user = g_hash_table_lookup(service->users, paths.index_dir);
-    if (user == NULL || g_strcmp0(user->paths.mail_location, paths.mail_location) != 0) {
+    if (user == NULL || !ms_user_is_current(user) ||
+        g_strcmp0(user->paths.mail_location, paths.mail_location) != 0) {
         g_hash_table_remove(service->users, paths.index_dir);
         MS_TRY(user_add(service, &paths, &user, err));
     }

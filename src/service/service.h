@@ -17,6 +17,7 @@ struct ms_service;
 enum ms_status ms_service_open(const struct ms_config *config, struct ms_service **service_r,
                                struct ms_error *err);
 void ms_service_close(struct ms_service **service);
+const struct ms_config *ms_service_config(const struct ms_service *service);
 
 /* For a service that nobody else waits for: its slices give the decoder its full time. */
 void ms_service_wait_for_decoder(struct ms_service *service);

@@ -50,7 +50,9 @@ enum ms_status ms_service_rescan(struct ms_service *service, const char *user_na
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
     if (user->source == NULL)
-        return ms_fail(err, MS_INVALID, "no mail can be listed, as fts_mail_location is not set");
+        return ms_fail(err, MS_INVALID,
+                       "no mail can be listed, as fts_mail_location is not set; rescan from the "
+                       "mail server that pushes it");
     /* First, so that a request for no user leaves nothing on disk. */
     g_autoptr(GPtrArray) names = NULL;
     MS_TRY(ms_source_list_folders(user->source, &names, err));
@@ -67,7 +69,7 @@ struct tidying {
 static enum ms_status tidy(struct ms_user *user, void *context, struct ms_error *err)
 {
     struct tidying *tidying = context;
-    if (tidying->thorough && user->source != NULL)
+    if (tidying->thorough)
         MS_TRY(ms_resolve_commit_drop_gone(user, err));
     MS_TRY(ms_messages_collect(user->catalog, tidying->thorough, err));
     MS_TRY(user->service->driver->tidy(user->engine, tidying->thorough, &tidying->more, err));

@@ -36,6 +36,7 @@ struct ms_user {
     char *name;
     struct ms_user_paths paths;
     struct ms_source *source; /* NULL if the config names no mail location */
+    int dir_fd;               /* the index directory when the user was opened, or -1 */
     struct ms_catalog *catalog;
     struct ms_engine_env env;
     struct ms_engine *engine;
@@ -46,6 +47,9 @@ struct ms_user {
 /* The user is borrowed until the service opens another. */
 enum ms_status ms_user_open(struct ms_service *service, const char *name, struct ms_user **user_r,
                             struct ms_error *err);
+
+/* Whether all that is cached of the user is known to be of the index that is there now. */
+bool ms_user_is_current(const struct ms_user *user);
 
 /* A file in the user's index directory. The caller frees the path. */
 char *ms_user_file(const struct ms_user *user, const char *name);

@@ -66,7 +66,8 @@ START_TEST(a_lagging_index_is_caught_up_first)
     ck_assert_str_eq(uids_text(&folder_of(&attempt)->definite), "9");
     ck_assert_str_eq(uids_text(&folder_of(&attempt)->maybe), "");
     ck_assert_str_eq(mock_request(mock, 1), "PREPEND\t" USER "\tINBOX\t\t0\t10");
-    ck_assert_str_eq(mock_request(mock, 3), "STATUS\t" USER "\tINBOX\t\t0");
+    ck_assert_str_eq(mock_request(mock, 3),
+                     "STATUS\t" USER "\tINBOX\t\t0\twait_uid=8\twait_ms=500");
     ck_assert_str_eq(mock_request(mock, 4), SEARCH_REQUEST);
 }
 END_TEST

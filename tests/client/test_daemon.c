@@ -128,7 +128,15 @@ START_TEST(the_examples_deliver_and_search)
 {
     deliver_samples();
     struct test_daemon daemon = test_daemon_start(NULL);
-    const char *lmtp[] = {(EXAMPLES "lmtp_deliver"), daemon.address, USER, "INBOX", "3", NULL};
+    const char *lmtp[] = {"/bin/sh",
+                          "-c",
+                          "printf 'Subject: Pushed\\n\\nquince\\n' | \"$0\" \"$@\"",
+                          (EXAMPLES "lmtp_deliver"),
+                          daemon.address,
+                          USER,
+                          "INBOX",
+                          "4",
+                          NULL};
     const char *imap[] = {(EXAMPLES "imap_search"),
                           daemon.address,
                           USER,
@@ -137,7 +145,8 @@ START_TEST(the_examples_deliver_and_search)
                           "\"soup\" OR (salad) in C:\\menu",
                           NULL};
     assert_prints(lmtp, "250 2.0.0 Saved\n", true);
-    test_daemon_wait_indexed(&daemon, USER, "INBOX", 3);
+    ck_assert_ptr_nonnull(
+        strstr(test_daemon_ask(&daemon, "SEARCH\t" USER "\tINBOX\t\t0\tquince"), "definite=4\t"));
     assert_prints(imap, "* SEARCH 2\n", true);
 
     test_daemon_stop(&daemon);

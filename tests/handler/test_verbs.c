@@ -15,7 +15,7 @@ static enum ms_handled handle(const char *line, GString *reply)
     assert_ok(ms_request_parse(line, strlen(line), &request, &err));
     if (request.route != MS_ROUTE_SUPERVISOR)
         return ms_handle(service, &request, reply);
-    ms_reply_at_once(&request, reply);
+    ms_reply_at_once(ms_service_config(service), &request, reply);
     return MS_HANDLED_DONE;
 }
 

@@ -111,9 +111,9 @@ static void queue_followup(struct embedded *embedded)
 static void serve(struct embedded *embedded, const struct ms_request *request, GString *reply)
 {
     if (request->route == MS_ROUTE_SUPERVISOR) {
-        if (request->verb != MS_VERB_VERSION)
+        if (request->user != NULL)
             queue_pass(embedded, request->mailbox.name);
-        ms_reply_at_once(request, reply);
+        ms_reply_at_once(ms_service_config(embedded->service), request, reply);
         return;
     }
     enum ms_handled handled;
