@@ -14,10 +14,10 @@ static const char *const special_uses[] = {"\\All",     "\\Archive",   "\\Drafts
 
 static char separator_of(const struct ms_config *config)
 {
+    if (config->mail_location != NULL)
+        return ms_source_separator(config->mail_location);
     const char *separator = ms_storage_personal(config, "separator");
-    if (config->mail_location == NULL && separator != NULL)
-        return *separator;
-    return config->mail_location != NULL ? ms_source_separator(config->mail_location) : '.';
+    return *(separator != NULL ? separator : ".");
 }
 
 static void append_literal(GString *regex, gunichar character)
@@ -135,5 +135,10 @@ bool ms_exclusions_match(const struct ms_config *config, const char *folder)
     if (config->excluded_folders == NULL || !g_utf8_validate(folder, -1, NULL))
         return false;
     g_autofree char *loose = ms_folder_loose_name(folder, separator_of(config));
-    return g_regex_match(config->excluded_folders, loose, 0, NULL);
+    if (g_regex_match(config->excluded_folders, loose, 0, NULL))
+        return true;
+    /* A session may send the name as its client typed it. */
+    const char *prefix = ms_storage_personal(config, "prefix");
+    return prefix != NULL && g_str_has_prefix(loose, prefix) &&
+           g_regex_match(config->excluded_folders, loose + strlen(prefix), 0, NULL);
 }
