@@ -22,3 +22,12 @@ fts:
 
   # fts_index_workers: 1
   # fts_search_workers: 2
+
+  # Looks for mail that nobody announced, as in 6h.
+  # fts_sweep_interval: 0
+
+  # fts_log_format: plain
+
+# Metrics and probes are off unless this is given.
+# telemetry:
+#   listen: 127.0.0.1:9107

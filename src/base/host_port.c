@@ -58,3 +58,12 @@ enum ms_status ms_host_port_listen(const char *text, int *fd_r, struct ms_error 
         *fd_r = listen_at(found);
     return *fd_r >= 0 ? MS_OK : ms_fail_errno(err, "listen on %s", text);
 }
+
+bool ms_host_is_loopback(const struct sockaddr *peer)
+{
+    if (peer->sa_family == AF_INET)
+        return ntohl(((const struct sockaddr_in *)peer)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+    const struct in6_addr *address = &((const struct sockaddr_in6 *)peer)->sin6_addr;
+    return IN6_IS_ADDR_LOOPBACK(address) ||
+           (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
+}

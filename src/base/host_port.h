@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include <sys/socket.h>
+
 #include "base/error.h"
 
 struct ms_host_port {
@@ -14,3 +16,6 @@ enum ms_status ms_host_port_parse(const char *text, struct ms_host_port *address
 
 /* A non-blocking socket that listens there. The caller closes it. */
 enum ms_status ms_host_port_listen(const char *text, int *fd_r, struct ms_error *err);
+
+/* For an IPv4 or IPv6 address. */
+bool ms_host_is_loopback(const struct sockaddr *peer);

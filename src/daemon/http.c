@@ -134,11 +134,5 @@ void ms_http_reply(struct evhttp_request *request, int code, const char *content
 
 bool ms_http_is_local(struct evhttp_request *request)
 {
-    const struct sockaddr *peer =
-        evhttp_connection_get_addr(evhttp_request_get_connection(request));
-    if (peer->sa_family == AF_INET)
-        return ntohl(((const struct sockaddr_in *)peer)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
-    const struct in6_addr *address = &((const struct sockaddr_in6 *)peer)->sin6_addr;
-    return IN6_IS_ADDR_LOOPBACK(address) ||
-           (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
+    return ms_host_is_loopback(evhttp_connection_get_addr(evhttp_request_get_connection(request)));
 }

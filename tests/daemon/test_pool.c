@@ -49,7 +49,8 @@ static int worker_main(int channel, struct ms_worker_page *page,
     for (struct ms_task task; ms_channel_read_task(channel, text, &task);) {
         misbehave(channel, page, task.user);
         g_string_printf(text, "%d", getpid());
-        ms_channel_write_result(channel, &(struct ms_task_result){0}, text);
+        ms_channel_write_result(channel, &(struct ms_task_result){.outcome = MS_OUTCOME_MORE},
+                                text);
     }
     _exit(EXIT_SUCCESS); /* Check's exit handlers are the test's own */
 }
@@ -204,9 +205,35 @@ START_TEST(stopping_lets_work_finish_and_killing_does_not)
 }
 END_TEST
 
+START_TEST(a_step_goes_to_the_worker_that_has_its_state)
+{
+    start_pool(2);
+    const struct ms_task step = {.user = "user1", .step = true};
+    struct ending first = {0};
+    loop_until(ms_pool_has_idle(pool));
+    ms_pool_send(pool, &step, &first, PATIENT_MS);
+    loop_until(first.ended);
+
+    struct ending others[2];
+    send_task("toil", PATIENT_MS, &others[0]);
+    send_task("toil", PATIENT_MS, &others[1]);
+    ck_assert(ms_pool_should_wait(pool, &step));
+    ck_assert(!ms_pool_should_wait(pool, &(struct ms_task){.user = "user2", .step = true}));
+    ms_pool_set_yield(pool, always);
+    loop_until(others[0].ended && others[1].ended);
+
+    ck_assert_int_ne(run_task("user1", PATIENT_MS).pid, first.pid);
+    struct ending second = {0};
+    ms_pool_send(pool, &step, &second, PATIENT_MS);
+    loop_until(second.ended);
+    ck_assert_int_eq(second.pid, first.pid);
+}
+END_TEST
+
 void test_register(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_test(tests, a_step_goes_to_the_worker_that_has_its_state);
     tcase_add_loop_test(tests, a_worker_that_fails_is_reported_and_replaced, 0, 3);
     tcase_add_test(tests, a_task_is_not_blamed_for_a_worker_that_was_dead);
     tcase_add_test(tests, a_worker_that_makes_progress_lives_until_it_yields);

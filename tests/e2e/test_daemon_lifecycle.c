@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "base/file.h"
 #include "base/scope.h"
 #include "e2e/daemon_control.h"
 
@@ -91,6 +92,8 @@ START_TEST(a_signal_lets_the_commit_finish)
     test_daemon_stop(&daemon);
     ck_assert(!test_daemon_has_logged(&daemon, "worker died"));
 
+    /* Or the pass would go on before we have looked. */
+    assert_ok(ms_remove_tree(test_path("state/queue"), &err));
     test_daemon_run(&daemon);
     uint32_t checkpoint = test_daemon_checkpoint(&daemon, TEST_USER, "INBOX");
     ck_assert_msg(checkpoint >= 1 && checkpoint < 20, "checkpoint %u", checkpoint);
