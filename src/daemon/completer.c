@@ -101,6 +101,11 @@ static void on_loss(void *context, void *work, G_GNUC_UNUSED bool begun, G_GNUC_
     back_off(context, work);
 }
 
+static bool has_decoder(const struct ms_config *config)
+{
+    return ms_decoder_is_configured(&config->decoder);
+}
+
 struct ms_completer *ms_completer_new(struct event_base *base, const struct ms_config *config,
                                       struct ms_indexer *indexer, struct ms_journal *journal)
 {
@@ -114,10 +119,11 @@ struct ms_completer *ms_completer_new(struct event_base *base, const struct ms_c
     };
     struct ms_pool_settings settings = {
         .role = "decode",
-        .size = ms_decoder_is_configured(&config->decoder) ? 1 : 0,
+        .size = 1,
         .crashes = MS_METRIC_CRASHES_DECODE,
         .main = ms_worker_run_in_background,
         .config = config,
+        .is_needed = has_decoder,
         .on_result = on_result,
         .on_loss = on_loss,
         .on_change = dispatch,

@@ -212,6 +212,8 @@ static void worker_start(struct worker *worker)
 {
     struct ms_pool *pool = worker->pool;
     const struct ms_pool_settings *settings = &pool->settings;
+    if (settings->is_needed != NULL && !settings->is_needed(settings->config))
+        return;
     struct ms_error err;
     ms_close_fd(&worker->spare_fd);
     ms_close_fd(&pool->spare_fd);
@@ -259,7 +261,7 @@ struct ms_pool *ms_pool_new(struct event_base *base, const struct ms_pool_settin
     pool->dying = g_array_new(FALSE, FALSE, sizeof(pid_t));
     pool->child_exited = evsignal_new(base, SIGCHLD, on_child_exited, pool->dying);
     evsignal_add(pool->child_exited, NULL);
-    for (unsigned slot = 0; settings->size > 0 && slot < AFFINITY_SLOTS; slot++)
+    for (unsigned slot = 0; slot < AFFINITY_SLOTS; slot++)
         pool->affinity[slot] = (uint16_t)(slot % settings->size);
 
     pool->workers = g_new0(struct worker, settings->size);
@@ -375,6 +377,8 @@ void ms_pool_set_yield(struct ms_pool *pool, bool (*should_yield)(void *context,
 void ms_pool_renew(struct ms_pool *pool)
 {
     for (struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
+        if (worker->state == WORKER_ABSENT)
+            ms_timer_set(worker->timer, 0);
         worker->outdated = true;
         worker_leave_if_outdated(worker);
     }

@@ -13,6 +13,8 @@ struct ms_pool_settings {
     ms_worker_main *main;
     const struct ms_config *config;
     bool counts_busy_time;
+    /* Optional. No worker starts while this is false; a reload asks again. */
+    bool (*is_needed)(const struct ms_config *config);
 
     /* Each task ends in one of the next two, with the `work` that it was sent with. The result is
      * borrowed, and the reply may be moved out. */

@@ -1,9 +1,11 @@
 /* Attachments through a real daemon and the CLI. */
+#include <signal.h>
+
 #include "e2e/daemon_fixture.h"
 #include "support/attachments.h"
 
 #define USER "user1@example.org"
-#define PROGRAM TEST_BINARY_DIR "/bin/mailseek"
+#define PROGRAM (TEST_BINARY_DIR "/bin/mailseek")
 /* With no scan, what is found is in the index. */
 #define NO_SCAN "  fts_search_scan_time_ms: 0\n"
 
@@ -37,15 +39,20 @@ static void deliver(uint32_t uid, const char *body, const char *attached)
     test_daemon_index(&server, USER, "INBOX", uid);
 }
 
+static const char *config_for(const struct test_decoder *mock)
+{
+    const char *keys = mock->protocol == TEST_TIKA ? "tika\n  fts_decoder_tika_url"
+                                                   : "script\n  fts_decoder_script_socket_path";
+    return test_keep(g_strdup_printf(NO_SCAN "  fts_decoder_pause_ms: 10\n"
+                                             "  fts_decoder_timeout_secs: 600\n"
+                                             "  fts_decoder_driver: %s: %s\n",
+                                     keys, mock->address));
+}
+
 static struct test_decoder *start_with_mock(enum test_protocol protocol)
 {
     struct test_decoder *mock = test_decoder_start(protocol);
-    const char *keys = protocol == TEST_TIKA ? "tika\n  fts_decoder_tika_url"
-                                             : "script\n  fts_decoder_script_socket_path";
-    server = test_daemon_start(test_keep(
-        g_strdup_printf(NO_SCAN "  fts_decoder_pause_ms: 10\n  fts_decoder_timeout_secs: 600\n"
-                                "  fts_decoder_driver: %s: %s\n",
-                        keys, mock->address)));
+    server = test_daemon_start(config_for(mock));
     return mock;
 }
 
@@ -96,6 +103,21 @@ START_TEST(mail_is_completed_when_the_decoder_is_back)
 }
 END_TEST
 
+START_TEST(a_reload_can_turn_a_decoder_on)
+{
+    server = test_daemon_start(NULL);
+    struct test_decoder *mock = test_decoder_start(TEST_SCRIPT_UNIX);
+    mock->is_down = true;
+    test_daemon_configure(config_for(mock));
+    ck_assert_int_eq(kill(server.pid, SIGHUP), 0);
+    wait_until(strstr(test_keep(test_daemon_log(&server)), "reloaded") != NULL);
+    deliver(1, "hello", "ledger");
+    mock->is_down = false;
+    wait_until(finds("ledger", 1));
+    test_daemon_stop(&server);
+}
+END_TEST
+
 START_TEST(a_hung_decoder_holds_up_no_delivery_and_no_shutdown)
 {
     struct test_decoder *mock = start_with_mock(_i);
@@ -120,6 +142,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, one_line_makes_a_pdf_searchable);
     tcase_add_test(tests, the_embedded_cli_reads_attachments_on_request);
     tcase_add_loop_test(tests, mail_is_completed_when_the_decoder_is_back, 0, TEST_TIKA + 1);
+    tcase_add_test(tests, a_reload_can_turn_a_decoder_on);
     tcase_add_loop_test(tests, a_hung_decoder_holds_up_no_delivery_and_no_shutdown, TEST_SCRIPT_TCP,
                         TEST_TIKA + 1);
 }
