@@ -1,17 +1,23 @@
 /* What searches answer while attachments are missing, and how they are completed. */
 #include "service/fixture.h"
+#include "service/push.h"
 #include "support/attachments.h"
 
 static struct test_decoder *mock;
 
-/* Indexes 1 with "ledger" in its attachment and 2 with none, while the decoder is down. */
-static void start_incomplete(int engine)
+static void configure_with_mock(int engine)
 {
     mock = test_decoder_start(TEST_SCRIPT_UNIX);
     fixture_configure(engine);
     assert_ok(ms_config_override(config, "fts_decoder_script_addr", mock->address, &err));
     assert_ok(ms_config_override(config, "fts_decoder_driver", "script", &err));
     config->decoder.pause_ms = 0;
+}
+
+/* Indexes 1 with "ledger" in its attachment and 2 with none, while the decoder is down. */
+static void start_incomplete(int engine)
+{
+    configure_with_mock(engine);
     fixture_open();
     mock->is_down = true;
     test_deliver(USER, "INBOX", 1,
@@ -113,6 +119,31 @@ START_TEST(a_refused_part_ends_its_retries)
 }
 END_TEST
 
+static void push_ledger(const struct ms_mailbox_ref *inbox)
+{
+    const char *mail = test_mail_with("hello", "application/pdf", "a.pdf", "the ledger");
+    struct ms_pushed pushed = {1, .message = {.data = mail, .len = strlen(mail)}};
+    size_t done;
+    assert_ok(
+        ms_service_push(service, USER, inbox, &(struct ms_push){&pushed, .count = 1}, &done, &err));
+}
+
+START_TEST(pushed_mail_is_completed_by_a_decoder_that_is_always_late)
+{
+    configure_with_mock(_i);
+    g_clear_pointer(&config->mail_location, g_free);
+    fixture_open();
+    struct ms_mailbox_ref inbox = {"INBOX", test_folder_guid("INBOX"), TEST_UIDVALIDITY};
+    mock->delay_ms = 300;
+    push_ledger(&inbox);
+    ck_assert_str_eq(lookup(&inbox, "ledger"), " ?1");
+    while (strcmp(lookup(&inbox, "ledger"), "1") != 0)
+        push_ledger(&inbox);
+    ck_assert_str_eq(lookup(&inbox, "absent"), "");
+    ms_service_close(&service);
+}
+END_TEST
+
 START_TEST(hits_show_excluded_headers)
 {
     fixture_start(_i);
@@ -138,5 +169,6 @@ void test_register(TCase *tests)
     add_engine_test(tests, copies_are_completed_when_the_decoder_is_back);
     add_engine_test(tests, a_service_that_may_wait_completes_in_its_passes);
     add_engine_test(tests, a_refused_part_ends_its_retries);
+    add_engine_test(tests, pushed_mail_is_completed_by_a_decoder_that_is_always_late);
     add_engine_test(tests, hits_show_excluded_headers);
 }

@@ -52,6 +52,7 @@ static void answer_part(FILE *in, int fd, const char *request, size_t size)
         g_strlcpy(mock.last_request, request, sizeof mock.last_request);
         mock.parts++;
     }
+    g_usleep(mock.delay_ms * G_TIME_SPAN_MILLISECOND);
     while (mock.is_held)
         g_usleep(G_TIME_SPAN_MILLISECOND);
     if (g_str_has_prefix(part, "reply:"))

@@ -25,6 +25,7 @@ struct test_decoder {
     const char *types;       /* the reply to TYPES; set it before the first request */
     atomic_bool is_down;     /* it closes each connection at once */
     atomic_bool is_held;     /* it takes parts, and answers once this is cleared */
+    atomic_uint delay_ms;    /* before each answer to a part */
     atomic_uint connections; /* so far */
     atomic_uint parts;       /* so far, leaving out probes */
     char last_request[2048]; /* the DECODE line, or the HTTP head with LF line ends */
