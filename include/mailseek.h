@@ -333,6 +333,16 @@ MAILSEEK_API enum mailseek_status mailseek_delete_user(struct mailseek *client, 
 MAILSEEK_API enum mailseek_status mailseek_capability(struct mailseek *client, const char *key,
                                                       char **value_r, struct mailseek_error *err);
 
+/* ---- Other requests, such as an operator's ---- */
+
+/* Sends a request of the wire protocol whose fields are escaped: the verb and the other fields, as
+ * plain text and ending with NULL. It waits for long_timeout_ms. *fields_r has the reply's fields
+ * after "OK", each as "key=value" with its escapes undone, and ends with NULL. The caller ends it,
+ * strings and all, with one free(). */
+MAILSEEK_API enum mailseek_status mailseek_request(struct mailseek *client,
+                                                   const char *const *request, char ***fields_r,
+                                                   struct mailseek_error *err);
+
 /* ---- Searching ---- */
 
 enum mailseek_reply {

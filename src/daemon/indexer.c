@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "daemon/completer.h"
+#include "daemon/queue_report.h"
 #include "daemon/sweeper.h"
 #include "daemon/timer.h"
 #include "daemon/worker.h"
@@ -340,7 +341,8 @@ enum ms_status ms_indexer_add_pass(struct ms_indexer *indexer, const struct ms_r
     int64_t now = g_get_monotonic_time();
     if (request->verb == MS_VERB_PREPEND)
         MS_TRY(ms_queue_add_pass(indexer->queue, request->user, &request->mailbox, request->uid,
-                                 MS_PRIORITY_CATCH_UP, now, err));
+                                 request->bulk ? MS_PRIORITY_BULK : MS_PRIORITY_CATCH_UP, now,
+                                 err));
     else if (ms_exclusions_match(indexer->config, request->mailbox.name))
         ms_metric_count(MS_METRIC_AUTOINDEX_SKIPPED);
     else
@@ -360,8 +362,19 @@ void ms_indexer_add_call(struct ms_indexer *indexer, struct ms_call *call)
         ms_inboxes_add(indexer->inboxes, call);
         return;
     }
-    ms_queue_add_request(indexer->queue, call->request.user, call, g_get_monotonic_time());
+    if (call->request.bulk)
+        ms_queue_add_bulk_request(indexer->queue, call->request.user, call, g_get_monotonic_time());
+    else
+        ms_queue_add_request(indexer->queue, call->request.user, call, g_get_monotonic_time());
     dispatch(indexer);
+}
+
+void ms_indexer_report(const struct ms_indexer *indexer, struct ms_call *call)
+{
+    g_autoptr(GString) reply = g_string_new("OK");
+    ms_queue_report(indexer->queue, call->request.user, g_get_monotonic_time(), reply);
+    g_string_append_c(reply, '\n');
+    ms_call_answer_text(call, reply->str, reply->len);
 }
 
 void ms_indexer_add_followup(struct ms_indexer *indexer, const char *user,

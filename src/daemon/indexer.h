@@ -31,3 +31,5 @@ void ms_indexer_add_call(struct ms_indexer *indexer, struct ms_call *call);
 /* Queues what a worker of any role has found to do for the user. */
 void ms_indexer_add_followup(struct ms_indexer *indexer, const char *user,
                              const struct ms_followup *followup);
+/* Answers a QUEUE. */
+void ms_indexer_report(const struct ms_indexer *indexer, struct ms_call *call);

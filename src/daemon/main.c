@@ -11,6 +11,7 @@
 #include "daemon/log_setup.h"
 #include "daemon/supervisor.h"
 #include "daemon/title.h"
+#include "service/diagnosis.h"
 #include "service/index_volume.h"
 
 enum {
@@ -19,6 +20,7 @@ enum {
 
 struct options {
     char *config_path;
+    char *user;
     gboolean check_config;
     gboolean version;
 };
@@ -26,6 +28,7 @@ struct options {
 static void options_clear(struct options *options)
 {
     g_clear_pointer(&options->config_path, g_free);
+    g_clear_pointer(&options->user, g_free);
 }
 
 static enum ms_status options_parse(int argc, char **argv, struct options *options,
@@ -36,6 +39,8 @@ static enum ms_status options_parse(int argc, char **argv, struct options *optio
          "Read the settings from this YAML file", "FILE"},
         {"check-config", 0, 0, G_OPTION_ARG_NONE, &options->check_config,
          "Check the settings and exit", NULL},
+        {"user", 'u', 0, G_OPTION_ARG_FILENAME, &options->user,
+         "With --check-config: show this user's paths, and test their permissions", "USER"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &options->version, "Print the version and exit", NULL},
         G_OPTION_ENTRY_NULL,
     };
@@ -57,6 +62,8 @@ static enum ms_status options_parse(int argc, char **argv, struct options *optio
         return ms_fail(err, MS_INVALID, "unexpected argument %s", argv[1]);
     if (options->config_path == NULL && !options->version)
         return ms_fail(err, MS_INVALID, "no config file: name one with -c FILE");
+    if (options->user != NULL && !options->check_config)
+        return ms_fail(err, MS_INVALID, "-u goes with --check-config");
     return MS_OK;
 }
 
@@ -82,6 +89,16 @@ static enum ms_status prepare_state_dir(const struct ms_config *config, struct m
     return MS_OK;
 }
 
+static enum ms_status check_user(const struct ms_config *config, const char *user,
+                                 struct ms_error *err)
+{
+    g_autoptr(GString) report = g_string_new(NULL);
+    enum ms_status status = ms_diagnose_user(config, user, report, err);
+    fputs(report->str, stdout);
+    fflush(stdout);
+    return status;
+}
+
 static enum ms_status run(const struct options *options, struct ms_error *err)
 {
     MS_AUTO(ms_config_free) struct ms_config *config = NULL;
@@ -92,7 +109,7 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
     MS_TRY(ms_index_volume_check_config(config, err));
     if (options->check_config) {
         printf("%s: OK\n", options->config_path);
-        return MS_OK;
+        return options->user != NULL ? check_user(config, options->user, err) : MS_OK;
     }
 
     umask(077);

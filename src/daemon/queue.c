@@ -252,11 +252,12 @@ void ms_queue_add_sweep(struct ms_queue *queue, const char *user, int64_t now)
     ms_job_make_ready(queue, job_new(queue, MS_JOB_SWEEP, user, "", MS_PRIORITY_SWEEP), now);
 }
 
-void ms_queue_add_request(struct ms_queue *queue, const char *user, void *request, int64_t now)
+static void add_request(struct ms_queue *queue, const char *user, void *request,
+                        enum ms_priority priority, int64_t now)
 {
-    struct job *job = job_new(queue, MS_JOB_REQUEST, user, "", MS_PRIORITY_FRESH);
+    struct job *job = job_new(queue, MS_JOB_REQUEST, user, "", priority);
     job->public.request = request;
-    job->awaited_until = INT64_MAX;
+    job->awaited_until = priority == MS_PRIORITY_BULK ? 0 : INT64_MAX;
     job->request_link.data = job;
     g_queue_push_tail_link(&queue->requests, &job->request_link);
     ms_job_make_ready(queue, job, now);
@@ -289,6 +290,16 @@ void ms_queue_drop_user(struct ms_queue *queue, const char *user_name)
         ms_job_unlink(queue, doomed->pdata[i]);
         ms_job_remove(queue, doomed->pdata[i]);
     }
+}
+
+void ms_queue_add_request(struct ms_queue *queue, const char *user, void *request, int64_t now)
+{
+    add_request(queue, user, request, MS_PRIORITY_FRESH, now);
+}
+
+void ms_queue_add_bulk_request(struct ms_queue *queue, const char *user, void *request, int64_t now)
+{
+    add_request(queue, user, request, MS_PRIORITY_BULK, now);
 }
 
 void *ms_queue_withdraw_request(struct ms_queue *queue)

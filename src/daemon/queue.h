@@ -82,6 +82,9 @@ enum ms_status ms_queue_add_tidy(struct ms_queue *queue, const char *user, int64
 void ms_queue_add_sweep(struct ms_queue *queue, const char *user, int64_t now);
 /* Requests never merge and are never refused: each connection has at most one. */
 void ms_queue_add_request(struct ms_queue *queue, const char *user, void *request, int64_t now);
+/* The same for one that is bulk work, though its client waits. */
+void ms_queue_add_bulk_request(struct ms_queue *queue, const char *user, void *request,
+                               int64_t now);
 /* The same for pushed mail, as FRESH or AWAITED. It is never withdrawn. */
 void ms_queue_add_push(struct ms_queue *queue, const char *user, void *request,
                        enum ms_priority priority, int64_t now);

@@ -58,7 +58,10 @@ static void route_call(void *context, struct ms_call *call)
     }
     switch (call->request.route) {
     case MS_ROUTE_SUPERVISOR:
-        answer_at_once(supervisor, call);
+        if (call->request.verb == MS_VERB_QUEUE)
+            ms_indexer_report(supervisor->indexer, call);
+        else
+            answer_at_once(supervisor, call);
         break;
     case MS_ROUTE_SEARCH:
         ms_dispatcher_add(supervisor->searches, call);

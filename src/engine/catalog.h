@@ -1,5 +1,5 @@
 /* A user's catalog: one LMDB, and the single commit point of the index. This file has its tables
- * and transactions; meta.h, mailbox.h, places.h, message.h and blob.h have the records.
+ * and transactions; meta.h, mailbox.h, places.h, message.h, flaws.h and blob.h have the records.
  *
  * A process opens a catalog once and has one transaction on it at a time. */
 #pragma once
@@ -17,6 +17,7 @@ enum ms_table {
     MS_TABLE_IDENTITIES,
     MS_TABLE_BLOBS,
     MS_TABLE_ENGINE, /* the engine's own records */
+    MS_TABLE_FLAWS,
     MS_TABLE_COUNT,
 };
 

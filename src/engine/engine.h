@@ -110,6 +110,10 @@ struct ms_engine_driver {
     enum ms_status (*tidy)(struct ms_engine *engine, bool thorough, bool *more_r,
                            struct ms_error *err);
 
+    /* A thorough step for one stored mailbox alone. NULL if folders share their data. */
+    enum ms_status (*compact_folder)(struct ms_engine *engine, uint32_t mailbox, bool *more_r,
+                                     struct ms_error *err);
+
     /* Never given an empty value, except to ask whether a header is present. */
     enum ms_status (*match)(struct ms_engine *engine, const struct ms_scope *scope,
                             const struct ms_value *value, struct ms_match *match,

@@ -6,7 +6,7 @@
 #include "engine/catalog_private.h"
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
     /* Free address space before each write. No ordinary commit comes near it, so none has to be
      * redone with a larger map. */
     MAP_HEADROOM = 256 << 20,
@@ -21,6 +21,7 @@ static const char *const table_names[MS_TABLE_COUNT] = {
     [MS_TABLE_IDENTITIES] = "identities",
     [MS_TABLE_BLOBS] = "blobs",
     [MS_TABLE_ENGINE] = "engine",
+    [MS_TABLE_FLAWS] = "flaws",
 };
 
 enum ms_status ms_lmdb_check(int result, const char *action, struct ms_error *err)

@@ -284,5 +284,6 @@ enum ms_status ms_mailbox_delete(struct ms_txn *txn, const struct ms_mailbox *ma
     MS_TRY(set_key(txn, mailbox, BY_GUID, false, err));
     MS_TRY(set_key(txn, mailbox, BY_NAME, false, err));
     MS_TRY(ms_txn_delete_prefix(txn, MS_TABLE_PLACES, MS_KEY(mailbox->number), err));
+    MS_TRY(ms_txn_delete_prefix(txn, MS_TABLE_FLAWS, MS_KEY(mailbox->number), err));
     return ms_txn_delete(txn, MS_TABLE_MAILBOXES, MS_KEY(mailbox->number), err);
 }

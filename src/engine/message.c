@@ -8,6 +8,7 @@
 #include <sodium.h>
 #include <time.h>
 
+#include "engine/flaws.h"
 #include "engine/mailbox.h"
 #include "engine/places.h"
 
@@ -109,7 +110,7 @@ enum ms_status ms_message_put(struct ms_txn *txn, uint32_t number, const struct 
                       err);
 }
 
-static enum ms_status delete_message(struct ms_txn *txn, uint32_t number, struct ms_error *err)
+enum ms_status ms_message_retire(struct ms_txn *txn, uint32_t number, struct ms_error *err)
 {
     MS_AUTO(ms_message_clear) struct ms_message message = {0};
     MS_TRY(ms_message_get(txn, number, &message, err));
@@ -118,6 +119,12 @@ static enum ms_status delete_message(struct ms_txn *txn, uint32_t number, struct
     MS_TRY(ms_allow_missing(ms_txn_get(txn, MS_TABLE_IDENTITIES, key, &found, err)));
     if (ms_key_number(found, 0) == number)
         MS_TRY(ms_txn_delete(txn, MS_TABLE_IDENTITIES, key, err));
+    return ms_txn_delete(txn, MS_TABLE_FLAWS, MS_KEY2(MS_FLAWS_BY_MESSAGE, number), err);
+}
+
+static enum ms_status delete_message(struct ms_txn *txn, uint32_t number, struct ms_error *err)
+{
+    MS_TRY(ms_message_retire(txn, number, err));
     return ms_txn_delete(txn, MS_TABLE_MESSAGES, MS_KEY(number), err);
 }
 

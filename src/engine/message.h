@@ -34,6 +34,9 @@ enum ms_status ms_message_find(struct ms_txn *txn, const struct ms_identity *ide
 enum ms_status ms_message_put(struct ms_txn *txn, uint32_t number, const struct ms_message *message,
                               bool complete, struct ms_error *err);
 
+/* The message can no longer be found, so the next copy of it is parsed anew. */
+enum ms_status ms_message_retire(struct ms_txn *txn, uint32_t number, struct ms_error *err);
+
 /* Deletes the messages that have had no place for an hour, which is the time that a MOVE has to
  * bring one back unparsed. If `now`, deletes all that have no place. Begins its own transactions,
  * and needs the index's write lock. */

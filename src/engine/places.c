@@ -3,6 +3,8 @@
  * pieces, and a delivery rewrites one small one. */
 #include "engine/places.h"
 
+#include "engine/flaws.h"
+
 enum {
     CHUNK_UIDS = 64,
     PLACE_BYTES = 16,
@@ -126,7 +128,7 @@ enum ms_status ms_places_remove(struct ms_txn *txn, uint32_t mailbox, const stru
         MS_TRY(chunk_put(txn, MS_KEY2(mailbox, number), &chunk, err));
         uid = ms_uids_next(uids, number * CHUNK_UIDS + (CHUNK_UIDS - 1));
     }
-    return MS_OK;
+    return ms_flaws_remove(txn, mailbox, uids, err);
 }
 
 enum ms_status ms_places_load_checked(struct ms_txn *txn, const struct ms_mailbox *mailbox,

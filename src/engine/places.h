@@ -27,5 +27,6 @@ size_t ms_places_seek(const GArray *places, size_t from, uint32_t uid);
 /* Adds places, given by ascending UID, in place of any with the same UIDs. */
 enum ms_status ms_places_add(struct ms_txn *txn, uint32_t mailbox, const struct ms_place *places,
                              size_t count, struct ms_error *err);
+/* The notes on those UIDs' flaws go too. */
 enum ms_status ms_places_remove(struct ms_txn *txn, uint32_t mailbox, const struct ms_uids *uids,
                                 struct ms_error *err);

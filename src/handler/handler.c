@@ -4,10 +4,12 @@
 #include "handler/lookup_query.h"
 #include "handler/push_verbs.h"
 #include "handler/reply.h"
+#include "handler/reports.h"
 #include "handler/search_options.h"
 #include "handler/search_reply.h"
 #include "proto/line.h"
 #include "query/parse.h"
+#include "service/reindex.h"
 
 void ms_reply_ok(GString *reply)
 {
@@ -166,8 +168,22 @@ static enum ms_status serve(struct call *call, struct ms_error *err)
                                         request->options[0], err);
     case MS_VERB_DELETEUSER:
         return ms_service_delete_user(call->service, request->user, err);
+    case MS_VERB_REBUILD:
+        return ms_service_rebuild(call->service, request->user, ms_request_folder(request), err);
+    case MS_VERB_COMPACT:
+        return ms_service_compact(call->service, request->user, &request->mailbox, &call->more,
+                                  err);
+    case MS_VERB_DETAILS:
+        return ms_serve_details(call->service, request, call->reply, err);
+    case MS_VERB_SKIPPED:
+        return ms_serve_skipped(call->service, request, call->reply, err);
+    case MS_VERB_SHOW:
+        return ms_serve_show(call->service, request, call->reply, err);
+    case MS_VERB_WHY:
+        return ms_serve_why(call->service, request, call->reply, err);
     case MS_VERB_PUSH:
     case MS_VERB_CAPABILITY:
+    case MS_VERB_QUEUE:
     case MS_VERB_VERSION:
     case MS_VERB_INDEX:
     case MS_VERB_PREPEND:

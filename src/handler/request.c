@@ -3,6 +3,8 @@
 #include "handler/push_request.h"
 #include "proto/line.h"
 
+#define BULK_PREFIX "BULK\t"
+
 enum {
     FIELD_USER = 1,
     FIELD_FOLDER,
@@ -57,6 +59,26 @@ static enum ms_status keep_arguments(struct ms_request *request, char **argument
     return MS_OK;
 }
 
+static enum ms_status parse_offset(struct ms_request *request, char **arguments,
+                                   struct ms_error *err)
+{
+    if (!ms_number_parse_u32(arguments[0], &request->offset))
+        return ms_fail(err, MS_INVALID, "malformed SKIPPED offset");
+    return MS_OK;
+}
+
+static enum ms_status parse_show(struct ms_request *request, char **arguments, struct ms_error *err)
+{
+    request->options = arguments + 1;
+    return parse_uid(request, arguments, err);
+}
+
+static enum ms_status parse_why(struct ms_request *request, char **arguments, struct ms_error *err)
+{
+    MS_TRY(parse_uid(request, arguments, err));
+    return parse_query(request, arguments + 1, err);
+}
+
 static const struct verb verbs[] = {
     [MS_VERB_VERSION] = {"VERSION", MS_ROUTE_SUPERVISOR, 2, 2, false, NULL},
     [MS_VERB_INDEX] = {"INDEX", MS_ROUTE_SUPERVISOR, 7, 7, false, parse_index},
@@ -75,6 +97,13 @@ static const struct verb verbs[] = {
     [MS_VERB_RENAMEFOLDER] = {"RENAMEFOLDER", MS_ROUTE_CATALOG, 6, 6, true, keep_arguments},
     [MS_VERB_DELETEUSER] = {"DELETEUSER", MS_ROUTE_INDEX, 2, 2, true, NULL},
     [MS_VERB_CAPABILITY] = {"CAPABILITY", MS_ROUTE_SUPERVISOR, 1, 1, true, NULL},
+    [MS_VERB_REBUILD] = {"REBUILD", MS_ROUTE_INDEX, 2, 5, true, NULL},
+    [MS_VERB_COMPACT] = {"COMPACT", MS_ROUTE_INDEX, 5, 5, true, NULL},
+    [MS_VERB_DETAILS] = {"DETAILS", MS_ROUTE_SEARCH, 2, 5, true, NULL},
+    [MS_VERB_SKIPPED] = {"SKIPPED", MS_ROUTE_SEARCH, 6, 6, true, parse_offset},
+    [MS_VERB_QUEUE] = {"QUEUE", MS_ROUTE_SUPERVISOR, 1, 2, true, NULL},
+    [MS_VERB_SHOW] = {"SHOW", MS_ROUTE_SEARCH, 6, 7, true, parse_show},
+    [MS_VERB_WHY] = {"WHY", MS_ROUTE_SEARCH, 7, 8, true, parse_why},
 };
 
 const char *ms_verb_name(enum ms_verb verb)
@@ -174,7 +203,9 @@ static enum ms_status parse_fields(struct ms_request *request, struct ms_error *
     }
     if (!well_formed)
         return ms_fail(err, MS_INVALID, "malformed %s", verb->name);
-    if (verb->escaped)
+    if (request->bulk && request->verb != MS_VERB_PREPEND && verb->route != MS_ROUTE_INDEX)
+        return ms_fail(err, MS_INVALID, "%s cannot be bulk work", verb->name);
+    if (verb->escaped || request->bulk)
         MS_TRY(unescape_fields(fields, err));
     request->user = fields[FIELD_USER];
     if (has_mailbox)
@@ -190,7 +221,9 @@ enum ms_status ms_request_parse(const char *line, size_t len, struct ms_request 
     *request_r = (struct ms_request){.mailbox = {.name = "", .guid = ""}};
     MS_TRY(check_line(line, len, err));
     g_autofree char *text = g_strndup(line, len);
-    request_r->fields = g_strsplit(text, "\t", FIELDS_MAX);
+    request_r->bulk = g_str_has_prefix(text, BULK_PREFIX);
+    request_r->fields =
+        g_strsplit(text + (request_r->bulk ? strlen(BULK_PREFIX) : 0), "\t", FIELDS_MAX);
     enum ms_status status = parse_fields(request_r, err);
     if (status != MS_OK)
         ms_request_clear(request_r);

@@ -23,6 +23,13 @@ enum ms_verb {
     MS_VERB_RENAMEFOLDER,
     MS_VERB_DELETEUSER,
     MS_VERB_CAPABILITY,
+    MS_VERB_REBUILD,
+    MS_VERB_COMPACT,
+    MS_VERB_DETAILS,
+    MS_VERB_SKIPPED,
+    MS_VERB_QUEUE,
+    MS_VERB_SHOW,
+    MS_VERB_WHY,
 };
 
 /* Where the daemon serves a verb. */
@@ -38,13 +45,15 @@ enum ms_route {
 struct ms_request {
     enum ms_verb verb;
     enum ms_route route;
-    const char *user;              /* NULL for VERSION and CAPABILITY */
+    const char *user;              /* NULL if it names none */
     struct ms_mailbox_ref mailbox; /* name and guid are "" for all folders */
     uint32_t uid; /* of EXPUNGE and PUSH; the highest of INDEX, PREPEND and STATUS */
     int64_t max_recent;
     uint32_t wait_ms;  /* STATUS: how long to wait for the UID */
     uint32_t received; /* PUSH: seconds since 1970, or 0 */
     uint32_t omitted;  /* PUSH: 1 if the message is too large to be sent */
+    uint32_t offset;   /* of SKIPPED */
+    bool bulk;         /* it came after BULK, and gives way to all other work */
     const char *query;
     char **options; /* "name=value" fields, ending with NULL */
     char **fields;

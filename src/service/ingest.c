@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "service/attachments.h"
+#include "service/flaw_notes.h"
 #include "service/summary.h"
 
 enum {
@@ -26,6 +27,7 @@ struct ms_ingest {
     GArray *places;          /* of struct ms_place */
     GPtrArray *messages;     /* of struct new_message, by number */
     GHashTable *by_identity; /* the complete ones among them */
+    struct ms_flaw_notes *notes;
     struct ms_uids taken;
     struct ms_uids unread;
     struct ms_uids incomplete;
@@ -63,6 +65,7 @@ enum ms_status ms_ingest_begin(struct ms_user *user, const struct ms_mailbox *ma
         .places = g_array_new(FALSE, FALSE, sizeof(struct ms_place)),
         .messages = g_ptr_array_new_with_free_func(new_message_free),
         .by_identity = g_hash_table_new(identity_hash, identity_equal),
+        .notes = ms_flaw_notes_new(),
     };
     MS_TRY(ms_txn_begin_read(user->catalog, &ingest->txn, err));
     MS_TRY(ms_meta_get(ingest->txn, &ingest->meta, err));
@@ -81,6 +84,7 @@ void ms_ingest_free(struct ms_ingest **ingest)
     g_array_unref(done->places);
     g_hash_table_unref(done->by_identity);
     g_ptr_array_unref(done->messages);
+    ms_flaw_notes_free(&done->notes);
     ms_uids_clear(&done->taken);
     ms_uids_clear(&done->unread);
     ms_uids_clear(&done->incomplete);
@@ -196,6 +200,7 @@ static enum ms_status parse_and_index(struct ms_ingest *ingest, const struct ms_
             g_hash_table_insert(ingest->by_identity, &message->record.identity, message);
         *place = place_of(place->uid, message->number, &message->record);
     }
+    ms_flaw_notes_add_mail(ingest->notes, place, mail);
     return index_document(ingest, place, err);
 }
 
@@ -208,6 +213,8 @@ enum ms_status ms_ingest_add(struct ms_ingest *ingest, uint32_t uid,
     MS_TRY(find_copy(ingest, uid, &identity, &place, err));
     if (place.message == 0 || !ingest->user->service->driver->shares_messages)
         MS_TRY(parse_and_index(ingest, &identity, stored, &place, err));
+    else
+        MS_TRY(ms_flaw_notes_add_copy(ingest->notes, ingest->txn, &place, err));
     g_array_append_val(ingest->places, place);
     take(ingest, uid);
     ms_metric_since(MS_METRIC_BUILD_TIME, start);
@@ -219,6 +226,7 @@ enum ms_status ms_ingest_skip(struct ms_ingest *ingest, uint32_t uid, const char
                               struct ms_error *err)
 {
     log_message(ingest, MS_LOG_WARN, "message skipped", uid, cause);
+    ms_flaw_notes_add(ingest->notes, uid, MS_FLAW_SKIPPED, cause);
     const struct ms_stored_message nothing = {.data = ""};
     const struct new_message *message =
         add_record(ingest, build_document(ingest, &nothing), &nothing);
@@ -234,6 +242,7 @@ void ms_ingest_defer(struct ms_ingest *ingest, uint32_t uid, const char *cause)
         return;
     log_message(ingest, MS_LOG_WARN, "message cannot be read and will be retried", uid, cause);
     ms_metric_count(MS_METRIC_INDEX_READ_FAULTS);
+    ms_flaw_notes_add(ingest->notes, uid, MS_FLAW_WAITING, cause);
     ms_uids_add(&ingest->unread, uid);
     take(ingest, uid);
 }
@@ -280,6 +289,7 @@ enum ms_status ms_ingest_publish(struct ms_ingest *ingest, struct ms_txn *txn,
         MS_TRY(publish_messages(ingest, txn, err));
     MS_TRY(ms_places_add(txn, mailbox->number, (const struct ms_place *)ingest->places->data,
                          ingest->places->len, err));
+    MS_TRY(ms_flaw_notes_publish(ingest->notes, txn, mailbox->number, &ingest->taken, err));
     ms_mailbox_forget(mailbox, &ingest->taken);
     ms_uids_unite(&mailbox->indexed, &ingest->taken);
     ms_uids_unite(&mailbox->retry, &ingest->incomplete);

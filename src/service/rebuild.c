@@ -26,12 +26,17 @@ static enum ms_status empty_catalog(struct ms_user *user, bool recovered, bool *
                                     struct ms_error *err)
 {
     static const enum ms_table derived[] = {MS_TABLE_PLACES, MS_TABLE_MESSAGES, MS_TABLE_IDENTITIES,
-                                            MS_TABLE_BLOBS, MS_TABLE_ENGINE};
+                                            MS_TABLE_BLOBS,  MS_TABLE_ENGINE,   MS_TABLE_FLAWS};
     MS_AUTO_TXN struct ms_txn *txn = NULL;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
     struct ms_meta meta;
     MS_TRY(ms_meta_get(txn, &meta, err));
     *held_mail_r = meta.next_message > 1;
+    if (*held_mail_r && meta.settings != user->service->settings) {
+        ms_metric_count(MS_METRIC_REBUILDS_SETTINGS);
+        ms_log(MS_LOG_INFO, "index has other settings and will be rebuilt", "user", user->name,
+               NULL);
+    }
     meta.settings = user->service->settings;
     meta.next_message = 1;
     meta.recovered |= recovered;
@@ -46,11 +51,6 @@ static enum ms_status salvage_catalog(struct ms_user *user, bool damaged, struct
 {
     bool held_mail;
     MS_TRY(empty_catalog(user, false, &held_mail, err));
-    if (held_mail && !damaged) {
-        ms_metric_count(MS_METRIC_REBUILDS_SETTINGS);
-        ms_log(MS_LOG_INFO, "index has other settings and will be rebuilt", "user", user->name,
-               NULL);
-    }
     /* A new file gives the space back, and copying verifies every record that is kept. */
     return held_mail || damaged ? ms_catalog_rewrite(user->catalog, err) : MS_OK;
 }

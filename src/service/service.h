@@ -112,3 +112,7 @@ enum ms_status ms_service_rescan(struct ms_service *service, const char *user,
 /* One step of upkeep; call again while *more_r is set. A thorough series is OPTIMIZE. */
 enum ms_status ms_service_tidy(struct ms_service *service, const char *user, bool thorough,
                                bool *more_r, struct ms_error *err);
+/* A thorough step for one folder's part of the index, if the engine keeps folders apart. */
+enum ms_status ms_service_compact(struct ms_service *service, const char *user,
+                                  const struct ms_mailbox_ref *mailbox, bool *more_r,
+                                  struct ms_error *err);

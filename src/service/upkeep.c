@@ -2,6 +2,7 @@
 #include "engine/blob.h"
 #include "engine/message.h"
 #include "service/census.h"
+#include "service/reindex.h"
 #include "service/resolve.h"
 
 static enum ms_status rescan_mailbox(struct ms_user *user, struct ms_mailbox *listed,
@@ -19,6 +20,7 @@ static enum ms_status rescan_mailbox(struct ms_user *user, struct ms_mailbox *li
     MS_TRY(ms_resolve_mailbox(user, txn, &ref, &mailbox, err));
     /* Expunges that came after the listing still hold. */
     ms_uids_subtract(&mailbox->expunged, &listed->expunged);
+    MS_TRY(ms_reindex_skipped(txn, mailbox, err));
     MS_TRY(ms_census_store(user, txn, &census, mailbox, err));
     if (mailbox->pending.count > 0 || mailbox->retry.count > 0)
         ms_user_request_pass(user, mailbox->name);
@@ -95,4 +97,35 @@ enum ms_status ms_service_tidy(struct ms_service *service, const char *user_name
     MS_TRY(ms_user_write(user, tidy, &tidying, err));
     *more_r = tidying.more;
     return MS_OK;
+}
+
+struct compaction {
+    const struct ms_mailbox_ref *ref;
+    bool *more;
+};
+
+static enum ms_status compact(struct ms_user *user, void *context, struct ms_error *err)
+{
+    const struct compaction *compaction = context;
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_TRY(ms_txn_begin_read(user->catalog, &txn, err));
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_TRY(ms_resolve_mailbox(user, txn, compaction->ref, &mailbox, err));
+    ms_txn_end(&txn);
+    if (mailbox->number == 0)
+        return MS_OK;
+    return user->service->driver->compact_folder(user->engine, mailbox->number, compaction->more,
+                                                 err);
+}
+
+enum ms_status ms_service_compact(struct ms_service *service, const char *user_name,
+                                  const struct ms_mailbox_ref *mailbox, bool *more_r,
+                                  struct ms_error *err)
+{
+    struct ms_user *user;
+    MS_TRY(ms_user_open(service, user_name, &user, err));
+    if (service->driver->compact_folder == NULL || access(user->paths.index_dir, F_OK) < 0)
+        return ms_service_tidy(service, user_name, true, more_r, err);
+    *more_r = false;
+    return ms_user_write(user, compact, &(struct compaction){mailbox, more_r}, err);
 }

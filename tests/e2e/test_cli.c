@@ -1,151 +1,12 @@
 /* The mailseek program, embedded and through a daemon. */
 #include <fcntl.h>
-#include <jansson.h>
-#include <linux/capability.h>
-#include <pty.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
 #include "base/scope.h"
-#include "e2e/daemon_fixture.h"
-
-#define PROGRAM TEST_BINARY_DIR "/bin/mailseek"
-#define USER "user1@example.org"
-
-enum mode {
-    EMBEDDED,
-    THROUGH_DAEMON,
-    MODE_COUNT,
-};
-
-struct run {
-    int status;
-    const char *out;
-    const char *err;
-};
-
-/* The options that come before each run's own, ending with NULL. */
-static const char *target[5];
-static struct test_daemon server;
-
-static void use_mail(const char *path)
-{
-    const char *options[] = {"--mail", path, "--index", test_path("in:dex %%u"), NULL};
-    memcpy(target, options, sizeof options);
-}
-
-static void use_daemon(const char *extra_config)
-{
-    server = test_daemon_start(extra_config);
-    const char *options[] = {"-c", server.config_path, "-u", USER, NULL};
-    memcpy(target, options, sizeof options);
-}
-
-static void use(enum mode mode)
-{
-    if (mode == EMBEDDED)
-        use_mail(test_maildir(USER));
-    else
-        use_daemon(NULL);
-}
-
-static void finish(void)
-{
-    if (server.pid != 0)
-        test_daemon_stop(&server);
-}
-
-/* The words are split as a shell would. The caller frees the vector. */
-static char **command(const char *words)
-{
-    g_auto(GStrv) own = NULL;
-    ck_assert(g_shell_parse_argv(words, NULL, &own, NULL));
-    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-    g_strv_builder_add(argv, PROGRAM);
-    g_strv_builder_addv(argv, target);
-    g_strv_builder_addv(argv, (const char **)own);
-    return g_strv_builder_end(argv);
-}
-
-static struct run run(const char *words)
-{
-    g_auto(GStrv) argv = command(words);
-    g_autofree char *out = NULL;
-    g_autofree char *err = NULL;
-    int status = 0;
-    ck_assert(g_spawn_sync(NULL, argv, NULL, 0, NULL, NULL, &out, &err, &status, NULL));
-    ck_assert_msg(WIFEXITED(status) && strstr(err, "Sanitizer") == NULL, "%.2000s", err);
-    return (struct run){WEXITSTATUS(status), g_intern_string(out), g_intern_string(err)};
-}
-
-static const char *output_of(const char *words)
-{
-    struct run result = run(words);
-    ck_assert_msg(result.status == 0, "%s: %s", words, result.err);
-    return result.out;
-}
-
-#define assert_has(text, part) ck_assert_msg(strstr((text), (part)) != NULL, "got: %.2000s", (text))
-
-static void assert_refused(const char *words, int status, const char *error)
-{
-    struct run result = run(words);
-    assert_has(result.err, error);
-    ck_assert_int_eq(result.status, status);
-}
-
-/* Standard output goes to a terminal of 60 columns. */
-static const char *on_terminal(const char *words)
-{
-    MS_AUTO_FD int master = -1;
-    MS_AUTO_FD int slave = -1;
-    ck_assert_int_eq(openpty(&master, &slave, NULL, NULL, &(struct winsize){.ws_col = 60}), 0);
-    g_auto(GStrv) argv = command(words);
-    ck_assert(g_spawn_async_with_fds(NULL, argv, NULL, 0, NULL, NULL, NULL, -1, slave, -1, NULL));
-    ms_close_fd(&slave);
-    g_autoptr(GString) screen = g_string_new(NULL);
-    char block[512];
-    for (ssize_t len; (len = read(master, block, sizeof block)) > 0;)
-        g_string_append_len(screen, block, len);
-    g_string_replace(screen, "\r\n", "\n", 0);
-    return g_intern_string(screen->str);
-}
-
-/* The hits, newest first, as "FOLDER:UID ...". */
-static const char *hits(const char *words)
-{
-    g_autofree char *all_words = g_strconcat("search --format json --sort date ", words, NULL);
-    g_auto(GStrv) lines = g_strsplit(output_of(all_words), "\n", -1);
-    g_autoptr(GString) list = g_string_new(NULL);
-    for (char **line = lines; *line != NULL && **line != '\0'; line++) {
-        json_auto_t *hit = json_loads(*line, 0, NULL);
-        const char *folder = NULL;
-        int uid = 0;
-        ck_assert_int_eq(json_unpack(hit, "{ss si}", "folder", &folder, "uid", &uid), 0);
-        g_string_append_printf(list, "%s:%d ", folder, uid);
-    }
-    return g_intern_string(g_strchomp(list->str));
-}
-
-/* A higher UID is a later minute. */
-static const char *deliver(const char *folder, uint32_t uid, const char *subject, const char *body)
-{
-    g_autofree char *message = g_strdup_printf(
-        "From: Billing <billing@example.org>\nSubject: %s\nDate: 1 Apr 2025 12:%02u:00 +0000\n"
-        "Content-Type: text/plain; charset=utf-8\n\n%s\n",
-        subject, uid % 60, body);
-    return test_deliver(USER, folder, uid, message);
-}
-
-static void deliver_three(void)
-{
-    deliver("INBOX", 1, "Invoice", "The due date is near.");
-    deliver("INBOX", 2, "Draft", "A date is due. We are migrating.");
-    deliver("Archive", 3, "Report", "Nothing is due.");
-}
+#include "e2e/cli_fixture.h"
 
 START_TEST(searches_mail_that_was_never_indexed)
 {
@@ -237,11 +98,19 @@ END_TEST
 START_TEST(mail_cannot_control_the_terminal)
 {
     static const char *const harmful[] = {"\033", "\a", "\xc2\x9b", "\xe2\x80\xae", "\x7f"};
-    static const char *const commands[] = {"search due", "search --format json --snippets due",
-                                           "status", "status --format json"};
+    static const char *const commands[] = {"search due",
+                                           "search --format json --snippets due",
+                                           "status",
+                                           "status --format json",
+                                           "show 1",
+                                           "show 1 --folded",
+                                           "show 1 --format json",
+                                           "why 1 near",
+                                           "why 1 near --format json"};
     /* The folder's name holds U+202E and U+009B. */
-    deliver("a&IC4Amw-b", 1,
-            "=?utf-8?q?x=1B]0;y=07=C2=9B=E2=80=AEz?=", "due \033[2J \xc2\x9b \xe2\x80\xae \x7f");
+    const char *subject = "=?utf-8?q?x=1B]0;y=07=C2=9B=E2=80=AEz?=";
+    deliver("a&IC4Amw-b", 1, subject, "due \033[2J \xc2\x9b \xe2\x80\xae \x7f");
+    deliver("INBOX", 1, subject, "near \033[2J \xc2\x9b \xe2\x80\xae \x7f");
     use(EMBEDDED);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         const char *out = output_of(commands[i]);
@@ -339,16 +208,15 @@ START_TEST(unreadable_mail_is_a_failure_until_it_is_read)
     deliver_three();
     const char *file = deliver("INBOX", 4, "Late", "Overdue.");
     ck_assert_int_eq(chmod(file, 0), 0);
-    /* So that permissions bind the programs that root starts from here. */
-    if (geteuid() == 0) {
-        ck_assert_int_eq(prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE), 0);
-        ck_assert_int_eq(prctl(PR_CAPBSET_DROP, CAP_DAC_READ_SEARCH), 0);
-    }
+    obey_permissions();
     use(_i);
     assert_refused("index", 1, "1 message not indexed, the first in INBOX");
+    assert_refused("index", 1, "Permission denied");
+    assert_has(output_of("status --skipped"), "INBOX, UID 4: waiting: ");
     assert_has(output_of("status"), "3 messages indexed, 1 pending.");
     ck_assert_int_eq(chmod(file, 0600), 0);
     assert_has(output_of("index"), "the index has 4.");
+    assert_has(output_of("status --skipped"), "No message is");
     finish();
 }
 END_TEST
@@ -405,6 +273,15 @@ static const struct {
     {"search -c f x", "say whose mail"},
     {"search -c f -u a --mail m x", "--mail does not go with -c"},
     {"index --mail m --strict", "index does not take --strict"},
+    {"index -c f", "-u USER, or --all-users"},
+    {"index -c f -u a --all-users", "only one of"},
+    {"index --mail m --all-users", "not with --mail"},
+    {"status -c f --skipped", "say whose mail"},
+    {"user delete -c f --all-users", "user delete does not take --all-users"},
+    {"user delet -c f -u a", "did you mean user delete?"},
+    {"show --mail m", "by its UID"},
+    {"why --mail m invoice", "by its UID"},
+    {"why --mail m 42", "say what to search for"},
     {"index --mail m INBOX", "named by --folder"},
     {"search --mail m 東京 '\"open'", "\n    東京 \"open\n         ^\n"},
 };

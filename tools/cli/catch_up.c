@@ -1,15 +1,18 @@
 #include "catch_up.h"
 
-#include "base/scope.h"
+#include "flawed.h"
 #include "progress.h"
+#include "report.h"
 
 #define FIRST_PAUSE (2 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
 /* For one more try at mail that could not be read. */
 #define RETRY_TIME (2 * G_TIME_SPAN_SECOND)
-/* Asking again repairs a request that was lost. */
-#define ASK_AGAIN_TIME (5 * G_TIME_SPAN_SECOND)
-#define STALL_TIME (30 * G_TIME_SPAN_SECOND)
+/* For passes that fail, and for those that have no mail to index. */
+#define GRACE_TIME (10 * G_TIME_SPAN_SECOND)
+/* For a pass that waits its turn. Bulk work gives way to all else. */
+#define SEARCH_STALL_TIME (30 * G_TIME_SPAN_SECOND)
+#define BULK_STALL_TIME (10 * G_TIME_SPAN_MINUTE)
 
 enum {
     /* Listing a large store is slow, and must not crowd out the indexing that it watches. */
@@ -18,6 +21,7 @@ enum {
 
 struct watch {
     const struct session *session;
+    enum catch_up_scope scope;
     GHashTable *goals; /* from a folder's name to its last UID at the start */
     struct mailseek_result *folders;
     uint32_t pending;
@@ -25,6 +29,8 @@ struct watch {
     const char *first_behind; /* a folder's name, in `folders` */
     bool only_unread;
     gint64 poll_time;
+    gint64 polled; /* when the last poll ended */
+    gint64 moved;  /* when a poll last showed progress */
 };
 
 static void watch_clear(struct watch *watch)
@@ -57,8 +63,11 @@ static enum ms_status poll_folders(struct watch *watch, struct ms_error *err)
     mailseek_result_free(&watch->folders);
     MS_TRY(session_folders(watch->session, &watch->folders, err));
     /* The first one also pays for opening the store. */
-    watch->poll_time = is_first ? 0 : g_get_monotonic_time() - started;
+    watch->polled = g_get_monotonic_time();
+    watch->poll_time = is_first ? 0 : watch->polled - started;
 
+    uint32_t indexed = watch->indexed;
+    uint32_t pending = watch->pending;
     watch->pending = watch->indexed = 0;
     watch->only_unread = true;
     const struct mailseek_folder *folder;
@@ -74,29 +83,49 @@ static enum ms_status poll_folders(struct watch *watch, struct ms_error *err)
         watch->pending += folder->pending;
         watch->only_unread &= has_only_unread(folder);
     }
+    if (is_first || watch->indexed != indexed || watch->pending < pending)
+        watch->moved = watch->polled;
     return MS_OK;
 }
 
-static enum ms_status request_passes(const struct watch *watch, enum catch_up_scope scope,
-                                     struct ms_error *err)
+static enum ms_status request_pass(const struct watch *watch, const struct mailseek_folder *folder,
+                                   bool urgent, struct ms_error *err)
 {
     const struct session *session = watch->session;
-    /* Backwards, since each goes to the head of the queue, and INBOX is listed first. */
-    for (size_t i = mailseek_result_summary(watch->folders)->folder_count; i-- > 0;) {
-        const struct mailseek_folder *folder = mailseek_result_folder(watch->folders, i);
-        struct mailseek_error failure;
-        if ((scope == CATCH_UP_EVERY_FOLDER || is_behind(watch, folder)) &&
-            mailseek_prepend(session->client, session->user, &folder->mailbox,
-                             goal_of(watch, folder), &failure) != MAILSEEK_OK)
-            return session_explain(session, &failure, err);
+    const struct mailseek_mailbox *mailbox = &folder->mailbox;
+    struct mailseek_error failure;
+    if (urgent)
+        return mailseek_prepend(session->client, session->user, mailbox, goal_of(watch, folder),
+                                &failure) == MAILSEEK_OK
+                   ? MS_OK
+                   : session_explain(session, &failure, err);
+    g_autofree char *uidvalidity = g_strdup_printf("%u", mailbox->uidvalidity);
+    g_autofree char *goal = g_strdup_printf("%u", goal_of(watch, folder));
+    return report_ask(
+        session,
+        REQUEST("BULK", "PREPEND", session->user, mailbox->name, mailbox->guid, uidvalidity, goal),
+        NULL, err);
+}
+
+static enum ms_status request_passes(const struct watch *watch, enum catch_up_scope scope,
+                                     bool urgent, struct ms_error *err)
+{
+    const struct mailseek_folder *folder;
+    for (size_t i = 0; (folder = mailseek_result_folder(watch->folders, i)) != NULL; i++) {
+        if (scope == CATCH_UP_EVERY_FOLDER || is_behind(watch, folder))
+            MS_TRY(request_pass(watch, folder, urgent, err));
     }
     return MS_OK;
 }
 
+/* `reason` is for when the index has no note of one. */
 static enum ms_status give_up(const struct watch *watch, const char *reason, struct ms_error *err)
 {
+    g_autofree char *cause =
+        watch->only_unread ? flawed_first_cause(watch->session, watch->first_behind) : NULL;
     return ms_fail(err, MS_FAILED, "%u %s%s not indexed, the first in %s: %s",
-                   COUNT_OF(watch->pending, "message"), watch->first_behind, reason);
+                   COUNT_OF(watch->pending, "message"), watch->first_behind,
+                   cause != NULL ? cause : reason);
 }
 
 static gint64 pause_of(const struct watch *watch, gint64 wanted)
@@ -106,7 +135,11 @@ static gint64 pause_of(const struct watch *watch, gint64 wanted)
 
 static void show_progress(struct progress *progress, const struct watch *watch, uint32_t total)
 {
-    progress_update(progress, total - MIN(watch->pending, total), total);
+    uint32_t done = total - MIN(watch->pending, total);
+    if (watch->session->share != NULL)
+        *watch->session->share = (float)done / (float)MAX(total, 1);
+    else
+        progress_update(progress, done, total);
 }
 
 static enum ms_status work_here(struct watch *watch, struct progress *progress,
@@ -127,44 +160,91 @@ static enum ms_status work_here(struct watch *watch, struct progress *progress,
                : give_up(watch, "the mail cannot be read; check its permissions", err);
 }
 
+/* The user's passes in the daemon's queue. Unlike the folders, they cost next to nothing to see. */
+struct passes {
+    bool under_way;
+    bool failing;
+    bool paused;
+};
+
+static enum ms_status poll_passes(const struct session *session, struct passes *passes_r,
+                                  struct ms_error *err)
+{
+    MS_AUTO_REPORT char **report = NULL;
+    MS_TRY(report_ask(session, REQUEST("QUEUE", session->user), &report, err));
+    struct record head = report_head(report, "job");
+    passes_r->under_way = record_number(&head, "passes") > 0;
+    passes_r->failing = record_number(&head, "failing_passes") > 0;
+    passes_r->paused = record_number(&head, "paused_passes") > 0;
+    return MS_OK;
+}
+
+static bool is_done(const struct watch *watch, struct passes passes)
+{
+    return watch->pending == 0 && (watch->scope == CATCH_UP_PENDING || !passes.under_way ||
+                                   watch->polled - watch->moved > GRACE_TIME);
+}
+
+/* `asked` is when the passes were asked for a second time. */
+static enum ms_status check_patience(const struct watch *watch, struct passes passes, gint64 *asked,
+                                     struct ms_error *err)
+{
+    gint64 now = g_get_monotonic_time();
+    bool is_bulk = watch->scope == CATCH_UP_EVERY_FOLDER;
+    if (now - watch->moved > (is_bulk ? BULK_STALL_TIME : SEARCH_STALL_TIME))
+        return give_up(watch, "the daemon makes no progress; see its log and its queue", err);
+    if (passes.under_way)
+        return MS_OK;
+    if (passes.paused && is_bulk)
+        return give_up(watch, "the disk is nearly full; the daemon goes on once there is room",
+                       err);
+    if (!ms_config_has_source(watch->session->config))
+        return give_up(watch, "the mail is not at hand, and the mail server has to push it", err);
+    /* This repairs a request that was lost. Only an urgent one cuts a backoff short. */
+    if (*asked < watch->moved) {
+        *asked = now;
+        return request_passes(watch, CATCH_UP_PENDING, !is_bulk || passes.failing, err);
+    }
+    if (now - *asked > (watch->only_unread ? RETRY_TIME : GRACE_TIME))
+        return give_up(watch,
+                       "indexing fails; see the daemon's log, and mailseekd --check-config -u USER",
+                       err);
+    return MS_OK;
+}
+
 static enum ms_status wait_for_daemon(struct watch *watch, struct progress *progress,
                                       struct ms_error *err)
 {
     uint32_t total = watch->pending;
-    gint64 moved = g_get_monotonic_time();
-    gint64 asked = moved;
-    for (gint64 pause = FIRST_PAUSE; watch->pending > 0; pause = MIN(2 * pause, LONGEST_PAUSE)) {
-        gint64 now = g_get_monotonic_time();
-        if (watch->only_unread && now - moved > RETRY_TIME)
-            return give_up(watch, "the daemon cannot read the mail; its log says why", err);
-        if (now - moved > STALL_TIME)
-            return give_up(watch, "the daemon makes no progress; its log says why", err);
-        if (now - MAX(moved, asked) > ASK_AGAIN_TIME) {
-            MS_TRY(request_passes(watch, CATCH_UP_PENDING, err));
-            asked = now;
-        }
-        g_usleep(pause_of(watch, pause));
-        uint32_t indexed = watch->indexed;
-        uint32_t pending = watch->pending;
+    gint64 asked = 0;
+    struct passes passes = {.under_way = true};
+    for (gint64 pause = FIRST_PAUSE;; pause = MIN(pause + pause / 4, LONGEST_PAUSE)) {
+        g_usleep(pause);
+        bool were_under_way = passes.under_way;
+        MS_TRY(poll_passes(watch->session, &passes, err));
+        gint64 due = watch->polled + watch->session->lanes * pause_of(watch, LONGEST_PAUSE);
+        if (g_get_monotonic_time() < due && (passes.under_way || !were_under_way))
+            continue;
         MS_TRY(poll_folders(watch, err));
-        if (watch->indexed != indexed || watch->pending < pending)
-            moved = g_get_monotonic_time();
         show_progress(progress, watch, total);
+        if (is_done(watch, passes))
+            return MS_OK;
+        if (watch->pending > 0)
+            MS_TRY(check_patience(watch, passes, &asked, err));
     }
-    return MS_OK;
 }
 
 enum ms_status catch_up(const struct session *session, enum catch_up_scope scope,
                         struct catch_up_counts *counts_r, struct ms_error *err)
 {
     MS_AUTO(progress_end) struct progress progress = progress_start("Indexing");
-    MS_AUTO(watch_clear) struct watch watch = {.session = session};
+    MS_AUTO(watch_clear) struct watch watch = {.session = session, .scope = scope};
     watch.goals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     *counts_r = (struct catch_up_counts){0};
     MS_TRY(poll_folders(&watch, err));
     counts_r->added = watch.pending;
     if (watch.pending > 0 || scope == CATCH_UP_EVERY_FOLDER) {
-        MS_TRY(request_passes(&watch, scope, err));
+        MS_TRY(request_passes(&watch, scope, scope == CATCH_UP_PENDING, err));
         MS_TRY(session->embedded != NULL ? work_here(&watch, &progress, err)
                                          : wait_for_daemon(&watch, &progress, err));
     }

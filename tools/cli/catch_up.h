@@ -4,8 +4,8 @@
 #include "session.h"
 
 enum catch_up_scope {
-    CATCH_UP_PENDING,      /* only the folders that have unindexed mail */
-    CATCH_UP_EVERY_FOLDER, /* a pass also drops deleted mail, and retries what could not be read */
+    CATCH_UP_PENDING,      /* only the folders that have unindexed mail; a search waits for it */
+    CATCH_UP_EVERY_FOLDER, /* as bulk work; a pass also drops deleted mail, and retries reads */
 };
 
 struct catch_up_counts {

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/scope.h"
+#include "batch.h"
 #include "query/parse.h"
 #include "terminal.h"
 #include "verbs.h"
@@ -46,6 +47,19 @@ static void finish_work(struct embedded *embedded)
         terminal_complain("warning: %s", err.text);
 }
 
+static enum ms_status perform(const struct session *session, const struct options *options,
+                              struct ms_error *err)
+{
+    if (options->verb->run != NULL)
+        return options->verb->run(session, options, err);
+    if (options->all_users || options->users_from != NULL)
+        return batch_run(session, options, err);
+    g_autoptr(GString) summary = g_string_new(NULL);
+    MS_TRY(options->verb->work(session, options, summary, err));
+    puts(summary->str);
+    return MS_OK;
+}
+
 static int run_verb(const struct options *options)
 {
     if (options->query != NULL && !query_parses(options->query))
@@ -54,7 +68,7 @@ static int run_verb(const struct options *options)
     struct ms_error err;
     enum ms_status status = session_open(options, &session, &err);
     if (status == MS_OK)
-        status = options->verb->run(&session, options, &err);
+        status = perform(&session, options, &err);
     if (status != MS_OK) {
         terminal_complain("%s", err.text);
         return status == MS_INVALID ? EXIT_USAGE : EXIT_FAILURE;

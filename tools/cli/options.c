@@ -14,12 +14,18 @@ const char options_help[] =
     "       mailseek -c FILE VERB -u USER [OPTION...] [QUERY]    through mailseekd\n"
     "\n"
     "Verbs:\n"
-    "  search     find messages\n"
-    "  index      index new mail, and wait until that is done\n"
-    "  status     show how far each folder is indexed\n"
-    "  rescan     compare the index with the mail, and put right what differs\n"
-    "  optimize   compact the index, and erase what is left of deleted mail\n"
-    "  check      verify the index\n"
+    "  search QUERY   find messages\n"
+    "  index          index new mail, and wait until that is done\n"
+    "  status         show how far each folder is indexed; without -u, the daemon's queue\n"
+    "      --skipped          list the messages that are not indexed in full\n"
+    "  rescan         compare the index with the mail, and put right what differs\n"
+    "      --rebuild          index all of the mail again\n"
+    "  optimize       compact the index, and erase what is left of deleted mail\n"
+    "  check          verify the index\n"
+    "  show UID       print a message's text as it is indexed\n"
+    "      --folded           in the form that searches compare\n"
+    "  why UID QUERY  say why a message does or does not match\n"
+    "  user delete    remove a user's whole index\n"
     "\n"
     "Which mail:\n"
     "      --mail PATH        a Maildir tree or an mbox file; no daemon is needed\n"
@@ -29,7 +35,9 @@ const char options_help[] =
     "      --attachments      also search in PDF, Office and OpenDocument attachments\n"
     "  -c, --config FILE      the daemon's configuration\n"
     "  -u, --user USER        the user whose mail the daemon is asked about\n"
-    "      --folder NAME      one folder (default: all)\n"
+    "      --all-users        every user, for index, rescan, optimize and check\n"
+    "      --users-from FILE  the users in a file, one a line; - is standard input\n"
+    "      --folder NAME      one folder (default: all; for show and why, INBOX)\n"
     "\n"
     "Searching:\n"
     "      --strict           do not match other forms of a word\n"
@@ -37,7 +45,8 @@ const char options_help[] =
     "      --limit N          at most N hits; 0 is all (default: 20, for JSON all)\n"
     "      --offset N         skip the first N hits\n"
     "      --count            print only the number of hits\n"
-    "      --format FORMAT    text (default) or json, one object a line; also for status\n"
+    "      --format FORMAT    text (default) or json, one object a line; also for\n"
+    "                         status, show and why\n"
     "      --[no-]snippets    the matching text (default: on, for JSON only with a limit)\n"
     "\n"
     "  -h, --help             this text\n"
@@ -50,17 +59,24 @@ const char options_help[] =
     "  mailseek search --mail ~/Maildir invoice\n"
     "  mailseek search --mail archive.mbox --sort date 'from:billing \"due date\"'\n"
     "  mailseek search --mail ~/Maildir --format json -- report -draft\n"
-    "  mailseek -c /etc/mailseek/mailseek.yaml index -u user1@example.org\n";
+    "  mailseek -c /etc/mailseek/mailseek.yaml index --all-users\n"
+    "  mailseek -c /etc/mailseek/mailseek.yaml why -u user1@example.org 42 invoice\n";
 
 enum option_id {
     OPTION_CONFIG,
     OPTION_USER,
+    OPTION_ALL_USERS,
+    OPTION_USERS_FROM,
     OPTION_MAIL,
     OPTION_INDEX,
     OPTION_ENGINE,
     OPTION_LANGUAGE,
     OPTION_ATTACHMENTS,
     OPTION_FOLDER,
+    OPTION_UID,
+    OPTION_FOLDED,
+    OPTION_SKIPPED,
+    OPTION_REBUILD,
     OPTION_FORMAT,
     OPTION_STRICT,
     OPTION_SORT,
@@ -83,20 +99,26 @@ static const struct {
 } specs[OPTION_END] = {
     [OPTION_CONFIG] = {"config", required_argument, .letter = 'c'},
     [OPTION_USER] = {"user", required_argument, .letter = 'u'},
+    [OPTION_ALL_USERS] = {"all-users", no_argument, .group = TAKES_ALL_USERS},
+    [OPTION_USERS_FROM] = {"users-from", required_argument, .group = TAKES_USER_LIST},
     [OPTION_MAIL] = {"mail", required_argument, .embedded_only = true},
     [OPTION_INDEX] = {"index", required_argument, .embedded_only = true},
     [OPTION_ENGINE] = {"engine", required_argument, .embedded_only = true},
     [OPTION_LANGUAGE] = {"language", required_argument, .embedded_only = true},
     [OPTION_ATTACHMENTS] = {"attachments", no_argument, .embedded_only = true},
-    [OPTION_FOLDER] = {"folder", .argument = required_argument},
+    [OPTION_FOLDER] = {"folder", required_argument, .group = TAKES_FOLDER},
+    [OPTION_UID] = {"uid", required_argument, .group = TAKES_UID},
+    [OPTION_FOLDED] = {"folded", no_argument, .group = TAKES_FOLDED},
+    [OPTION_SKIPPED] = {"skipped", no_argument, .group = TAKES_SKIPPED},
+    [OPTION_REBUILD] = {"rebuild", no_argument, .group = TAKES_REBUILD},
     [OPTION_FORMAT] = {"format", required_argument, .group = TAKES_FORMAT},
     [OPTION_STRICT] = {"strict", no_argument, .group = TAKES_QUERY},
-    [OPTION_SORT] = {"sort", required_argument, .group = TAKES_QUERY},
-    [OPTION_LIMIT] = {"limit", required_argument, .group = TAKES_QUERY},
-    [OPTION_OFFSET] = {"offset", required_argument, .group = TAKES_QUERY},
-    [OPTION_COUNT] = {"count", no_argument, .group = TAKES_QUERY},
-    [OPTION_SNIPPETS] = {"snippets", no_argument, .group = TAKES_QUERY},
-    [OPTION_NO_SNIPPETS] = {"no-snippets", no_argument, .group = TAKES_QUERY},
+    [OPTION_SORT] = {"sort", required_argument, .group = TAKES_PAGE},
+    [OPTION_LIMIT] = {"limit", required_argument, .group = TAKES_PAGE},
+    [OPTION_OFFSET] = {"offset", required_argument, .group = TAKES_PAGE},
+    [OPTION_COUNT] = {"count", no_argument, .group = TAKES_PAGE},
+    [OPTION_SNIPPETS] = {"snippets", no_argument, .group = TAKES_PAGE},
+    [OPTION_NO_SNIPPETS] = {"no-snippets", no_argument, .group = TAKES_PAGE},
     [OPTION_HELP] = {"help", no_argument, .letter = 'h'},
     [OPTION_VERSION] = {"version", .argument = no_argument},
 };
@@ -186,6 +208,23 @@ static enum ms_status find_verb(const char *name, const struct verb **verb_r, st
     return ms_fail(err, MS_INVALID, "unknown verb \"%s\"; see mailseek --help", name);
 }
 
+static enum ms_status check_users(const char *const *values, const struct verb *verb,
+                                  struct ms_error *err)
+{
+    int ways = (values[OPTION_USER] != NULL) + (values[OPTION_ALL_USERS] != NULL) +
+               (values[OPTION_USERS_FROM] != NULL);
+    if (values[OPTION_CONFIG] == NULL && ways > 0)
+        return ms_fail(err, MS_INVALID, "users are named with -c FILE, not with --mail");
+    if (ways > 1)
+        return ms_fail(err, MS_INVALID, "give only one of -u, --all-users and --users-from");
+    bool needs_user = (verb->takes & TAKES_NO_USER) == 0 || values[OPTION_FOLDER] != NULL ||
+                      values[OPTION_SKIPPED] != NULL;
+    if (values[OPTION_CONFIG] != NULL && ways == 0 && needs_user)
+        return ms_fail(err, MS_INVALID, "say whose mail: -u USER%s",
+                       (verb->takes & TAKES_ALL_USERS) != 0 ? ", or --all-users" : "");
+    return MS_OK;
+}
+
 static enum ms_status check_combination(const char *const *values, const struct verb *verb,
                                         struct ms_error *err)
 {
@@ -199,11 +238,7 @@ static enum ms_status check_combination(const char *const *values, const struct 
             return ms_fail(err, MS_INVALID, "--%s does not go with -c; the daemon's file sets that",
                            specs[id].name);
     }
-    if (through_daemon && values[OPTION_USER] == NULL)
-        return ms_fail(err, MS_INVALID, "say whose mail: -u USER");
-    if (!through_daemon && values[OPTION_USER] != NULL)
-        return ms_fail(err, MS_INVALID, "-u goes with -c FILE, not with --mail");
-    return MS_OK;
+    return check_users(values, verb, err);
 }
 
 /* Leaves *number alone if the option is absent. */
@@ -234,8 +269,8 @@ static enum ms_status read_search(const char *const *values, char **words, struc
                                   struct ms_error *err)
 {
     if (*words == NULL)
-        return ms_fail(err, MS_INVALID,
-                       "say what to search for, as in: mailseek search ... report");
+        return ms_fail(err, MS_INVALID, "say what to search for, as in: mailseek %s ... %sreport",
+                       options->verb->name, options->uid != 0 ? "42 " : "");
     options->query = g_strjoinv(" ", words);
     options->count = values[OPTION_COUNT] != NULL;
 
@@ -257,6 +292,47 @@ static enum ms_status read_search(const char *const *values, char **words, struc
     return MS_OK;
 }
 
+/* The UID is the value of --uid, or else the next word. */
+static enum ms_status read_message(const char *const *values, char ***words,
+                                   struct options *options, struct ms_error *err)
+{
+    const char *text = values[OPTION_UID];
+    if (text == NULL && **words != NULL)
+        text = *(*words)++;
+    guint64 uid = 0;
+    if (text == NULL || !g_ascii_string_to_unsigned(text, 10, 1, UINT32_MAX, &uid, NULL))
+        return ms_fail(err, MS_INVALID,
+                       "say which message by its UID, as in: mailseek %s ... 42; "
+                       "search --format json prints UIDs",
+                       options->verb->name);
+    options->uid = (uint32_t)uid;
+    if (options->folder == NULL)
+        options->folder = "INBOX";
+    return MS_OK;
+}
+
+/* Reads the verb and what follows it. */
+static enum ms_status read_words(const char *const *values, char **words, struct options *options,
+                                 struct ms_error *err)
+{
+    bool has_two_words = g_strcmp0(words[0], "user") == 0 && words[1] != NULL;
+    g_autofree char *name =
+        has_two_words ? g_strconcat("user ", words[1], NULL) : g_strdup(words[0]);
+    MS_TRY(find_verb(name, &options->verb, err));
+    words += has_two_words ? 2 : 1;
+    MS_TRY(check_combination(values, options->verb, err));
+    MS_TRY(read_choice(values, OPTION_FORMAT, "text", "json", &options->json, err));
+    if ((options->verb->takes & TAKES_UID) != 0)
+        MS_TRY(read_message(values, &words, options, err));
+    if ((options->verb->takes & TAKES_QUERY) != 0)
+        return read_search(values, words, options, err);
+    if (*words != NULL)
+        return ms_fail(err, MS_INVALID,
+                       "%s does not take \"%s\"; a folder is named by --folder, and a user by -u",
+                       name, *words);
+    return MS_OK;
+}
+
 enum ms_status options_parse(int argc, char **argv, struct options *options_r, struct ms_error *err)
 {
     g_autoptr(GPtrArray) word_list = g_ptr_array_new();
@@ -271,25 +347,21 @@ enum ms_status options_parse(int argc, char **argv, struct options *options_r, s
         .version = values[OPTION_VERSION] != NULL,
         .config = values[OPTION_CONFIG],
         .user = values[OPTION_USER],
+        .users_from = values[OPTION_USERS_FROM],
+        .all_users = values[OPTION_ALL_USERS] != NULL,
         .mail = values[OPTION_MAIL],
         .index = values[OPTION_INDEX],
         .engine = values[OPTION_ENGINE],
         .languages = values[OPTION_LANGUAGE],
         .attachments = values[OPTION_ATTACHMENTS] != NULL,
         .folder = values[OPTION_FOLDER],
+        .folded = values[OPTION_FOLDED] != NULL,
+        .skipped = values[OPTION_SKIPPED] != NULL,
+        .rebuild = values[OPTION_REBUILD] != NULL,
     };
     if (options_r->help || options_r->version)
         return MS_OK;
-
-    MS_TRY(find_verb(words[0], &options_r->verb, err));
-    MS_TRY(check_combination(values, options_r->verb, err));
-    MS_TRY(read_choice(values, OPTION_FORMAT, "text", "json", &options_r->json, err));
-    if ((options_r->verb->takes & TAKES_QUERY) != 0)
-        return read_search(values, words + 1, options_r, err);
-    if (words[1] != NULL)
-        return ms_fail(err, MS_INVALID, "%s does not take \"%s\"; a folder is named by --folder",
-                       words[0], words[1]);
-    return MS_OK;
+    return read_words(values, words, options_r, err);
 }
 
 void options_clear(struct options *options)

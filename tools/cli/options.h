@@ -15,6 +15,8 @@ struct options {
 
     const char *config;
     const char *user;
+    const char *users_from;
+    bool all_users;
     const char *mail;
     const char *index;
     const char *engine;
@@ -22,6 +24,10 @@ struct options {
     bool attachments;
 
     const char *folder;
+    uint32_t uid;
+    bool folded;
+    bool skipped;
+    bool rebuild;
     bool json;
     bool count;
     char *query;

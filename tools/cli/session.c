@@ -10,13 +10,17 @@ static enum ms_status open_daemon(const struct options *options, struct session 
 {
     /* Remarks on the file are for the daemon's log. */
     ms_log_set_level(MS_LOG_ERROR);
-    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
-    MS_TRY(ms_config_load(options->config, &config, err));
+    MS_TRY(ms_config_load(options->config, &session->config, err));
+    const struct ms_config *config = session->config;
+    /* With a second user waiting for each worker, none idles between two users. */
+    if (options->user == NULL)
+        session->lanes = 2 * config->index_workers;
     session->user = options->user;
     session->config_path = options->config;
 
     struct mailseek_options limits = MAILSEEK_OPTIONS_INIT;
     limits.call_timeout_ms += config->scan_time_ms;
+    limits.max_conns = session->lanes;
     limits.long_timeout_ms = 0;
     g_autofree char *address = NULL;
     MS_TRY(ms_network_own_address(config, &address, err));
@@ -42,7 +46,7 @@ static enum ms_status open_embedded(const struct options *options, struct sessio
 enum ms_status session_open(const struct options *options, struct session *session_r,
                             struct ms_error *err)
 {
-    *session_r = (struct session){.named_folder.name = options->folder};
+    *session_r = (struct session){.named_folder.name = options->folder, .lanes = 1};
     if (options->folder != NULL)
         session_r->mailbox = &session_r->named_folder;
     return options->config != NULL ? open_daemon(options, session_r, err)
@@ -53,6 +57,7 @@ void session_close(struct session *session)
 {
     mailseek_close(&session->client);
     embedded_close(&session->embedded);
+    ms_config_free(&session->config);
 }
 
 /* MS_NOT_FOUND if the user's folders can be listed and the session's is not among them. */

@@ -2,15 +2,22 @@
  * the same through the daemon and embedded. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "embedded.h"
+#include "service/config.h"
 
 struct session {
     struct mailseek *client;
-    const char *user;
+    const char *user;                       /* NULL if the command line names none, or many */
     const struct mailseek_mailbox *mailbox; /* NULL for all folders */
     const char *config_path;                /* NULL when embedded */
+    struct ms_config *config;               /* NULL when embedded */
     struct embedded *embedded;              /* NULL through the daemon */
     struct mailseek_mailbox named_folder;
+
+    uint32_t lanes;       /* how many users are worked on at a time */
+    _Atomic float *share; /* where a lane tells how far its user is, in place of a progress bar */
 };
 
 /* Borrows the options. The caller closes *session_r, also after a failure. */

@@ -1,72 +1,133 @@
-/* mailseek status: how far each folder is indexed. */
-#include "base/scope.h"
+/* mailseek status: how far each folder is indexed, and what waits in the daemon's queue. */
+#include "flawed.h"
 #include "json_line.h"
+#include "report.h"
+#include "status_queue.h"
+#include "table.h"
 #include "terminal.h"
 #include "verbs.h"
 
-enum {
-    NUMBER_WIDTH = 10,
-    NUMBER_COLUMNS = 4,
+static const char *const flaw_kinds[] = {"skipped", "degraded", "waiting"};
+
+struct status {
+    struct mailseek_result *folders;
+    char **report;
+    GHashTable *details; /* from a folder's name to its struct record in the report */
 };
 
-static void print_json(const struct mailseek_result *folders)
+static void status_clear(struct status *status)
+{
+    mailseek_result_free(&status->folders);
+    g_clear_pointer(&status->details, g_hash_table_unref);
+    report_free(&status->report);
+}
+
+static enum ms_status status_ask(const struct session *session, struct status *status,
+                                 struct ms_error *err)
+{
+    MS_TRY(session_folders(session, &status->folders, err));
+    MS_TRY(report_ask(session, REQUEST("DETAILS", session->user, FOLDER_FIELDS(session)),
+                      &status->report, err));
+    status->details = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (struct record folder = report_head(status->report, "folder"); record_next(&folder);)
+        g_hash_table_insert(status->details, (char *)record_text(&folder, "folder"),
+                            g_memdup2(&folder, sizeof folder));
+    return MS_OK;
+}
+
+/* 0 for a folder that went between the two requests. */
+static int64_t detail(const struct status *status, const struct mailseek_folder *folder,
+                      const char *key)
+{
+    const struct record *record = g_hash_table_lookup(status->details, folder->mailbox.name);
+    return record != NULL ? record_number(record, key) : 0;
+}
+
+static void print_json(const struct status *status)
 {
     const struct mailseek_folder *folder;
-    for (size_t i = 0; (folder = mailseek_result_folder(folders, i)) != NULL; i++)
-        json_line_print(json_pack(
-            "{ss sI sI sI sI sI}", "folder", folder->mailbox.name, "uidvalidity",
+    for (size_t i = 0; (folder = mailseek_result_folder(status->folders, i)) != NULL; i++) {
+        json_t *line = json_pack(
+            "{ss sI sI sI sI sI sI}", "folder", folder->mailbox.name, "uidvalidity",
             (json_int_t)folder->mailbox.uidvalidity, "indexed", (json_int_t)folder->indexed,
             "pending", (json_int_t)folder->pending, "checkpoint", (json_int_t)folder->checkpoint,
-            "last_uid", (json_int_t)folder->last_uid));
+            "last_uid", (json_int_t)folder->last_uid, "index_bytes",
+            (json_int_t)detail(status, folder, "index_bytes"));
+        for (size_t k = 0; k < G_N_ELEMENTS(flaw_kinds); k++)
+            json_object_set_new(line, flaw_kinds[k],
+                                json_integer(detail(status, folder, flaw_kinds[k])));
+        json_line_print(line);
+    }
 }
 
-static size_t name_width(const struct terminal *terminal, const struct mailseek_result *folders)
+static void print_flaw_counts(const struct status *status)
 {
-    size_t width = strlen("Folder");
+    uint32_t counts[G_N_ELEMENTS(flaw_kinds)] = {0};
     const struct mailseek_folder *folder;
-    for (size_t i = 0; (folder = mailseek_result_folder(folders, i)) != NULL; i++)
-        width = MAX(width, terminal_width(folder->mailbox.name));
-    size_t numbers = NUMBER_COLUMNS * (NUMBER_WIDTH + 1) + TERMINAL_GAP;
-    return terminal->columns > numbers + strlen("Folder") ? MIN(width, terminal->columns - numbers)
-                                                          : width;
+    for (size_t i = 0; (folder = mailseek_result_folder(status->folders, i)) != NULL; i++) {
+        for (size_t k = 0; k < G_N_ELEMENTS(flaw_kinds); k++)
+            counts[k] += (uint32_t)detail(status, folder, flaw_kinds[k]);
+    }
+    if (counts[0] + counts[1] + counts[2] > 0)
+        printf("%u skipped, %u degraded, %u waiting for another try; --skipped lists them.\n",
+               counts[0], counts[1], counts[2]);
 }
 
-static void print_table(const struct mailseek_result *folders)
+static void print_table(const struct status *status)
 {
-    const struct terminal terminal = terminal_of(stdout);
-    size_t width = name_width(&terminal, folders);
-    terminal_style(&terminal, STYLE_BOLD);
-    terminal_cell(&terminal, STYLE_PLAIN, "Folder", width);
-    printf("%*s %*s %*s %*s\n", NUMBER_WIDTH, "Indexed", NUMBER_WIDTH, "Pending", NUMBER_WIDTH,
-           "Checkpoint", NUMBER_WIDTH, "Last UID");
-    terminal_style(&terminal, STYLE_PLAIN);
-
+    MS_AUTO(table_free)
+    struct table *table = table_new("Folder|>Indexed|>Lag|>Size|>Checkpoint|>Last UID");
     uint32_t indexed = 0;
     uint32_t pending = 0;
     const struct mailseek_folder *folder;
-    for (size_t i = 0; (folder = mailseek_result_folder(folders, i)) != NULL; i++) {
-        terminal_cell(&terminal, STYLE_FOLDER, folder->mailbox.name, width);
-        printf("%*u %*u %*u %*u\n", NUMBER_WIDTH, folder->indexed, NUMBER_WIDTH, folder->pending,
-               NUMBER_WIDTH, folder->checkpoint, NUMBER_WIDTH, folder->last_uid);
+    for (size_t i = 0; (folder = mailseek_result_folder(status->folders, i)) != NULL; i++) {
+        int64_t bytes = detail(status, folder, "index_bytes");
+        g_autofree char *size = bytes > 0 ? g_format_size((guint64)bytes) : g_strdup("-");
+        table_add(table, "%s", folder->mailbox.name);
+        table_add(table, "%u", folder->indexed);
+        table_add(table, "%u", folder->pending);
+        table_add(table, "%s", size);
+        table_add(table, "%u", folder->checkpoint);
+        table_add(table, "%u", folder->last_uid);
         indexed += folder->indexed;
         pending += folder->pending;
     }
-    g_autofree char *size = g_format_size(mailseek_result_summary(folders)->index_bytes);
+    table_print(table);
+    g_autofree char *size = g_format_size(mailseek_result_summary(status->folders)->index_bytes);
     printf("\n%u %s%s indexed, %u pending. The whole index takes %s.\n",
            COUNT_OF(indexed, "message"), pending, size);
+    print_flaw_counts(status);
+}
+
+static enum ms_status status_as_json(const struct session *session, const struct status *status,
+                                     struct ms_error *err)
+{
+    json_auto_t *summary = json_object();
+    if (session->user != NULL) {
+        print_json(status);
+        json_object_set_new(
+            summary, "total_index_bytes",
+            json_integer((json_int_t)mailseek_result_summary(status->folders)->index_bytes));
+    }
+    if (session->embedded == NULL)
+        MS_TRY(queue_add_json(session, summary, err));
+    json_line_print(json_incref(summary));
+    return MS_OK;
 }
 
 enum ms_status verb_status(const struct session *session, const struct options *options,
                            struct ms_error *err)
 {
-    MS_AUTO(mailseek_result_free) struct mailseek_result *folders = NULL;
-    MS_TRY(session_folders(session, &folders, err));
-    if (options->json) {
-        print_json(folders);
-        return MS_OK;
-    }
+    if (options->skipped)
+        return flawed_print(session, options->json, err);
+    MS_AUTO(status_clear) struct status status = {0};
+    if (session->user != NULL)
+        MS_TRY(status_ask(session, &status, err));
+    if (options->json)
+        return status_as_json(session, &status, err);
     if (session->embedded != NULL)
         embedded_describe(session->embedded);
-    print_table(folders);
-    return MS_OK;
+    if (session->user != NULL)
+        print_table(&status);
+    return session->embedded == NULL ? queue_print(session, err) : MS_OK;
 }

@@ -115,13 +115,27 @@ void terminal_cell(const struct terminal *terminal, enum style style, const char
     fprintf(terminal->out, "%*s", (int)(width - used + TERMINAL_GAP), "");
 }
 
-void terminal_complain(const char *format, ...)
+G_GNUC_PRINTF(3, 0)
+static void print_line(FILE *out, const char *prefix, const char *format, va_list args)
+{
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    g_autofree char *line = terminal_harmless(text);
+    fprintf(out, "%s%s\n", prefix, line);
+}
+
+void terminal_say(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
+    print_line(stdout, "", format, args);
     va_end(args);
-    g_autofree char *line = terminal_harmless(text);
+}
+
+void terminal_complain(const char *format, ...)
+{
     fflush(stdout);
-    fprintf(stderr, "mailseek: %s\n", line);
+    va_list args;
+    va_start(args, format);
+    print_line(stderr, "mailseek: ", format, args);
+    va_end(args);
 }

@@ -40,6 +40,8 @@ void terminal_cell(const struct terminal *terminal, enum style style, const char
                    size_t width);
 #define TERMINAL_GAP 2
 
+/* Writes one harmless line on standard output. */
+void terminal_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Writes "mailseek: <text>" as one harmless line on standard error. */
 void terminal_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -1,33 +1,54 @@
-/* The table of verbs, and those that keep the index. */
+/* The table of verbs, and those that keep the index. All of their work is bulk work. */
 #include "verbs.h"
 
-#include "base/scope.h"
 #include "catch_up.h"
+#include "report.h"
 #include "terminal.h"
 
-static enum ms_status verb_index(const struct session *session, const struct options *options,
-                                 struct ms_error *err)
+static enum ms_status count_skipped(const struct session *session, uint32_t *count_r,
+                                    struct ms_error *err)
 {
-    (void)options;
+    MS_AUTO_REPORT char **report = NULL;
+    MS_TRY(report_ask(session, REQUEST("DETAILS", session->user, FOLDER_FIELDS(session)), &report,
+                      err));
+    *count_r = 0;
+    for (struct record folder = report_head(report, "folder"); record_next(&folder);)
+        *count_r += (uint32_t)record_number(&folder, "skipped");
+    return MS_OK;
+}
+
+static enum ms_status work_index(const struct session *session, const struct options *options,
+                                 GString *summary, struct ms_error *err)
+{
     gint64 started = g_get_monotonic_time();
     struct catch_up_counts counts;
     MS_TRY(catch_up(session, CATCH_UP_EVERY_FOLDER, &counts, err));
     double seconds = (double)(g_get_monotonic_time() - started) / G_TIME_SPAN_SECOND;
-    if (counts.added == 0)
-        printf("The index is up to date, with %u %s%s.\n", COUNT_OF(counts.indexed, "message"));
+    uint32_t skipped;
+    MS_TRY(count_skipped(session, &skipped, err));
+    if (options->rebuild)
+        g_string_printf(summary, "Indexed %u %s%s again in %.2f s.",
+                        COUNT_OF(counts.indexed, "message"), seconds);
+    else if (counts.added == 0)
+        g_string_printf(summary, "The index is up to date, with %u %s%s.",
+                        COUNT_OF(counts.indexed, "message"));
     else
-        printf("Indexed %u %s%s in %.2f s; the index has %u.\n", COUNT_OF(counts.added, "message"),
-               seconds, counts.indexed);
+        g_string_printf(summary, "Indexed %u %s%s in %.2f s; the index has %u.",
+                        COUNT_OF(counts.added, "message"), seconds, counts.indexed);
+    if (skipped > 0)
+        g_string_append_printf(summary, " %u skipped: see status --skipped.", skipped);
     return MS_OK;
 }
 
-static enum ms_status verb_rescan(const struct session *session, const struct options *options,
-                                  struct ms_error *err)
+static enum ms_status work_rescan(const struct session *session, const struct options *options,
+                                  GString *summary, struct ms_error *err)
 {
-    struct mailseek_error failure;
-    if (mailseek_rescan(session->client, session->user, session->mailbox, &failure) != MAILSEEK_OK)
-        return session_explain(session, &failure, err);
-    return verb_index(session, options, err);
+    if (options->rebuild)
+        MS_TRY(report_ask(
+            session, REQUEST("BULK", "REBUILD", session->user, FOLDER_FIELDS(session)), NULL, err));
+    MS_TRY(report_ask(session, REQUEST("BULK", "RESCAN", session->user, FOLDER_FIELDS(session)),
+                      NULL, err));
+    return work_index(session, options, summary, err);
 }
 
 /* The size of the user's whole index. The caller frees it. */
@@ -39,45 +60,62 @@ static enum ms_status index_size(const struct session *session, char **size_r, s
     return MS_OK;
 }
 
-static enum ms_status verb_optimize(const struct session *session, const struct options *options,
+static enum ms_status work_optimize(const struct session *session,
+                                    G_GNUC_UNUSED const struct options *options, GString *summary,
                                     struct ms_error *err)
 {
-    (void)options;
     /* No mail server tells an embedded index what was deleted. */
     struct catch_up_counts counts;
     if (session->embedded != NULL)
         MS_TRY(catch_up(session, CATCH_UP_EVERY_FOLDER, &counts, err));
     g_autofree char *before = NULL;
     MS_TRY(index_size(session, &before, err));
-    struct mailseek_error failure;
-    if (mailseek_optimize(session->client, session->user, &failure) != MAILSEEK_OK)
-        return session_explain(session, &failure, err);
+    MS_TRY(report_ask(session,
+                      session->mailbox != NULL
+                          ? REQUEST("BULK", "COMPACT", session->user, FOLDER_FIELDS(session))
+                          : REQUEST("BULK", "OPTIMIZE", session->user),
+                      NULL, err));
     g_autofree char *after = NULL;
     MS_TRY(index_size(session, &after, err));
-    printf("Optimized the index from %s to %s.\n", before, after);
+    g_string_printf(summary, "Optimized the index from %s to %s.", before, after);
     return MS_OK;
 }
 
-static enum ms_status verb_check(const struct session *session, const struct options *options,
+static enum ms_status work_check(const struct session *session,
+                                 G_GNUC_UNUSED const struct options *options, GString *summary,
                                  struct ms_error *err)
 {
-    (void)options;
-    struct mailseek_error failure;
-    if (mailseek_check(session->client, session->user, &failure) != MAILSEEK_OK)
-        return session_explain(session, &failure, err);
+    MS_TRY(report_ask(session, REQUEST("BULK", "CHECK", session->user), NULL, err));
     /* This also fails for a misspelt user, whose missing index has no damage either. */
     g_autofree char *size = NULL;
     MS_TRY(index_size(session, &size, err));
-    printf("Checked %s of index and found no damage.\n", size);
+    g_string_printf(summary, "Checked %s of index and found no damage.", size);
     return MS_OK;
 }
 
+static enum ms_status work_delete_user(const struct session *session,
+                                       G_GNUC_UNUSED const struct options *options,
+                                       GString *summary, struct ms_error *err)
+{
+    MS_TRY(report_ask(session, REQUEST("DELETEUSER", session->user), NULL, err));
+    g_string_assign(summary, "No index is left. The mail itself was not touched.");
+    return MS_OK;
+}
+
+enum {
+    UPKEEP = TAKES_FOLDER | TAKES_USER_LIST | TAKES_ALL_USERS,
+    LOOKING = TAKES_FOLDER | TAKES_FORMAT,
+};
+
 const struct verb verbs[] = {
-    {"search", verb_search, .takes = TAKES_QUERY | TAKES_FORMAT},
-    {"index", .run = verb_index},
-    {"status", verb_status, .takes = TAKES_FORMAT, .only_looks = true},
-    {"rescan", .run = verb_rescan},
-    {"optimize", .run = verb_optimize},
-    {"check", .run = verb_check},
+    {"search", verb_search, .takes = LOOKING | TAKES_QUERY | TAKES_PAGE},
+    {"index", .work = work_index, .takes = UPKEEP},
+    {"status", verb_status, .takes = LOOKING | TAKES_SKIPPED | TAKES_NO_USER, .only_looks = true},
+    {"rescan", .work = work_rescan, .takes = UPKEEP | TAKES_REBUILD},
+    {"optimize", .work = work_optimize, .takes = UPKEEP},
+    {"check", .work = work_check, .takes = TAKES_USER_LIST | TAKES_ALL_USERS},
+    {"show", verb_show, .takes = LOOKING | TAKES_UID | TAKES_FOLDED, .only_looks = true},
+    {"why", verb_why, .takes = LOOKING | TAKES_UID | TAKES_QUERY, .only_looks = true},
+    {"user delete", .work = work_delete_user, .takes = TAKES_USER_LIST, .only_looks = true},
     {0},
 };

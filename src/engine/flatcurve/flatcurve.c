@@ -20,6 +20,7 @@ const struct ms_engine_driver ms_flatcurve_driver = {
     .batch_publish = ms_flatcurve_batch_publish,
     .batch_free = ms_flatcurve_batch_free,
     .tidy = ms_flatcurve_tidy,
+    .compact_folder = ms_flatcurve_compact_folder,
     .match = ms_flatcurve_match,
     .check = ms_flatcurve_check,
 };

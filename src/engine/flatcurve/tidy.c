@@ -46,8 +46,8 @@ static enum ms_status plan_folder(const struct ms_engine *engine, struct ms_txn 
 
 /* The first folder's plan that has a job, and for a rewrite the folder's live UIDs. */
 static enum ms_status find_plan(const struct ms_engine *engine, struct ms_txn *txn,
-                                const GPtrArray *all_shards, bool thorough, struct ms_uids *live,
-                                struct ms_plan *plan_r, struct ms_error *err)
+                                const GPtrArray *all_shards, uint32_t only, bool thorough,
+                                struct ms_uids *live, struct ms_plan *plan_r, struct ms_error *err)
 {
     *plan_r = (struct ms_plan){MS_JOB_NONE};
     struct ms_shard **shards = (struct ms_shard **)all_shards->pdata;
@@ -56,7 +56,8 @@ static enum ms_status find_plan(const struct ms_engine *engine, struct ms_txn *t
         while (end < all_shards->len && shards[end]->mailbox == shards[first]->mailbox)
             end++;
         struct ms_shard_run folder = {shards + first, end - first};
-        MS_TRY(plan_folder(engine, txn, folder, thorough, live, plan_r, err));
+        if (only == 0 || only == shards[first]->mailbox)
+            MS_TRY(plan_folder(engine, txn, folder, thorough, live, plan_r, err));
     }
     return MS_OK;
 }
@@ -123,8 +124,9 @@ static enum ms_status rewrite(const struct ms_engine_env *env, struct ms_plan pl
     return ms_txn_commit(&txn, err);
 }
 
-enum ms_status ms_flatcurve_tidy(struct ms_engine *engine, bool thorough, bool *more_r,
-                                 struct ms_error *err)
+/* `only` is the number of one mailbox, or 0 for all. */
+static enum ms_status step(struct ms_engine *engine, uint32_t only, bool thorough, bool *more_r,
+                           struct ms_error *err)
 {
     const struct ms_engine_env *env = &engine->env;
     *more_r = false;
@@ -137,7 +139,7 @@ enum ms_status ms_flatcurve_tidy(struct ms_engine *engine, bool thorough, bool *
     MS_AUTO_UIDS struct ms_uids live = {0};
     struct ms_plan plan;
     MS_TRY(ms_shards_load(txn, 0, &shards, err));
-    MS_TRY(find_plan(engine, txn, shards, thorough, &live, &plan, err));
+    MS_TRY(find_plan(engine, txn, shards, only, thorough, &live, &plan, err));
     ms_txn_end(&txn);
 
     /* Before the job, so that the last one's leftovers make room for it. */
@@ -153,4 +155,16 @@ enum ms_status ms_flatcurve_tidy(struct ms_engine *engine, bool thorough, bool *
     ms_metric_count(MS_METRIC_OPTIMIZE_RUNS);
     ms_metric_add(MS_METRIC_OPTIMIZE_SHARDS_MERGED, (int64_t)plan.run.count);
     return MS_OK;
+}
+
+enum ms_status ms_flatcurve_tidy(struct ms_engine *engine, bool thorough, bool *more_r,
+                                 struct ms_error *err)
+{
+    return step(engine, 0, thorough, more_r, err);
+}
+
+enum ms_status ms_flatcurve_compact_folder(struct ms_engine *engine, uint32_t mailbox, bool *more_r,
+                                           struct ms_error *err)
+{
+    return step(engine, mailbox, true, more_r, err);
 }

@@ -1,0 +1,46 @@
+/* Any request, for the verbs that a mail server does not need and that have no call of their own.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/call.h"
+#include "client/failure.h"
+#include "proto/line.h"
+
+/* One block holds the pointers, and after them the text. `text` is NULL if there are no fields. */
+static enum mailseek_status split(const char *text, char ***fields_r, struct mailseek_error *err)
+{
+    size_t size = text != NULL ? strlen(text) + 1 : 0;
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += text[i] == '\t' || text[i] == '\0';
+    char **fields = calloc(1, (count + 1) * sizeof *fields + size);
+    if (fields == NULL)
+        return ms_client_no_memory(err);
+    char *rest = text != NULL ? memcpy(fields + count + 1, text, size) : NULL;
+    for (size_t i = 0, len; i < count; i++) {
+        fields[i] = strsep(&rest, "\t");
+        if (!ms_unescape(fields[i], &len) || strchr(fields[i], '=') == NULL) {
+            free(fields);
+            return ms_client_fail(err, MAILSEEK_BAD_REPLY, "a field of the reply is malformed");
+        }
+    }
+    *fields_r = fields;
+    return MAILSEEK_OK;
+}
+
+enum mailseek_status mailseek_request(struct mailseek *client, const char *const *request,
+                                      char ***fields_r, struct mailseek_error *err)
+{
+    *fields_r = NULL;
+    if (request == NULL || request[0] == NULL || strpbrk(request[0], "\t\n") != NULL)
+        return ms_client_fail(err, MAILSEEK_INVALID, "the request does not start with a verb");
+    MS_AUTO_CALL struct ms_call call = {.client = client,
+                                        .style = MS_CALL_ESCAPED,
+                                        .timeout_ms = ms_client_options(client)->long_timeout_ms};
+    ms_buffer_append_text(&call.request, *request);
+    while (*++request != NULL)
+        ms_call_add_text(&call, *request);
+    MS_CLIENT_TRY(ms_call_run(&call, err));
+    return split(call.fields, fields_r, err);
+}
