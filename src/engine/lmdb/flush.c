@@ -100,7 +100,7 @@ static void sort_postings(struct flush *flush)
 static void describe_documents(struct flush *flush)
 {
     uint32_t count = flush->inverted->documents->len;
-    flush->documents = g_new(struct ms_segment_document, count + 1);
+    flush->documents = g_new0(struct ms_segment_document, count + 1);
     for (uint32_t i = 0; i < count; i++) {
         flush->documents[i].number = document_at(flush, i)->number;
         for (size_t zone = 0; zone < MS_ZONES; zone++)
