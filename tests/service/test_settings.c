@@ -1,6 +1,7 @@
 /* What the keys for searching and indexing do. */
 #include <sys/inotify.h>
 
+#include "base/metrics_block.h"
 #include "base/scope.h"
 #include "service/exclusions.h"
 #include "service/fixture.h"
@@ -235,6 +236,21 @@ START_TEST(exclusions_match_names_and_flags)
 }
 END_TEST
 
+START_TEST(exclusions_follow_the_personal_namespace)
+{
+    MS_AUTO(ms_config_free) struct ms_config *own = NULL;
+    test_write(test_path("m.yaml"),
+               "namespaces: [{type: personal, separator: /, prefix: Mail/}]\n"
+               "fts: {fts_engine: lmdb, fts_autoindex_exclude: [Lists/*, Old]}\n",
+               -1);
+    assert_ok(ms_config_load(test_path("m.yaml"), &own, &err));
+    ck_assert(ms_exclusions_match(own, "Lists/example.org"));
+    ck_assert(ms_exclusions_match(own, "Mail/Lists/a"));
+    ck_assert(ms_exclusions_match(own, "Mail/Old"));
+    ck_assert(!ms_exclusions_match(own, "Lists/a/b"));
+}
+END_TEST
+
 START_TEST(the_sweep_passes_over_excluded_folders)
 {
     open_with("lmdb", "fts_autoindex_exclude: [Junk]");
@@ -252,11 +268,12 @@ END_TEST
 static const struct {
     const char *settings;
     const char *opened;
+    int stalls;
 } prefetches[] = {
-    {"", "1234"},
-    {"fts_prefetch_depth: 3", "12314234"},
-    {"fts_prefetch_depth: 3\n  fts_prefetch_max_bytes: 5K", "1231342434"},
-    {"fts_prefetch_depth: 3\n  fts_prefetch_max_bytes: 1", "12123234344"},
+    {"", "1234", 0},
+    {"fts_prefetch_depth: 3", "12314234", 0},
+    {"fts_prefetch_depth: 3\n  fts_prefetch_max_bytes: 5K", "1231342434", 2},
+    {"fts_prefetch_depth: 3\n  fts_prefetch_max_bytes: 1", "12123234344", 3},
 };
 
 START_TEST(prefetch_keeps_to_its_depth_and_bytes)
@@ -269,7 +286,13 @@ START_TEST(prefetch_keeps_to_its_depth_and_bytes)
         ck_assert_int_eq(inotify_add_watch(watcher, deliver("INBOX", (uint32_t)uid, "", body),
                                            IN_OPEN | IN_CLOSE),
                          uid);
+    static struct ms_metrics metrics;
+    ms_metrics_use(&metrics);
     ck_assert_uint_eq(index_folder("INBOX"), 4);
+    int64_t stalls = 0;
+    for (size_t i = 0; i <= MS_METRIC_BOUNDS_MAX; i++)
+        stalls += metrics.cells[MS_METRIC_PREFETCH_STALL].hits[i];
+    ck_assert_int_eq(stalls, prefetches[_i].stalls);
 
     g_autoptr(GString) opened = g_string_new(NULL);
     for (struct inotify_event event; read(watcher, &event, sizeof event) > 0;) {
@@ -284,6 +307,7 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, prefetch_keeps_to_its_depth_and_bytes, 0, G_N_ELEMENTS(prefetches));
     tcase_add_test(tests, the_sweep_passes_over_excluded_folders);
+    tcase_add_test(tests, exclusions_follow_the_personal_namespace);
     tcase_add_test(tests, lmdb_leaves_nothing_out);
     tcase_add_loop_test(tests, a_word_that_is_left_out_makes_maybes, 0, G_N_ELEMENTS(omissions));
     tcase_add_loop_test(tests, a_part_loses_the_stopwords_of_its_language, 0,

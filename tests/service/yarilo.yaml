@@ -40,6 +40,11 @@ fts:
   fts_engine: flatcurve
   fts_mode: remote
   fts_addr: ""
+  fts_listen: ":9106"
+  fts_allow_networks: [127.0.0.1] # the one line that yarilo does not have
+  fts_auth_master_addr: ""
+  fts_storage_type: local
+  fts_index_root: "posix:prefix=%h/fts/"
   fts_max_conns: 4
   fts_index_workers: 1
   fts_commit_limit: 500
