@@ -81,7 +81,7 @@ void ms_config_free(struct ms_config **config);
 /* Without a source, pushed mail is all that there is. */
 static inline bool ms_config_has_source(const struct ms_config *config)
 {
-    return config->mail_location != NULL;
+    return config->mail_location != NULL || config->storage.selected;
 }
 
 /* Sets and checks one key that exists, as if a file gave it that text. */

@@ -111,7 +111,7 @@ enum ms_status ms_network_own_address(const struct ms_config *config, char **add
                                       struct ms_error *err)
 {
     const char *chosen = config->listen[0];
-    for (char **address = config->listen; *address != NULL; address++) {
+    for (char **address = config->listen + 1; *address != NULL; address++) {
         if (ms_network_unix_path(chosen) == NULL && ms_network_unix_path(*address) != NULL)
             chosen = *address;
     }

@@ -15,8 +15,9 @@
 
 struct walk {
     const struct ms_config *config;
-    bool of_mail;       /* otherwise of indexes */
-    bool accepts_files; /* a user's mail can be one mbox file */
+    struct ms_userdb *userdb; /* or NULL */
+    bool of_mail;             /* otherwise of indexes */
+    bool accepts_files;       /* a user's mail can be one mbox file */
     struct ms_user_pattern pattern;
     GHashTable *names;
     GPtrArray *faults;
@@ -24,21 +25,35 @@ struct walk {
 
 static void walk_clear(struct walk *walk)
 {
+    ms_userdb_free(&walk->userdb);
     ms_user_pattern_clear(&walk->pattern);
     g_clear_pointer(&walk->names, g_hash_table_unref);
 }
 
-/* Where the name leads, or NULL if it is not a valid one. The caller frees the path. */
-static char *path_of(const struct ms_config *config, const char *name, bool of_mail)
+static void note_fault(struct walk *walk, const struct ms_error *fault)
 {
-    struct ms_error ignored;
+    if (walk->faults != NULL)
+        g_ptr_array_add(walk->faults, g_strdup(fault->text));
+    else
+        ms_log(MS_LOG_WARN, "some users cannot be found", "error", fault->text, NULL);
+}
+
+/* Where the name leads, or NULL if it is not a valid one. The caller frees the path. */
+static char *path_of(struct walk *walk, const char *name)
+{
+    struct ms_error err;
     MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
-    if (ms_user_paths_resolve(config, name, &paths, &ignored) != MS_OK)
+    enum ms_status status = ms_user_paths_find(walk->config, walk->userdb, name, &paths, &err);
+    if (status == MS_FAILED) {
+        ms_error_prefix(&err, "%s", name);
+        note_fault(walk, &err);
+    }
+    if (status != MS_OK)
         return NULL;
-    if (!of_mail)
+    if (!walk->of_mail)
         return g_canonicalize_filename(paths.index_dir, "/");
     MS_AUTO(ms_location_clear) struct ms_location location = {0};
-    if (ms_location_parse(paths.mail_location, &location, &ignored) != MS_OK)
+    if (ms_location_parse(paths.mail_location, &location, &err) != MS_OK)
         return NULL;
     return g_canonicalize_filename(location.path, "/");
 }
@@ -73,17 +88,9 @@ static void consider(struct walk *walk, const char *path)
     g_autofree char *name = name_in(walk, path);
     if (name == NULL || !may_be_a_store(walk, path))
         return;
-    g_autofree char *expected = path_of(walk->config, name, walk->of_mail);
+    g_autofree char *expected = path_of(walk, name);
     if (g_strcmp0(expected, path) == 0)
         g_hash_table_add(walk->names, g_steal_pointer(&name));
-}
-
-static void note_fault(struct walk *walk, const struct ms_error *fault)
-{
-    if (walk->faults != NULL)
-        g_ptr_array_add(walk->faults, g_strdup(fault->text));
-    else
-        ms_log(MS_LOG_WARN, "some users cannot be found", "error", fault->text, NULL);
 }
 
 /* Visits what the remaining components of the template can lead to from `dir`. */
@@ -149,7 +156,7 @@ static enum ms_status prefer_indexed_names(struct walk *mail, struct ms_error *e
     MS_TRY(walk_indexes(&indexes, err));
     g_autoptr(GList) names = g_hash_table_get_keys(indexes.names);
     for (const GList *name = names; name != NULL; name = name->next) {
-        g_autofree char *path = path_of(mail->config, name->data, true);
+        g_autofree char *path = path_of(mail, name->data);
         if (path == NULL || !may_be_a_store(mail, path))
             continue;
         g_autofree char *local = g_strndup(name->data, strcspn(name->data, "@"));
@@ -186,6 +193,7 @@ enum ms_status ms_users_list(const struct ms_config *config, GPtrArray **names_r
                              struct ms_error *err)
 {
     MS_AUTO(walk_clear) struct walk walk = {.config = config, .faults = faults};
+    walk.userdb = ms_userdb_new(config->userdb_address);
     /* A userdb can put mail anywhere, so only the indexes are sure to show their users. */
     bool has_template = config->mail_location != NULL ||
                         (config->storage.selected && config->userdb_address == NULL);

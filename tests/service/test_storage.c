@@ -15,11 +15,11 @@
 #define AUTO_CONFIG MS_AUTO(ms_config_free) struct ms_config
 
 /* Takes the place of the C library's: all under /nfs is a network mount. */
-int statfs(const char *path, struct statfs *info)
+int statfs(const char *file, struct statfs *buf)
 {
-    if (strcmp(path, "/nfs") != 0 && strcmp(path, "/") != 0)
+    if (strcmp(file, "/nfs") != 0 && strcmp(file, "/") != 0)
         return -1;
-    *info = (struct statfs){.f_type = path[1] != '\0' ? NFS_SUPER_MAGIC : EXT4_SUPER_MAGIC};
+    *buf = (struct statfs){.f_type = file[1] != '\0' ? NFS_SUPER_MAGIC : EXT4_SUPER_MAGIC};
     return 0;
 }
 
@@ -85,6 +85,7 @@ START_TEST(finds_the_places)
     } else {
         assert_ok(load(places[_i].config, &config, &err));
     }
+    ck_assert(ms_config_has_source(config));
     MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
     assert_ok(ms_user_paths_resolve(config, USER, &paths, &err));
     ck_assert_str_eq(paths.mail_location, places[_i].location);
@@ -108,6 +109,19 @@ START_TEST(finds_users_with_and_without_a_domain)
     assert_ok(ms_users_list(config, &names, NULL, &err));
     ck_assert_uint_eq(names->len, 1);
     ck_assert_str_eq(names->pdata[0], USER);
+}
+END_TEST
+
+START_TEST(a_failing_userdb_does_not_pass_for_no_users)
+{
+    AUTO_CONFIG *config =
+        config_with_userdb(test_keep(g_strconcat("  fts_state_dir: ", test_path("s"), NULL)));
+    test_write(test_path("s/users/" USER "/mailseek/file"), "", -1);
+    test_userdb_answer(USER, "FAIL\t1\n");
+    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
+    assert_ok(ms_users_list(config, &names, faults, &err));
+    ck_assert_uint_eq(faults->len, 1);
 }
 END_TEST
 
@@ -235,6 +249,7 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, finds_the_places, 0, G_N_ELEMENTS(places));
     tcase_add_test(tests, finds_users_with_and_without_a_domain);
+    tcase_add_test(tests, a_failing_userdb_does_not_pass_for_no_users);
     tcase_add_test(tests, exclusions_follow_the_personal_namespace);
     tcase_add_loop_test(tests, refuses_settings, 0, G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, answers_expire_and_faults_are_not_kept);
