@@ -243,6 +243,7 @@ void ms_inbox_on_loss(struct ms_inbox *inbox, bool begun, uint32_t uid)
 {
     if (blame(inbox, uid)) {
         const struct ms_request *request = request_of(inbox);
+        ms_metric_count(MS_METRIC_INDEX_BUILD_HALTS);
         ms_log(MS_LOG_ERROR, "worker lost while it read a message", "user", request->user, "folder",
                request->mailbox.name, "uid", MS_LOG_NUMBER(uid), NULL);
     } else if (begun) {

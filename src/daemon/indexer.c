@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "daemon/completer.h"
+#include "daemon/queue_journal.h"
 #include "daemon/queue_report.h"
 #include "daemon/sweeper.h"
 #include "daemon/timer.h"
@@ -231,31 +232,13 @@ static void queue_sweep(void *context, const char *user)
     ms_timer_set(indexer->timer, 0);
 }
 
-static void journal_job(void *context, const struct ms_job *job, bool ended)
-{
-    struct ms_journal_entry entry = {job->kind == MS_JOB_PASS ? MS_JOURNAL_PASS : MS_JOURNAL_TIDY,
-                                     job->user, job->mailbox, job->max_uid, ms_queue_is_bulk(job)};
-    if (ended)
-        ms_journal_drop(context, job);
-    else
-        ms_journal_put(context, job, &entry);
-}
-
 static void resume_work(void *context, const struct ms_journal_entry *entry)
 {
     struct ms_indexer *indexer = context;
-    struct ms_followup other = {
-        .tidy = entry->kind == MS_JOURNAL_TIDY,
-        .complete = entry->kind == MS_JOURNAL_COMPLETE &&
-                    ms_decoder_is_configured(&indexer->config->decoder),
-    };
-    struct ms_error err;
-    if (entry->kind != MS_JOURNAL_PASS)
-        queue_followup(indexer, entry->user, &other);
-    else if (ms_queue_add_pass(indexer->queue, entry->user, &entry->mailbox, entry->max_uid,
-                               entry->bulk ? MS_PRIORITY_BULK : MS_PRIORITY_FRESH,
-                               g_get_monotonic_time(), &err) != MS_OK)
-        ms_metric_count(MS_METRIC_INDEX_DROPPED);
+    if (entry->kind != MS_JOURNAL_COMPLETE)
+        ms_queue_resume(indexer->queue, entry, g_get_monotonic_time());
+    else if (ms_decoder_is_configured(&indexer->config->decoder))
+        ms_completer_add(indexer->completer, entry->user);
 }
 
 struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_config *config)
@@ -265,7 +248,7 @@ struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_confi
     indexer->config = config;
     g_autofree char *journal_dir = g_build_filename(config->state_dir, "queue", NULL);
     indexer->journal = ms_journal_new(journal_dir);
-    ms_queue_observe(indexer->queue, journal_job, indexer->journal);
+    ms_queue_keep_journal(indexer->queue, indexer->journal);
     indexer->sweeper = ms_sweeper_new(base, config, queue_sweep, indexer);
     indexer->inboxes = ms_inboxes_new(base, indexer->queue, dispatch, indexer);
     indexer->waiters = ms_waiters_new(base);

@@ -6,7 +6,8 @@
  *
  *   record  varint length, body, u32 low bits of XXH3(body); reading stops at a damaged one
  *   body    varint serial; then, unless the work has ended: varint kind, varint bulk,
- *           varint max UID, varint UIDVALIDITY, and user, folder and GUID, each with its length
+ *           varint max UID, varint max backlog, varint UIDVALIDITY; user, folder and GUID, each
+ *           with its length
  *
  * The last record of a serial counts. The file is rewritten once most of it is outdated. */
 #pragma once
@@ -24,9 +25,10 @@ enum ms_journal_kind {
 struct ms_journal_entry {
     enum ms_journal_kind kind;
     const char *user;
-    struct ms_mailbox_ref mailbox; /* of a pass, as are the next two */
+    struct ms_mailbox_ref mailbox; /* of a pass, as are the next three */
     uint32_t max_uid;
     bool bulk;
+    uint32_t max_backlog;
 };
 
 struct ms_journal;

@@ -11,6 +11,7 @@ GString *ms_journal_record(uint64_t serial, const struct ms_journal_entry *entry
         ms_put_varint(body, entry->kind);
         ms_put_varint(body, entry->bulk);
         ms_put_varint(body, entry->max_uid);
+        ms_put_varint(body, entry->max_backlog);
         ms_put_varint(body, entry->mailbox.uidvalidity);
         ms_put_string(body, entry->user);
         ms_put_string(body, is_pass ? entry->mailbox.name : "");
@@ -54,6 +55,7 @@ static void visit_entry(struct ms_reader reader, ms_journal_visitor *visit, void
     struct ms_journal_entry entry = {.kind = (enum ms_journal_kind)ms_read_varint(&reader)};
     entry.bulk = ms_read_varint(&reader) != 0;
     entry.max_uid = (uint32_t)ms_read_varint(&reader);
+    entry.max_backlog = (uint32_t)ms_read_varint(&reader);
     entry.mailbox.uidvalidity = (uint32_t)ms_read_varint(&reader);
     g_autofree char *user = ms_read_string(&reader);
     g_autofree char *name = ms_read_string(&reader);

@@ -269,6 +269,7 @@ void ms_queue_add_push(struct ms_queue *queue, const char *user, void *request,
     struct job *job = job_new(queue, MS_JOB_PUSH, user, "", priority);
     job->public.request = request;
     job->awaited_until = INT64_MAX;
+    ms_job_note_mail(job, now);
     ms_job_make_ready(queue, job, now);
 }
 

@@ -41,11 +41,17 @@ static void log_failure(enum ms_log_level level, const char *message, const stru
                    NULL);
 }
 
+static void count_failure(enum ms_status status)
+{
+    if (status != MS_OK)
+        ms_metric_count(status == MS_BUSY ? MS_METRIC_INDEX_DEFERRED : MS_METRIC_INDEX_ERRORS);
+}
+
 /* For work that no client waits for, so that the log is the only place to say why. */
 static enum ms_outcome outcome_of_failure(const struct ms_task *task, enum ms_status status,
                                           const struct ms_error *err)
 {
-    ms_metric_count(status == MS_BUSY ? MS_METRIC_INDEX_DEFERRED : MS_METRIC_INDEX_ERRORS);
+    count_failure(status);
     if (status == MS_NOT_FOUND || status == MS_INVALID || status == MS_LIMIT) {
         log_failure(MS_LOG_WARN, "index work ended", task, err);
         return MS_OUTCOME_DONE;
@@ -86,7 +92,10 @@ static enum ms_outcome run_push(struct ms_service *service, const struct ms_task
 {
     struct slice_watch watch = {.page = page};
     struct ms_error err;
+    int64_t start = ms_metric_clock();
     enum ms_status status = ms_push_task_run(service, task, on_message, &watch, reply, &err);
+    ms_metric_since(MS_METRIC_INDEX_TIME, start);
+    count_failure(status);
     if (status == MS_BUSY)
         return MS_OUTCOME_RETRY;
     if (status != MS_OK) {

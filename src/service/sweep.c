@@ -47,14 +47,28 @@ static enum ms_status drop_gone(struct ms_user *user, G_GNUC_UNUSED void *contex
     return ms_resolve_commit_drop_gone(user, err);
 }
 
+/* A slice that may index no UID does just that. */
+static enum ms_status drop_vanished(const struct ms_user *user, const struct ms_mailbox *mailbox,
+                                    struct ms_error *err)
+{
+    g_autofree char *name = g_strdup(user->name); /* opening the user replaces its own copy */
+    struct ms_mailbox_ref ref = {mailbox->name, mailbox->id.guid, mailbox->id.uidvalidity};
+    struct ms_slice_result result;
+    return ms_service_index_slice(user->service, name, &ref, &(struct ms_slice){.max_uid = 0},
+                                  &result, err);
+}
+
 static enum ms_status sweep_folder(struct ms_user *user, const struct ms_mailbox *mailbox,
                                    struct ms_error *err)
 {
-    if (ms_exclusions_match(user->service->config, mailbox->name))
+    bool excluded = ms_exclusions_match(user->service->config, mailbox->name);
+    if (excluded && mailbox->indexed.count == 0)
         return MS_OK;
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
     bool changed = mailbox->stamp == 0 || mailbox->stamp != ms_folder_stamp(folder);
+    if (excluded)
+        return changed ? drop_vanished(user, mailbox, err) : MS_OK;
     if (changed || mailbox->pending.count > 0 || mailbox->retry.count > 0)
         ms_user_request_pass(user, mailbox->name);
     return MS_OK;

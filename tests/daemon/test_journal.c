@@ -20,6 +20,7 @@ static void resume(void *context, const struct ms_journal_entry *entry)
     ck_assert_str_eq(entry->user, "user1");
     ck_assert_str_eq(entry->mailbox.guid, GUID);
     ck_assert_uint_eq(entry->mailbox.uidvalidity, 7);
+    ck_assert_uint_eq(entry->max_backlog, 9);
     ms_journal_put(daemon->journal, g_intern_string(entry->mailbox.name), entry);
 }
 
@@ -33,7 +34,8 @@ static struct daemon start(const char *dir)
 
 static void put(const struct daemon *daemon, const char *folder, uint32_t max_uid)
 {
-    struct ms_journal_entry entry = {MS_JOURNAL_PASS, "user1", {folder, GUID, 7}, max_uid, false};
+    struct ms_journal_entry entry = {
+        MS_JOURNAL_PASS, "user1", {folder, GUID, 7}, max_uid, .max_backlog = 9};
     ms_journal_put(daemon->journal, g_intern_string(folder), &entry);
 }
 

@@ -166,6 +166,24 @@ START_TEST(a_sweep_finds_what_nobody_announced)
 }
 END_TEST
 
+START_TEST(a_sweep_only_drops_from_an_excluded_folder)
+{
+    struct test_daemon daemon = test_daemon_start(TEST_TELEMETRY);
+    const char *first = test_deliver_many(TEST_USER, "Junk", 1);
+    test_daemon_index(&daemon, TEST_USER, "Junk", 1);
+    ck_assert_int_eq(rename(first, test_path("away")), 0);
+    test_deliver(TEST_USER, "Junk", 2, "\nquince\n");
+    test_daemon_reload(&daemon, "  fts_autoindex_exclude: [Junk]\n" SWEEPING TEST_TELEMETRY);
+    wait_until(test_metric(&daemon, "mailseek_sweeps_total") >= 2);
+    test_daemon_reload(&daemon, TEST_TELEMETRY);
+
+    ck_assert_int_eq(rename(test_path("away"), first), 0);
+    const char *reply = test_daemon_ask(&daemon, "FOLDERS\t" TEST_USER "\tJunk\t\t0");
+    ck_assert_msg(strstr(reply, "\tindexed=0\t") != NULL, "%s", reply);
+    test_daemon_stop(&daemon);
+}
+END_TEST
+
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, a_reload_takes_what_it_can_and_keeps_the_rest);
@@ -174,4 +192,5 @@ void test_register(TCase *tests)
     tcase_add_test(tests, index_workers_give_way);
     tcase_add_test(tests, bulk_work_waits_for_disk_and_deliveries_do_not);
     tcase_add_test(tests, a_sweep_finds_what_nobody_announced);
+    tcase_add_test(tests, a_sweep_only_drops_from_an_excluded_folder);
 }
