@@ -68,3 +68,8 @@ endif()
 ms_tests(daemon LINK ms_daemon)
 
 ms_tests(e2e LINK PkgConfig::jansson RUNS mailseekd mailseek_cli mailseek-decoder)
+
+find_program(DOVECOT_PROGRAM dovecot PATHS /usr/sbin)
+if(DOVECOT_PROGRAM)
+  ms_tests(dovecot LINK e2e_shared ${curl_LINK_LIBRARIES} RUNS mailseekd)
+endif()

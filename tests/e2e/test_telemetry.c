@@ -1,13 +1,11 @@
 /* Metrics, probes and logs of a running daemon. */
 #include <jansson.h>
-#include <netinet/in.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "base/host_port.h"
 #include "base/scope.h"
 #include "e2e/telemetry_fixture.h"
 
@@ -218,15 +216,6 @@ static void die_with_the_test(G_GNUC_UNUSED void *unused)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-static unsigned free_port(void)
-{
-    MS_AUTO_FD int fd = -1;
-    assert_ok(ms_host_port_listen("127.0.0.1:0", &fd, &err));
-    struct sockaddr_in address = {0};
-    ck_assert_int_eq(getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address}), 0);
-    return ntohs(address.sin_port);
-}
-
 static pid_t start_prometheus(unsigned port, unsigned target_port)
 {
     const char *config = test_path("prometheus.yml");
@@ -266,7 +255,7 @@ START_TEST(prometheus_accepts_and_scrapes_the_metrics)
     ck_assert(g_spawn_sync(NULL, (char **)argv, NULL, 0, NULL, NULL, NULL, NULL, &status, NULL));
     ck_assert_int_eq(status, 0);
 
-    unsigned port = free_port();
+    unsigned port = test_free_port();
     pid_t prometheus = start_prometheus(port, test_telemetry_port(&daemon));
     const char *query = "GET /api/v1/query?query=fts_index_messages_total";
     wait_until((g_usleep(100000), strstr(test_http(port, query, "", "").body, ",\"42\"]") != NULL));

@@ -33,10 +33,40 @@ quietly() {
     return "$status"
 }
 
-apt_get() {
-    quietly as_root env DEBIAN_FRONTEND=noninteractive \
+# apt_get_in TREE ARGUMENT...
+apt_get_in() {
+    local enter=()
+    [[ $1 == / ]] || enter=(chroot "$1")
+    shift
+    quietly as_root "${enter[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get -y -o DPkg::Lock::Timeout=300 "$@" </dev/null
 }
+
+# is_installed PACKAGE [DPKG_OPTION...]
+is_installed() {
+    [[ $(dpkg-query "${@:2}" -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
+}
+
+# forbid_services TREE: packages that are installed there start no daemon.
+forbid_services() {
+    printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin "$1/usr/sbin/policy-rc.d"
+}
+
+# install_without_services PACKAGE...: the tests start servers of their own, so one that comes with
+# these packages runs neither now nor after a reboot. An operator's own policy is left alone.
+install_without_services() (
+    if [[ ! -e /usr/sbin/policy-rc.d ]]; then
+        trap 'as_root rm -f /usr/sbin/policy-rc.d' EXIT
+        forbid_services ""
+    fi
+    local before service
+    before=$(printf '%s\n' /etc/init.d/*)
+    apt_get_in / install --no-install-recommends "$@" || return
+    for service in /etc/init.d/{dovecot,prometheus}; do
+        [[ ! -e $service ]] || grep -qxF "$service" <<<"$before" ||
+            quietly as_root update-rc.d "${service##*/}" disable
+    done
+)
 
 # install_packages PACKAGE...: installs those that are missing. With none missing it needs
 # neither root nor a network.
@@ -47,13 +77,12 @@ install_packages() {
     fi
     local package missing=()
     for package; do
-        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
-            missing+=("$package")
+        is_installed "$package" || missing+=("$package")
     done
     ((${#missing[@]} > 0)) || return 0
     say "Installing ${missing[*]}"
-    apt_get update || die "apt-get update failed"
-    apt_get install --no-install-recommends "${missing[@]}" || die "cannot install ${missing[*]}"
+    apt_get_in / update || die "apt-get update failed"
+    install_without_services "${missing[@]}" || die "cannot install ${missing[*]}"
 }
 
 # install_groups GROUP...: installs what is missing of those groups of packages.txt.
