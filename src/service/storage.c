@@ -31,8 +31,8 @@ const char *ms_storage_personal(const struct ms_config *config, const char *memb
 static char *home_template(const struct ms_storage_config *storage,
                            const struct ms_userdb_entry *entry)
 {
-    g_autofree char *root = ms_user_paths_literal(storage->root);
-    g_autofree char *home = entry->home != NULL ? ms_user_paths_literal(entry->home)
+    g_autofree char *root = ms_template_literal(storage->root);
+    g_autofree char *home = entry->home != NULL ? ms_template_literal(entry->home)
                                                 : ms_template_from_yarilo(storage->home, NULL);
     if (entry->home != NULL && g_path_is_absolute(home))
         return g_steal_pointer(&home);
@@ -124,7 +124,7 @@ enum ms_status ms_storage_locate(const struct ms_config *config,
 
     g_autofree char *home_path = home_template(&config->storage, entry);
     MS_TRY(expand(&home_path, *name, err));
-    g_autofree char *home = ms_user_paths_literal(home_path);
+    g_autofree char *home = ms_template_literal(home_path);
     MS_AUTO(ms_storage_places_clear) struct ms_storage_places places = {0};
     places = places_in(config, entry, home);
     MS_TRY(expand(&places.maildir, *name, err));
@@ -132,7 +132,7 @@ enum ms_status ms_storage_locate(const struct ms_config *config,
     MS_TRY(expand(&places.mail_index, *name, err));
     *location_r = format_location(config, &places);
     if (g_strcmp0(config->index_root, "") == 0)
-        *index_template_r = ms_user_paths_literal(places.mail_index);
+        *index_template_r = ms_template_literal(places.mail_index);
     else
         *index_template_r = g_steal_pointer(&places.our_index);
     return MS_OK;

@@ -87,15 +87,15 @@ enum ms_status ms_template_analyse(const char *template, struct ms_coverage *cov
     return MS_OK;
 }
 
-char *ms_user_paths_literal(const char *text)
+char *ms_template_literal(const char *text)
 {
     GString *template = g_string_new(text);
     g_string_replace(template, "%", "%%", 0);
     return g_string_free(template, FALSE);
 }
 
-enum ms_status ms_user_paths_pattern(const char *template, struct ms_user_pattern *pattern_r,
-                                     struct ms_error *err)
+enum ms_status ms_template_pattern(const char *template, struct ms_user_pattern *pattern_r,
+                                   struct ms_error *err)
 {
     static const char *const groups[] = {[MS_PART_LOCAL] = "(?<local>[^/@]+)",
                                          [MS_PART_DOMAIN] = "(?<domain>[^/@]+)",

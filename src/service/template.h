@@ -34,7 +34,7 @@ enum ms_status ms_template_expand(const char *template, const struct ms_user_nam
 char *ms_template_from_yarilo(const char *template, const char *home);
 
 /* A template that expands to the text itself. The caller frees it. */
-char *ms_user_paths_literal(const char *text);
+char *ms_template_literal(const char *text);
 
 /* A template read backwards, from a path to the name in it. */
 struct ms_user_pattern {
@@ -45,6 +45,6 @@ struct ms_user_pattern {
 };
 
 /* On MS_OK the caller clears *pattern_r. */
-enum ms_status ms_user_paths_pattern(const char *template, struct ms_user_pattern *pattern_r,
-                                     struct ms_error *err);
+enum ms_status ms_template_pattern(const char *template, struct ms_user_pattern *pattern_r,
+                                   struct ms_error *err);
 void ms_user_pattern_clear(struct ms_user_pattern *pattern);

@@ -24,7 +24,7 @@ enum ms_status ms_user_paths_check_mail_location(const struct ms_config *config,
 char *ms_user_paths_index_template(const struct ms_config *config)
 {
     if (config->index_root == NULL) {
-        g_autofree char *state_dir = ms_user_paths_literal(config->state_dir);
+        g_autofree char *state_dir = ms_template_literal(config->state_dir);
         return g_build_filename(state_dir, "users", "%u", NULL);
     }
     if (!config->storage.selected)

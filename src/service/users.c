@@ -102,7 +102,7 @@ static enum ms_status descend(struct walk *walk, const char *dir, char **compone
         return MS_OK;
     }
     MS_AUTO(ms_user_pattern_clear) struct ms_user_pattern step = {0};
-    MS_TRY(ms_user_paths_pattern(*components, &step, err));
+    MS_TRY(ms_template_pattern(*components, &step, err));
     if (!step.varies) {
         g_autoptr(GString) literal = g_string_new(*components);
         g_string_replace(literal, "%%", "%", 0);
@@ -135,7 +135,7 @@ static enum ms_status walk_template(struct walk *walk, const char *template, str
     g_autofree char *clean = g_canonicalize_filename(template, "/");
     walk->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct ms_error cause;
-    if (ms_user_paths_pattern(clean, &walk->pattern, &cause) != MS_OK || walk->pattern.hides_a_part)
+    if (ms_template_pattern(clean, &walk->pattern, &cause) != MS_OK || walk->pattern.hides_a_part)
         return ms_fail(err, MS_INVALID, "the users' names cannot be read from %s; " REMEDY, clean);
     g_auto(GStrv) components = g_strsplit(clean + 1, "/", 0);
     return descend(walk, "/", components, true, err);

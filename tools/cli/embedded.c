@@ -31,7 +31,7 @@ static enum ms_status configure_mail(struct embedded *embedded, const char *path
         return ms_fail_errno(err, "--mail %s", path);
     g_autofree char *location = NULL;
     MS_TRY(ms_source_detect(real_path, &location, err));
-    embedded->config->mail_location = ms_user_paths_literal(location);
+    embedded->config->mail_location = ms_template_literal(location);
     /* The path stands in for the user. One index directory can then serve any number of stores,
      * and none ever gets the answers of another. */
     embedded->user = g_compute_checksum_for_string(G_CHECKSUM_SHA256, real_path, -1);
@@ -44,7 +44,7 @@ static void configure_index(struct ms_config *config, const char *given)
     g_free(config->state_dir);
     config->state_dir = given != NULL ? g_strdup(given)
                                       : g_build_filename(g_get_user_cache_dir(), "mailseek", NULL);
-    g_autofree char *template = ms_user_paths_literal(config->state_dir);
+    g_autofree char *template = ms_template_literal(config->state_dir);
     config->index_root = g_build_filename(template, "%u", NULL);
 }
 
