@@ -110,17 +110,17 @@ static char *allowed_own_address(const struct ms_networks *allowed, bool ipv4_on
 enum ms_status ms_network_own_address(const struct ms_config *config, char **address_r,
                                       struct ms_error *err)
 {
-    const char *chosen = config->listen[0];
-    for (char **address = config->listen + 1; *address != NULL; address++) {
-        if (ms_network_unix_path(chosen) == NULL && ms_network_unix_path(*address) != NULL)
-            chosen = *address;
+    for (char **address = config->listen; *address != NULL; address++) {
+        if (ms_network_unix_path(*address) != NULL) {
+            *address_r = g_strdup(*address);
+            return MS_OK;
+        }
     }
-    struct ms_host_port parsed = {0};
-    if (ms_network_unix_path(chosen) == NULL)
-        MS_TRY(ms_host_port_parse(chosen, &parsed, err));
+    struct ms_host_port parsed;
+    MS_TRY(ms_host_port_parse(config->listen[0], &parsed, err));
     bool ipv4_only = strcmp(parsed.host, "0.0.0.0") == 0;
-    if (*chosen != ':' && !ipv4_only && strcmp(parsed.host, "::") != 0) {
-        *address_r = g_strdup(chosen);
+    if (*parsed.host != '\0' && !ipv4_only && strcmp(parsed.host, "::") != 0) {
+        *address_r = g_strdup(config->listen[0]);
         return MS_OK;
     }
     MS_AUTO(ms_networks_free) struct ms_networks *allowed = NULL;
