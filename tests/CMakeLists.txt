@@ -73,3 +73,5 @@ find_program(DOVECOT_PROGRAM dovecot PATHS /usr/sbin)
 if(DOVECOT_PROGRAM)
   ms_tests(dovecot LINK e2e_shared ${curl_LINK_LIBRARIES} RUNS mailseekd)
 endif()
+
+ms_tests(push LINK client_shared e2e_shared ms_engine RUNS mailseekd mailseek_cli)
