@@ -1,7 +1,5 @@
 #include "daemon/push_task.h"
 
-#include "service/push.h"
-
 static void release_message(G_GNUC_UNUSED const void *data, G_GNUC_UNUSED size_t len, void *message)
 {
     g_bytes_unref(message);
@@ -23,20 +21,16 @@ void ms_push_task_add(struct evbuffer *text, const struct ms_request *request, G
 
 static struct ms_pushed read_message(struct ms_reader *reader)
 {
-    static const char *const skip_causes[MS_PUSH_FATES] = {
-        [MS_PUSH_OMITTED] = "it is too large to be pushed",
-        [MS_PUSH_DEADLY] = "it stopped a worker twice",
-    };
     uint32_t uid = ms_read_u32(reader);
     uint32_t size = ms_read_u32(reader);
     int64_t received = ms_read_u32(reader);
     uint32_t fate = ms_read_u32(reader);
     const char *data = (const char *)ms_read_fixed(reader, size).data;
-    g_assert(!reader->failed && fate < MS_PUSH_FATES);
+    g_assert(!reader->failed && fate <= MS_PUSH_DEADLY);
     if (received == 0)
         received = g_get_real_time() / G_USEC_PER_SEC;
     return (struct ms_pushed){
-        uid, {.data = data, .len = size, .received = received}, skip_causes[fate]};
+        uid, {.data = data, .len = size, .received = received}, (enum ms_push_fate)fate};
 }
 
 enum ms_status ms_push_task_run(struct ms_service *service, const struct ms_task *task,

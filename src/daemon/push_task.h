@@ -6,13 +6,7 @@
 
 #include "daemon/channel.h"
 #include "handler/request.h"
-
-enum ms_push_fate {
-    MS_PUSH_INDEX,
-    MS_PUSH_OMITTED,
-    MS_PUSH_DEADLY, /* it has killed a worker twice */
-    MS_PUSH_FATES,
-};
+#include "service/push.h"
 
 /* The buffer shares the message, and makes no copy. */
 void ms_push_task_add(struct evbuffer *text, const struct ms_request *request, GBytes *message,

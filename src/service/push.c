@@ -1,6 +1,7 @@
 /* PUSH: from the bytes that a client sent to one commit. */
 #include "service/push.h"
 
+#include "base/metrics.h"
 #include "service/claim.h"
 #include "service/ingest.h"
 #include "service/resolve.h"
@@ -36,6 +37,22 @@ static bool announce(const struct ms_push *push, uint32_t uid)
     return push->on_message == NULL || push->on_message(push->context, uid);
 }
 
+static enum ms_status take_message(struct ms_ingest *ingest, const struct ms_pushed *pushed,
+                                   struct ms_error *err)
+{
+    switch (pushed->fate) {
+    case MS_PUSH_OMITTED:
+        ms_metric_count(MS_METRIC_SKIPPED_UNREADABLE);
+        return ms_ingest_skip(ingest, pushed->uid, "it is too large to be pushed", err);
+    case MS_PUSH_DEADLY:
+        ms_metric_count(MS_METRIC_SKIPPED_CRASH);
+        return ms_ingest_skip(ingest, pushed->uid, "it stopped a worker twice", err);
+    case MS_PUSH_INDEX:
+        break;
+    }
+    return ms_ingest_add(ingest, pushed->uid, &pushed->message, err);
+}
+
 static enum ms_status take_messages(struct ms_ingest *ingest, const struct ms_mailbox *mailbox,
                                     struct pushing *pushing, struct ms_uids *taken,
                                     struct ms_error *err)
@@ -49,9 +66,7 @@ static enum ms_status take_messages(struct ms_ingest *ingest, const struct ms_ma
         if (pushed->uid == ms_uids_last(taken) || !is_needed(mailbox, pushed))
             continue;
         go_on = announce(push, pushed->uid);
-        status = pushed->skip_cause != NULL
-                     ? ms_ingest_skip(ingest, pushed->uid, pushed->skip_cause, err)
-                     : ms_ingest_add(ingest, pushed->uid, &pushed->message, err);
+        status = take_message(ingest, pushed, err);
         ms_uids_add(taken, pushed->uid);
         go_on = go_on && status == MS_OK && !ms_ingest_is_full(ingest) &&
                 g_get_monotonic_time() < deadline;

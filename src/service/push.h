@@ -5,10 +5,17 @@
 #include "service/service.h"
 #include "source/source.h"
 
+/* With any but the first, the message is given up on unread. */
+enum ms_push_fate {
+    MS_PUSH_INDEX,
+    MS_PUSH_OMITTED,
+    MS_PUSH_DEADLY, /* it has killed a worker twice */
+};
+
 struct ms_pushed {
     uint32_t uid;
     struct ms_stored_message message;
-    const char *skip_cause; /* if set, the message is given up on unread */
+    enum ms_push_fate fate;
 };
 
 struct ms_push {

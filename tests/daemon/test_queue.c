@@ -389,8 +389,29 @@ START_TEST(a_backlog_limit_never_holds_up_a_request_without_one)
 }
 END_TEST
 
+START_TEST(deliveries_keep_a_worker_from_bulk_pushes)
+{
+    MS_AUTO(ms_queue_free) struct ms_queue *jobs = ms_queue_new(SIZE_MAX);
+    ms_queue_limit_long_jobs(jobs, 1, 100);
+    ms_queue_add_push(jobs, "bulk1", NULL, MS_PRIORITY_AWAITED, 0);
+    ms_queue_add_push(jobs, "bulk2", NULL, MS_PRIORITY_AWAITED, 0);
+    const struct ms_job *first = ms_queue_take(jobs, 0);
+    ck_assert_ptr_null(ms_queue_take(jobs, 0));
+
+    ms_queue_add_push(jobs, "delivery", NULL, MS_PRIORITY_FRESH, 1);
+    ck_assert(ms_queue_should_yield(jobs, first));
+    ck_assert_str_eq(ms_queue_take(jobs, 1)->user, "delivery");
+    ms_queue_finish(jobs, first, MS_OUTCOME_DONE, 2);
+    ms_queue_add_push(jobs, "bulk1", NULL, MS_PRIORITY_AWAITED, 2);
+    ck_assert_str_eq(ms_queue_take(jobs, 2)->user, "bulk2");
+    ck_assert_ptr_null(ms_queue_take(jobs, 99));
+    ck_assert_str_eq(ms_queue_take(jobs, 100)->user, "bulk1");
+}
+END_TEST
+
 void test_register(TCase *tests)
 {
+    tcase_add_test(tests, deliveries_keep_a_worker_from_bulk_pushes);
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, requests_merge_to_the_widest_range);
     tcase_add_loop_test(tests, a_stated_identity_never_narrows_a_request_by_name, 0, 2);
