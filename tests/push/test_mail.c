@@ -171,6 +171,17 @@ START_TEST(a_pass_neither_repeats_nor_drops_pushed_mail)
 }
 END_TEST
 
+static void assert_cli_fails(const char *verb, const char *query, const char *part)
+{
+    const char *argv[] = {
+        (TEST_BINARY_DIR "/bin/mailseek"), "-c", server.config_path, verb, "-u", USER, query, NULL};
+    g_autofree char *complaint = NULL;
+    int status;
+    ck_assert(g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
+                           &complaint, &status, NULL));
+    ck_assert_msg(status != 0 && strstr(complaint, part) != NULL, "%s", complaint);
+}
+
 START_TEST(without_a_source_nothing_waits_for_a_pass)
 {
     pusher_start(_i, PUSHED_ONLY, NULL);
@@ -194,13 +205,8 @@ START_TEST(without_a_source_nothing_waits_for_a_pass)
     ck_assert_int_eq(hit->date, 1767225600);
 
     declare("1\t2\t1:2");
-    const char *index[] = {
-        (TEST_BINARY_DIR "/bin/mailseek"), "-c", server.config_path, "index", "-u", USER, NULL};
-    g_autofree char *complaint = NULL;
-    int status;
-    ck_assert(g_spawn_sync(NULL, (char **)index, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
-                           &complaint, &status, NULL));
-    ck_assert_msg(status != 0 && strstr(complaint, "has to push") != NULL, "%s", complaint);
+    assert_cli_fails("index", NULL, "has to push");
+    assert_cli_fails("search", "quince", "not at hand to be scanned");
     pusher_stop();
 }
 END_TEST

@@ -81,18 +81,28 @@ static void print_answer(const struct options *options, const struct mailseek_re
     }
 }
 
+static const char *advice(const struct session *session, const struct mailseek_summary *summary)
+{
+    if (session->embedded != NULL)
+        return "that mail could not be read";
+    return summary->pushed_only
+               ? "that mail is not at hand to be scanned"
+               : "narrow the search, or give the daemon more fts_search_scan_time_ms";
+}
+
 enum ms_status verb_search(const struct session *session, const struct options *options,
                            struct ms_error *err)
 {
     MS_AUTO(mailseek_result_free) struct mailseek_result *result = NULL;
     MS_TRY(settle(session, options, &result, err));
     print_answer(options, result);
-    uint32_t unsettled = mailseek_result_summary(result)->unsettled;
+    const struct mailseek_summary *summary = mailseek_result_summary(result);
+    if (summary->pushed_only && summary->hit_count > 0 && options->search.snippets &&
+        isatty(STDERR_FILENO))
+        terminal_complain("note: pushed mail is not at hand, so there are no snippets");
+    uint32_t unsettled = summary->unsettled;
     if (unsettled == 0)
         return MS_OK;
     return ms_fail(err, MS_FAILED, "the answer is incomplete: %u more %s%s may match; %s",
-                   COUNT_OF(unsettled, "message"),
-                   session->embedded != NULL
-                       ? "that mail could not be read"
-                       : "narrow the search, or give the daemon more fts_search_scan_time_ms");
+                   COUNT_OF(unsettled, "message"), advice(session, summary));
 }
