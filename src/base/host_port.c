@@ -44,7 +44,7 @@ enum ms_status ms_host_port_listen(const char *text, int *fd_r, struct ms_error 
     struct addrinfo hints = {.ai_flags = AI_PASSIVE | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
     g_autoptr(addrinfo) found = NULL;
     int code = getaddrinfo(everywhere ? NULL : address.host, port, &hints, &found);
-    if (code != 0)
+    if (code != 0 || found == NULL)
         return ms_fail(err, MS_FAILED, "look up %s: %s", text, gai_strerror(code));
 
     /* The IPv6 wildcard serves both families. Of a name's addresses, IPv4 is the safer guess. */

@@ -202,7 +202,7 @@ const struct ms_config_key ms_config_keys[] = {
      .fallback = "false", .check = ms_config_check_explicit_prefix},
     {"fts", "fts_index_workers", NUMBER(index_workers, 1, MAX_WORKERS), RESTART, .fallback = "1"},
     {"fts", "fts_search_workers", NUMBER(search_workers, 1, MAX_WORKERS), RESTART, .fallback = "2"},
-    {"fts", "fts_index_nice", NUMBER(index_nice, 0, 19), .fallback = "5"},
+    {"fts", "fts_index_nice", NUMBER(index_nice, 0, 19), .fallback = "10"},
     {"fts", "fts_min_free_disk", SIZE(min_free_disk), .fallback = "256M"},
     {"fts", "fts_sweep_interval", DURATION(sweep_interval_ms, 1000, 0, MAX_SWEEP_INTERVAL_MS),
      .fallback = "0"},

@@ -222,9 +222,10 @@ enum ms_status ms_ingest_add(struct ms_ingest *ingest, uint32_t uid,
     return MS_OK;
 }
 
-enum ms_status ms_ingest_skip(struct ms_ingest *ingest, uint32_t uid, const char *cause,
-                              struct ms_error *err)
+enum ms_status ms_ingest_skip(struct ms_ingest *ingest, uint32_t uid, enum ms_metric reason,
+                              const char *cause, struct ms_error *err)
 {
+    ms_metric_count(reason);
     log_message(ingest, MS_LOG_WARN, "message skipped", uid, cause);
     ms_flaw_notes_add(ingest->notes, uid, MS_FLAW_SKIPPED, cause);
     const struct ms_stored_message nothing = {.data = ""};

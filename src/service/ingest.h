@@ -1,6 +1,7 @@
 /* The messages of one commit, on their way from raw bytes into the engine and the catalog. */
 #pragma once
 
+#include "base/metrics.h"
 #include "service/user.h"
 
 /* How long one commit takes on messages. With the commit itself that stays under a second, and so
@@ -20,8 +21,8 @@ void ms_ingest_free(struct ms_ingest **ingest);
 enum ms_status ms_ingest_add(struct ms_ingest *ingest, uint32_t uid,
                              const struct ms_stored_message *stored, struct ms_error *err);
 /* Gives up on the message: it counts as indexed, with no text. */
-enum ms_status ms_ingest_skip(struct ms_ingest *ingest, uint32_t uid, const char *cause,
-                              struct ms_error *err);
+enum ms_status ms_ingest_skip(struct ms_ingest *ingest, uint32_t uid, enum ms_metric reason,
+                              const char *cause, struct ms_error *err);
 /* Lets the checkpoint pass a message that cannot be read for now. */
 void ms_ingest_defer(struct ms_ingest *ingest, uint32_t uid, const char *cause);
 

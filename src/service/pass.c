@@ -72,10 +72,9 @@ static struct ms_uids choose_retries(const struct ms_uids *retry)
 static enum ms_status take_message(struct ms_ingest *ingest, struct ms_folder *folder, uint32_t uid,
                                    const struct ms_slice *slice, struct ms_error *err)
 {
-    if (slice->skip != NULL && ms_uids_contains(slice->skip, uid)) {
-        ms_metric_count(MS_METRIC_SKIPPED_CRASH);
-        return ms_ingest_skip(ingest, uid, "it stopped a worker twice", err);
-    }
+    if (slice->skip != NULL && ms_uids_contains(slice->skip, uid))
+        return ms_ingest_skip(ingest, uid, MS_METRIC_SKIPPED_CRASH, "it stopped a worker twice",
+                              err);
     struct ms_stored_message stored;
     struct ms_error cause;
     switch (ms_folder_read(folder, uid, &stored, &cause)) {
@@ -83,8 +82,7 @@ static enum ms_status take_message(struct ms_ingest *ingest, struct ms_folder *f
         return ms_ingest_add(ingest, uid, &stored, err);
     case MS_INVALID:
     case MS_LIMIT:
-        ms_metric_count(MS_METRIC_SKIPPED_UNREADABLE);
-        return ms_ingest_skip(ingest, uid, cause.text, err);
+        return ms_ingest_skip(ingest, uid, MS_METRIC_SKIPPED_UNREADABLE, cause.text, err);
     default:
         /* If it is gone, the next listing drops it. */
         ms_ingest_defer(ingest, uid, cause.text);

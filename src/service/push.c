@@ -42,11 +42,11 @@ static enum ms_status take_message(struct ms_ingest *ingest, const struct ms_pus
 {
     switch (pushed->fate) {
     case MS_PUSH_OMITTED:
-        ms_metric_count(MS_METRIC_SKIPPED_UNREADABLE);
-        return ms_ingest_skip(ingest, pushed->uid, "it is too large to be pushed", err);
+        return ms_ingest_skip(ingest, pushed->uid, MS_METRIC_SKIPPED_UNREADABLE,
+                              "it is too large to be pushed", err);
     case MS_PUSH_DEADLY:
-        ms_metric_count(MS_METRIC_SKIPPED_CRASH);
-        return ms_ingest_skip(ingest, pushed->uid, "it stopped a worker twice", err);
+        return ms_ingest_skip(ingest, pushed->uid, MS_METRIC_SKIPPED_CRASH,
+                              "it stopped a worker twice", err);
     case MS_PUSH_INDEX:
         break;
     }

@@ -97,7 +97,7 @@ START_TEST(index_workers_give_way)
     struct test_daemon daemon = test_daemon_start(NULL);
     int ours = getpriority(PRIO_PROCESS, 0);
     id_t indexing = (id_t)test_daemon_worker(&daemon, "index", 0);
-    wait_until(getpriority(PRIO_PROCESS, indexing) == MIN(ours + 5, 19));
+    wait_until(getpriority(PRIO_PROCESS, indexing) == MIN(ours + 10, 19));
     ck_assert_int_eq(getpriority(PRIO_PROCESS, (id_t)test_daemon_worker(&daemon, "search", 0)),
                      ours);
     test_daemon_stop(&daemon);
