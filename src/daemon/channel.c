@@ -50,6 +50,8 @@ void ms_channel_put_task(struct evbuffer *output, const struct ms_task *task)
     ms_put_varint(frame, task->max_uid);
     ms_put_varint(frame, task->bulk);
     ms_put_varint(frame, task->max_backlog);
+    ms_put_varint(frame, task->stripe.index);
+    ms_put_varint(frame, task->stripe.count);
     ms_uids_encode(&task->uids, frame);
     frame_end_head(frame, task->text != NULL ? evbuffer_get_length(task->text) : task->line.len);
     evbuffer_add(output, frame->str, frame->len);
@@ -96,6 +98,8 @@ bool ms_channel_read_task(int fd, GString *frame, struct ms_task *task_r)
     task_r->max_uid = (uint32_t)ms_read_varint(&reader);
     task_r->bulk = ms_read_varint(&reader) != 0;
     task_r->max_backlog = (uint32_t)ms_read_varint(&reader);
+    task_r->stripe.index = (uint32_t)ms_read_varint(&reader);
+    task_r->stripe.count = (uint32_t)ms_read_varint(&reader);
     ms_uids_decode(&task_r->uids, &reader);
     task_r->line = ms_read_fixed(&reader, text_len);
     g_assert(!reader.failed);

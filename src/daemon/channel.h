@@ -4,7 +4,7 @@
  * when it is ready, then one result for each task, and exits when its input ends.
  *
  *   task    head: varint kind, user, folder name, GUID, varint UIDVALIDITY, varint max UID,
- *                 varint bulk, UIDs
+ *                 varint bulk, varint max backlog, varints stripe index and count, UIDs
  *           text: the request line, for MS_TASK_REQUEST; for MS_TASK_PUSH, see push_task.h
  *   result  head: varint outcome, varint waiting, varint tidy, varint complete, names of folders
  *                 to index up to the head's end
@@ -47,6 +47,7 @@ struct ms_task {
     struct ms_mailbox_ref mailbox;
     uint32_t max_uid;
     uint32_t max_backlog;
+    struct ms_stripe stripe;
     struct ms_uids uids;
     struct ms_bytes line;
     bool bulk;             /* of a slice: it waits if the disk is nearly full */

@@ -5,6 +5,7 @@
 #include "daemon/completer.h"
 #include "daemon/queue_journal.h"
 #include "daemon/queue_report.h"
+#include "daemon/queue_stripes.h"
 #include "daemon/sweeper.h"
 #include "daemon/timer.h"
 #include "daemon/worker.h"
@@ -56,22 +57,43 @@ static void send_push(struct ms_indexer *indexer, const struct ms_job *job)
     evbuffer_free(task.text);
 }
 
+/* The workers that could share one pass. */
+static unsigned workers_for_stripes(const struct ms_indexer *indexer)
+{
+    bool can_share = ms_engine_find(indexer->config->engine)->parallel_batches;
+    return can_share ? ms_pool_count_idle(indexer->pool) : 0;
+}
+
+static void send_slice(struct ms_indexer *indexer, const struct ms_job *job, int64_t now)
+{
+    struct ms_task task = {
+        .kind = MS_TASK_SLICE,
+        .user = job->user,
+        .mailbox = job->mailbox,
+        .max_uid = job->max_uid,
+        .max_backlog = job->max_backlog,
+        .uids = job->skip,
+        .bulk = ms_queue_is_bulk(job),
+        .stripe.count =
+            ms_queue_cut_stripes(indexer->queue, job, workers_for_stripes(indexer), now),
+    };
+    for (; task.stripe.index < task.stripe.count; task.stripe.index++)
+        ms_pool_send(indexer->pool, &task, (void *)job, SLICE_STALL_MS);
+}
+
 static void send_job(struct ms_indexer *indexer, const struct ms_job *job, int64_t now)
 {
     if (job->kind == MS_JOB_PUSH) {
         send_push(indexer, job);
         return;
     }
+    if (job->kind == MS_JOB_PASS) {
+        send_slice(indexer, job, now);
+        return;
+    }
     struct ms_task task = {
         .kind = MS_TASK_TIDY, .user = job->user, .step = job->kind == MS_JOB_TIDY};
-    if (job->kind == MS_JOB_PASS) {
-        task.kind = MS_TASK_SLICE;
-        task.mailbox = job->mailbox;
-        task.max_uid = job->max_uid;
-        task.max_backlog = job->max_backlog;
-        task.uids = job->skip;
-        task.bulk = ms_queue_is_bulk(job);
-    } else if (job->kind == MS_JOB_SWEEP) {
+    if (job->kind == MS_JOB_SWEEP) {
         task.kind = MS_TASK_SWEEP;
     } else if (job->kind == MS_JOB_REQUEST) {
         const struct ms_call *call = job->request;
@@ -83,14 +105,15 @@ static void send_job(struct ms_indexer *indexer, const struct ms_job *job, int64
         ms_queue_postpone(indexer->queue, job, now);
         return;
     }
-    ms_pool_send(indexer->pool, &task, (void *)job,
-                 job->kind == MS_JOB_PASS ? SLICE_STALL_MS : UPKEEP_STALL_MS);
+    ms_pool_send(indexer->pool, &task, (void *)job, UPKEEP_STALL_MS);
 }
 
 static bool should_yield(void *context, void *work)
 {
     const struct ms_indexer *indexer = context;
-    return ms_queue_should_yield(indexer->queue, work);
+    return ms_queue_should_yield(indexer->queue, work) ||
+           (ms_queue_may_stripe_next(indexer->queue, work, g_get_monotonic_time()) &&
+            workers_for_stripes(indexer) > 0);
 }
 
 /* Passes stay queued while no worker can serve them, but no client is kept waiting. */
@@ -189,6 +212,11 @@ static void on_result(void *context, void *work, const struct ms_task_result *re
         ms_sweeper_step_done(indexer->sweeper, reply);
     queue_followup(indexer, job->user, &result->followup);
     ms_waiters_wake(indexer->waiters, job->user);
+    if (ms_queue_is_striped(job)) {
+        ms_queue_finish_stripe(indexer->queue, job, result->outcome == MS_OUTCOME_MORE,
+                               g_get_monotonic_time());
+        return;
+    }
     if (job->kind == MS_JOB_PUSH) {
         ms_inbox_on_result(job->request, result->outcome, reply);
         finish_push(indexer, job, result->outcome);
@@ -207,7 +235,9 @@ static void on_loss(void *context, void *work, bool begun, uint32_t uid)
 {
     struct ms_indexer *indexer = context;
     const struct ms_job *job = work;
-    if (job->kind == MS_JOB_PUSH) {
+    if (ms_queue_is_striped(job)) {
+        ms_queue_finish_stripe(indexer->queue, job, false, g_get_monotonic_time());
+    } else if (job->kind == MS_JOB_PUSH) {
         ms_inbox_on_loss(job->request, begun, uid);
         finish_push(indexer, job, MS_OUTCOME_DONE);
     } else if (job->kind == MS_JOB_REQUEST) {

@@ -326,6 +326,14 @@ bool ms_pool_has_idle(const struct ms_pool *pool)
     return !pool->stopping && best_idle(pool, NULL) != NULL;
 }
 
+unsigned ms_pool_count_idle(const struct ms_pool *pool)
+{
+    unsigned count = 0;
+    for (const struct worker *worker = pool->workers; worker < pool->workers_end; worker++)
+        count += worker->state == WORKER_IDLE;
+    return count;
+}
+
 /* The worker that has the state for the task, or NULL. */
 static struct worker *find_keeper(const struct ms_pool *pool, const struct ms_task *task)
 {

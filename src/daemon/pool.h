@@ -40,6 +40,7 @@ void ms_pool_free(struct ms_pool **pool);
 const char *ms_pool_refusal(const struct ms_pool *pool);
 
 bool ms_pool_has_idle(const struct ms_pool *pool);
+unsigned ms_pool_count_idle(const struct ms_pool *pool);
 /* Whether the task is a step that had better wait: the worker that has its state is busy. */
 bool ms_pool_should_wait(const struct ms_pool *pool, const struct ms_task *task);
 /* Gives the task to an idle worker, by choice the one that last served its user. A worker that then

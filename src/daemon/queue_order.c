@@ -93,6 +93,15 @@ static struct lane *first_free_lane(const struct class *class)
     return NULL;
 }
 
+bool ms_queue_has_ready(const struct ms_queue *queue)
+{
+    for (int priority = 0; priority < MS_PRIORITY_COUNT; priority++) {
+        if (first_free_lane(&queue->classes[priority]) != NULL)
+            return true;
+    }
+    return false;
+}
+
 void ms_queue_limit_long_jobs(struct ms_queue *queue, unsigned limit, int64_t until)
 {
     queue->long_jobs_limit = limit;

@@ -47,6 +47,8 @@ struct job {
     bool paused; /* its last turn found too little free disk */
     int64_t awaited_until;
     bool backlog;            /* its last slice left work */
+    unsigned stripes_out;    /* of its slice, with workers */
+    bool alone;              /* it is never striped again */
     unsigned failures;       /* in a row */
     struct ms_uids suspects; /* messages that have killed a worker once */
     /* All that the merged requests have stated about the mailbox. */
@@ -76,6 +78,9 @@ struct ms_queue {
     unsigned long_jobs_limit;
     int64_t limited_until;
 };
+
+/* Whether some job could start on an idle worker. */
+bool ms_queue_has_ready(const struct ms_queue *queue);
 
 /* Takes a ready or deferred job out of its place. Each of the others needs a loose job. */
 void ms_job_unlink(struct ms_queue *queue, struct job *job);

@@ -67,8 +67,12 @@ static enum ms_outcome run_slice(struct ms_service *service, const struct ms_tas
     if (*waiting_r > 0)
         return MS_OUTCOME_PAUSED;
     struct slice_watch watch = {.page = page};
-    struct ms_slice slice = {task->max_uid, &task->uids, on_message, .context = &watch,
-                             .max_backlog = task->max_backlog};
+    struct ms_slice slice = {task->max_uid,
+                             &task->uids,
+                             on_message,
+                             .context = &watch,
+                             .max_backlog = task->max_backlog,
+                             .stripe = task->stripe};
     struct ms_slice_result result;
     struct ms_error err;
     int64_t start = ms_metric_clock();
@@ -80,7 +84,7 @@ static enum ms_outcome run_slice(struct ms_service *service, const struct ms_tas
         return outcome_of_failure(task, status, &err);
     ms_log(MS_LOG_DEBUG, "slice indexed", "user", task->user, "folder", task->mailbox.name,
            "messages", MS_LOG_NUMBER(result.indexed), "remaining", MS_LOG_NUMBER(result.remaining),
-           NULL);
+           "stripes", MS_LOG_NUMBER(task->stripe.count), NULL);
     *waiting_r = result.remaining;
     if (result.remaining > 0 && result.indexed > 0)
         return MS_OUTCOME_MORE;

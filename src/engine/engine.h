@@ -81,6 +81,9 @@ struct ms_engine_driver {
     uint32_t format_version;
     /* The engine indexes a message once, so it is not given further copies. */
     bool shares_messages;
+    /* Several processes may make batches at once. A batch's messages then get their final numbers,
+     * the highest in the catalog, just before it is published. */
+    bool parallel_batches;
 
     /* Touches no file. */
     struct ms_engine *(*open)(const struct ms_engine_env *env);

@@ -105,20 +105,26 @@ enum ms_status ms_user_read(struct ms_user *user, ms_read_fn *read, void *contex
 }
 
 /* A kernel lock, so that it dies with a killed worker. */
-enum ms_status ms_user_lock(const struct ms_user *user, int *fd_r, struct ms_error *err)
+static enum ms_status take_lock(const struct ms_user *user, int mode, int *fd_r,
+                                struct ms_error *err)
 {
     MS_TRY(ms_make_dirs(user->paths.index_dir, err));
     g_autofree char *path = ms_user_file(user, WRITE_LOCK);
     *fd_r = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (*fd_r < 0)
         return ms_fail_errno(err, "open %s", path);
-    bool locked = flock(*fd_r, LOCK_EX | LOCK_NB) == 0;
+    bool locked = flock(*fd_r, mode | LOCK_NB) == 0;
     if (locked && ms_fd_is_path(*fd_r, path))
         return MS_OK;
     /* Locked, but no longer there: the user was deleted just now. */
     if (locked || errno == EWOULDBLOCK)
         return ms_fail(err, MS_BUSY, "another process is writing to this user's index");
     return ms_fail_errno(err, "lock %s", path);
+}
+
+enum ms_status ms_user_lock(const struct ms_user *user, int *fd_r, struct ms_error *err)
+{
+    return take_lock(user, LOCK_EX, fd_r, err);
 }
 
 static enum ms_status make_usable(struct ms_user *user, bool damaged, struct ms_error *err)
@@ -149,4 +155,21 @@ enum ms_status ms_user_write(struct ms_user *user, ms_write_fn *write, void *con
     ms_user_report_damage(user, err);
     MS_TRY(make_usable(user, true, err));
     return write(user, context, err);
+}
+
+enum ms_status ms_user_write_shared(struct ms_user *user, ms_write_fn *write, void *context,
+                                    struct ms_error *err)
+{
+    MS_AUTO_FD int lock = -1;
+    MS_TRY(take_lock(user, LOCK_SH, &lock, err));
+    struct ms_snapshot snapshot = {0};
+    enum ms_status status = snapshot_open(user, TRUST_ALL, &snapshot, err);
+    snapshot_close(&snapshot);
+    if (status == MS_OK)
+        status = snapshot.usable ? write(user, context, err) : MS_STALE;
+    if (status == MS_CORRUPT)
+        ms_user_report_damage(user, err);
+    if (status == MS_CORRUPT || status == MS_STALE)
+        return ms_fail(err, MS_BUSY, "the index awaits a rebuild");
+    return status;
 }

@@ -29,5 +29,10 @@ typedef enum ms_status ms_write_fn(struct ms_user *user, void *context, struct m
 enum ms_status ms_user_write(struct ms_user *user, ms_write_fn *write, void *context,
                              struct ms_error *err);
 
+/* The same beside other such writers, which only add mail. An index that needs repair is MS_BUSY:
+ * that is for a writer that has it alone. */
+enum ms_status ms_user_write_shared(struct ms_user *user, ms_write_fn *write, void *context,
+                                    struct ms_error *err);
+
 /* Tells every process to distrust the index until a writer has emptied it. */
 void ms_user_report_damage(struct ms_user *user, const struct ms_error *cause);

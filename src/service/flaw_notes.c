@@ -64,6 +64,19 @@ enum ms_status ms_flaw_notes_add_copy(struct ms_flaw_notes *notes, struct ms_txn
     return ms_allow_missing(status);
 }
 
+void ms_flaw_notes_renumber(struct ms_flaw_notes *notes, uint32_t first, uint32_t shift)
+{
+    g_autoptr(GHashTable) before = g_steal_pointer(&notes->by_message);
+    notes->by_message = g_hash_table_new(NULL, NULL);
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, before);
+    for (void *key, *index; g_hash_table_iter_next(&iter, &key, &index);) {
+        uint32_t number = GPOINTER_TO_UINT(key);
+        g_hash_table_insert(notes->by_message,
+                            GUINT_TO_POINTER(number + (number >= first ? shift : 0)), index);
+    }
+}
+
 enum ms_status ms_flaw_notes_publish(const struct ms_flaw_notes *notes, struct ms_txn *txn,
                                      uint32_t mailbox, const struct ms_uids *taken,
                                      struct ms_error *err)

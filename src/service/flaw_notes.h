@@ -23,3 +23,6 @@ enum ms_status ms_flaw_notes_add_copy(struct ms_flaw_notes *notes, struct ms_txn
 enum ms_status ms_flaw_notes_publish(const struct ms_flaw_notes *notes, struct ms_txn *txn,
                                      uint32_t mailbox, const struct ms_uids *taken,
                                      struct ms_error *err);
+
+/* Moves the message numbers from `first` on up by `shift`. */
+void ms_flaw_notes_renumber(struct ms_flaw_notes *notes, uint32_t first, uint32_t shift);

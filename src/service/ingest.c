@@ -269,16 +269,43 @@ enum ms_status ms_ingest_flush(struct ms_ingest *ingest, struct ms_error *err)
     return ingest->user->service->driver->batch_flush(ingest->batch, err);
 }
 
-static enum ms_status publish_messages(const struct ms_ingest *ingest, struct ms_txn *txn,
+/* Another stripe has committed since this one began, and taken the numbers that it used. It may
+ * have had a copy of a message, too; ours is then left without a place. */
+static enum ms_status renumber(struct ms_ingest *ingest, struct ms_txn *txn, uint32_t shift,
+                               struct ms_error *err)
+{
+    uint32_t first = ingest->meta.next_message - ingest->messages->len;
+    g_autofree uint32_t *numbers = g_new0(uint32_t, ingest->messages->len);
+    for (guint i = 0; i < ingest->messages->len; i++) {
+        struct new_message *message = ingest->messages->pdata[i];
+        numbers[i] = message->number += shift;
+        MS_AUTO(ms_message_clear) struct ms_message copy = {0};
+        if (message->complete)
+            MS_TRY(ms_allow_missing(
+                ms_message_find(txn, &message->record.identity, &numbers[i], &copy, err)));
+        message->complete &= numbers[i] == message->number;
+    }
+    for (guint i = 0; i < ingest->places->len; i++) {
+        struct ms_place *place = &g_array_index(ingest->places, struct ms_place, i);
+        if (place->message >= first)
+            place->message = numbers[place->message - first];
+    }
+    ms_flaw_notes_renumber(ingest->notes, first, shift);
+    return MS_OK;
+}
+
+static enum ms_status publish_messages(struct ms_ingest *ingest, struct ms_txn *txn,
                                        struct ms_error *err)
 {
+    struct ms_meta meta;
+    MS_TRY(ms_meta_get(txn, &meta, err));
+    meta.next_message += ingest->messages->len;
+    if (meta.next_message != ingest->meta.next_message)
+        MS_TRY(renumber(ingest, txn, meta.next_message - ingest->meta.next_message, err));
     for (guint i = 0; i < ingest->messages->len; i++) {
         const struct new_message *message = ingest->messages->pdata[i];
         MS_TRY(ms_message_put(txn, message->number, &message->record, message->complete, err));
     }
-    struct ms_meta meta;
-    MS_TRY(ms_meta_get(txn, &meta, err));
-    meta.next_message = ingest->meta.next_message;
     return ms_meta_put(txn, &meta, err);
 }
 

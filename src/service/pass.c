@@ -9,6 +9,8 @@
 enum {
     /* Lasting faults must not make every later delivery slow. */
     RETRIES_PER_SLICE = 32,
+    /* Stripes are narrow, so that they move up together and the checkpoint follows. */
+    STRIPE_UIDS = 64,
 };
 
 struct pass {
@@ -49,6 +51,16 @@ static struct ms_uids pending_up_to(const struct ms_mailbox *mailbox, uint32_t m
     struct ms_uids uids = ms_uids_copy(&mailbox->pending);
     ms_uids_keep_range(&uids, 1, max_uid);
     return uids;
+}
+
+static void keep_stripe(struct ms_uids *uids, struct ms_stripe stripe)
+{
+    MS_AUTO_UIDS struct ms_uids stripes = {0};
+    for (uint32_t uid = 0; (uid = ms_uids_next(uids, uid)) != 0; uid |= STRIPE_UIDS - 1) {
+        if (uid / STRIPE_UIDS % stripe.count == stripe.index)
+            ms_uids_add_range(&stripes, uid, uid | (STRIPE_UIDS - 1));
+    }
+    ms_uids_intersect(uids, &stripes);
 }
 
 /* Incomplete messages are left to ms_service_complete(), unless this service may wait for them. */
@@ -161,6 +173,10 @@ static enum ms_status run_slice(struct ms_user *user, void *context, struct ms_e
     MS_AUTO_UIDS struct ms_uids retries =
         again != NULL ? ms_uids_copy(again) : choose_retries(retriable(user, mailbox));
     ms_uids_intersect(&retries, &mailbox->retry);
+    if (pass->slice->stripe.count > 1) {
+        keep_stripe(&pending, pass->slice->stripe);
+        ms_uids_clear(&retries);
+    }
     uint32_t retries_before = ms_uids_size(retriable(user, mailbox));
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
@@ -192,5 +208,8 @@ enum ms_status ms_service_index_slice(struct ms_service *service, const char *us
     /* First, so that a request for no user or no folder leaves nothing on disk. */
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder(user, mailbox, &folder, err));
-    return ms_user_write(user, run_slice, &(struct pass){mailbox, slice, result_r}, err);
+    struct pass pass = {mailbox, slice, result_r};
+    if (slice->stripe.count > 1)
+        return ms_user_write_shared(user, run_slice, &pass, err);
+    return ms_user_write(user, run_slice, &pass, err);
 }

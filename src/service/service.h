@@ -68,6 +68,13 @@ enum ms_status ms_service_expunge(struct ms_service *service, const char *user,
 
 /* Calls that take the user's write lock. They return MS_BUSY if another process has it. */
 
+/* One of `count` shares of a pass that processes index at the same time. They share the write lock,
+ * which needs an engine with parallel_batches. A count below 2 is the whole pass. */
+struct ms_stripe {
+    uint32_t index;
+    uint32_t count;
+};
+
 struct ms_slice {
     uint32_t max_uid;           /* index no further than this */
     const struct ms_uids *skip; /* messages to give up on unread, or NULL */
@@ -77,6 +84,7 @@ struct ms_slice {
     void *context;
     uint32_t max_backlog; /* index nothing if more messages than this are pending; 0 = no limit */
     const struct ms_uids *again; /* optional: which to retry if nothing is pending */
+    struct ms_stripe stripe;
 };
 
 struct ms_slice_result {

@@ -22,15 +22,15 @@ struct test_daemon test_daemon_configure(const char *extra_config)
         .address = test_keep(g_strconcat("unix:", test_path("run/sock"), NULL)),
         .log_path = test_path("daemon.log"),
     };
-    g_autofree char *config =
-        g_strdup_printf("fts:\n"
-                        "  fts_engine: flatcurve\n"
-                        "  fts_listen: %s\n"
-                        "  fts_mail_location: maildir:%s\n"
-                        "  fts_state_dir: %s\n"
-                        "%s",
-                        daemon.address, test_maildir("%u"), test_path("state"),
-                        extra_config != NULL ? extra_config : "");
+    const char *extra = extra_config != NULL ? extra_config : "";
+    g_autofree char *config = g_strdup_printf(
+        "fts:\n"
+        "  fts_listen: %s\n"
+        "  fts_mail_location: maildir:%s\n"
+        "  fts_state_dir: %s\n"
+        "%s%s",
+        daemon.address, test_maildir("%u"), test_path("state"),
+        strstr(extra, "fts_engine:") == NULL ? "  fts_engine: flatcurve\n" : "", extra);
     test_write(daemon.config_path, config, -1);
     return daemon;
 }

@@ -102,7 +102,7 @@ static void describe_documents(struct flush *flush)
     uint32_t count = flush->inverted->documents->len;
     flush->documents = g_new0(struct ms_segment_document, count + 1);
     for (uint32_t i = 0; i < count; i++) {
-        flush->documents[i].number = document_at(flush, i)->number;
+        flush->documents[i].number = i;
         for (size_t zone = 0; zone < MS_ZONES; zone++)
             flush->documents[i].zones[zone] = (uint64_t)document_at(flush, i)->lengths[zone]
                                               << MS_LETTER_BITS;

@@ -219,8 +219,7 @@ static void invert_stem_terms(struct ms_inverter *inverter, enum ms_rank_zone zo
         postings[i] = (struct ms_posting){inverter->distinct.data[i] * MS_ZONES + zone, 0};
 }
 
-void ms_inverter_add(struct ms_inverter *inverter, uint32_t number,
-                     const struct ms_document *document)
+void ms_inverter_add(struct ms_inverter *inverter, const struct ms_document *document)
 {
     const struct ms_fields *fields = &document->fields;
     for (guint i = 0; i < fields->list->len; i++)
@@ -231,7 +230,7 @@ void ms_inverter_add(struct ms_inverter *inverter, uint32_t number,
                    document->accented_other->len);
 
     g_array_set_size(inverter->sightings, ms_term_table_count(inverter->result.terms));
-    struct ms_inverted_document inverted = {.number = number};
+    struct ms_inverted_document inverted = {0};
     for (enum ms_rank_zone zone = 0; zone < MS_ZONES; zone++) {
         inverted.lengths[zone] = (uint32_t)inverter->streams[zone].len;
         if (inverter->streams[zone].len > 0)

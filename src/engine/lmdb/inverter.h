@@ -14,7 +14,6 @@ struct ms_posting {
 };
 
 struct ms_inverted_document {
-    uint32_t number;
     uint32_t lengths[MS_ZONES];
     uint32_t postings_end;
 };
@@ -33,7 +32,6 @@ struct ms_inverter;
 struct ms_inverter *ms_inverter_new(void);
 void ms_inverter_free(struct ms_inverter **inverter);
 
-void ms_inverter_add(struct ms_inverter *inverter, uint32_t number,
-                     const struct ms_document *document);
+void ms_inverter_add(struct ms_inverter *inverter, const struct ms_document *document);
 
 const struct ms_inverted *ms_inverter_result(const struct ms_inverter *inverter);

@@ -18,7 +18,6 @@ struct ms_batch {
     const struct ms_engine_env *env;
     struct ms_inverter *inverter;
     struct ms_segment_writer *writer; /* NULL until the flush */
-    uint32_t first, last;             /* message numbers */
 };
 
 static struct ms_engine *engine_open(const struct ms_engine_env *env)
@@ -44,14 +43,11 @@ static enum ms_status batch_begin(struct ms_engine *engine, G_GNUC_UNUSED struct
     return MS_OK;
 }
 
-static enum ms_status batch_add(struct ms_batch *batch, const struct ms_place *place,
+static enum ms_status batch_add(struct ms_batch *batch, G_GNUC_UNUSED const struct ms_place *place,
                                 const struct ms_document *document,
                                 G_GNUC_UNUSED struct ms_error *err)
 {
-    if (batch->first == 0)
-        batch->first = place->message;
-    batch->last = place->message;
-    ms_inverter_add(batch->inverter, place->message, document);
+    ms_inverter_add(batch->inverter, document);
     return MS_OK;
 }
 
@@ -71,7 +67,11 @@ static enum ms_status batch_flush(struct ms_batch *batch, struct ms_error *err)
 static enum ms_status batch_publish(struct ms_batch *batch, struct ms_txn *txn, bool *untidy_r,
                                     struct ms_error *err)
 {
-    MS_TRY(ms_segment_writer_publish(batch->writer, txn, batch->first, batch->last, err));
+    struct ms_meta meta;
+    MS_TRY(ms_meta_get(txn, &meta, err));
+    uint32_t count = ms_inverter_result(batch->inverter)->documents->len;
+    MS_TRY(ms_segment_writer_publish(batch->writer, txn, meta.next_message - count,
+                                     meta.next_message - 1, err));
     g_autoptr(GArray) records = NULL;
     MS_TRY(ms_manifest_load(txn, &records, err));
     *untidy_r = ms_merge_choose(records, &(struct ms_uids){0}, false).count > 0;
@@ -178,6 +178,7 @@ const struct ms_engine_driver ms_lmdb_driver = {
     .name = "lmdb",
     .format_version = MS_SEGMENT_VERSION,
     .shares_messages = true,
+    .parallel_batches = true,
     .open = engine_open,
     .close = engine_close,
     .batch_begin = batch_begin,

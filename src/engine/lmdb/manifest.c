@@ -7,7 +7,9 @@
 
 static uint32_t last_number(const GArray *records)
 {
-    return records->len > 0 ? g_array_index(records, struct ms_segment_record, records->len - 1).last : 0;
+    return records->len > 0
+               ? g_array_index(records, struct ms_segment_record, records->len - 1).last
+               : 0;
 }
 
 static enum ms_status collect(void *records, struct ms_bytes key, struct ms_bytes value,
@@ -21,7 +23,8 @@ static enum ms_status collect(void *records, struct ms_bytes key, struct ms_byte
     record.words_blob = ms_read_u64(&reader);
     record.postings_blob = ms_read_u64(&reader);
     if (reader.failed || record.first != last_number(records) + 1 || record.last < record.first)
-        return ms_fail(err, MS_CORRUPT, "the list of segments is broken at message %u", record.first);
+        return ms_fail(err, MS_CORRUPT, "the list of segments is broken at message %u",
+                       record.first);
     g_array_append_val(records, record);
     return MS_OK;
 }
@@ -77,6 +80,7 @@ enum ms_status ms_manifest_open(struct ms_txn *txn, const struct ms_segment_reco
     MS_TRY(ms_blob_hold(txn, record->words_blob, &words, err));
     MS_TRY(ms_blob_hold(txn, record->postings_blob, &postings, err));
     MS_TRY(ms_segment_open(words, postings, segment_r, err));
+    segment_r->first_number = record->first;
     if (holds_its_messages(segment_r, record))
         return MS_OK;
     ms_segment_close(segment_r);
@@ -118,7 +122,8 @@ enum ms_status ms_open_segments_update(struct ms_open_segments *open, struct ms_
     MS_TRY(ms_manifest_load(txn, &now.records, err));
     now.segments = g_new0(struct ms_segment, now.records->len);
     for (guint i = 0; i < now.records->len; i++) {
-        const struct ms_segment_record *record = &g_array_index(now.records, struct ms_segment_record, i);
+        const struct ms_segment_record *record =
+            &g_array_index(now.records, struct ms_segment_record, i);
         if (!take_over(&before, record, &now.segments[i]))
             MS_TRY(ms_manifest_open(txn, record, &now.segments[i], err));
     }

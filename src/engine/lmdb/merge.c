@@ -43,7 +43,8 @@ void ms_merge_free(struct ms_merge **merge)
     ms_segment_writer_free(&done->writer);
 }
 
-static void keep_documents(struct input *input, const struct ms_uids *deleted, GArray *documents)
+static void keep_documents(struct input *input, uint32_t first, const struct ms_uids *deleted,
+                           GArray *documents)
 {
     const struct ms_segment *segment = &input->segment;
     input->renumbered = g_new(uint32_t, segment->document_count);
@@ -55,6 +56,7 @@ static void keep_documents(struct input *input, const struct ms_uids *deleted, G
         }
         for (enum ms_rank_zone zone = 0; zone < MS_ZONES; zone++)
             document.zones[zone] = ms_segment_zone(segment, zone, i);
+        document.number -= first;
         input->renumbered[i] = documents->len;
         g_array_append_val(documents, document);
     }
@@ -78,7 +80,7 @@ enum ms_status ms_merge_begin(const struct ms_engine_env *env, struct ms_txn *tx
         input->record = inputs[i];
         MS_TRY(ms_manifest_open(txn, &inputs[i], &input->segment, err));
         input->entries.segment = &input->segment;
-        keep_documents(input, deleted, merge->documents);
+        keep_documents(input, inputs[0].first, deleted, merge->documents);
         merge->cursors[i].vocabulary = &input->segment.words;
         MS_TRY(ms_vocabulary_next(&merge->cursors[i], err));
     }

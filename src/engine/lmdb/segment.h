@@ -5,7 +5,7 @@
  *   entries    One for each term, in the vocabulary's order, each padded to whole bytes.
  *   sizes      Each entry's size in bytes, as a varint.
  *   groups     For every MS_GROUP_TERMS-th term: u32 offset of its entry, u32 offset in `sizes`.
- *   numbers    For each document: u32 message number.
+ *   numbers    For each document: u32 message number, less the first of the segment's record.
  *   zones      For each zone, for each document: u64 positions << 36 | ms_letters_of() its tokens.
  *   summary    u32 each: format version, terms, documents, size of `entries`, size of `sizes`.
  *
@@ -58,6 +58,7 @@ struct ms_segment {
     GBytes *postings_blob;
     struct ms_vocabulary words;
     struct ms_pages pages;
+    uint32_t first_number;
     uint32_t document_count;
     uint32_t sizes, groups; /* where these sections start */
     const uint8_t *numbers;
@@ -71,7 +72,8 @@ void ms_segment_close(struct ms_segment *segment);
 
 static inline uint32_t ms_segment_number(const struct ms_segment *segment, uint32_t document)
 {
-    return ms_load_u32(segment->numbers + (size_t)document * sizeof(uint32_t));
+    return segment->first_number +
+           ms_load_u32(segment->numbers + (size_t)document * sizeof(uint32_t));
 }
 
 /* The document's u64 in the section `zones`. */

@@ -6,7 +6,7 @@
 #include "engine/lmdb/manifest.h"
 
 struct ms_segment_document {
-    uint32_t number;
+    uint32_t number;          /* less the segment's first */
     uint64_t zones[MS_ZONES]; /* as in the section `zones` */
 };
 
