@@ -103,7 +103,7 @@ START_TEST(a_message_with_too_many_words_is_a_maybe)
 }
 END_TEST
 
-/* So many words hold the letter that the last messages are settled from their term lists. */
+/* Summaries answer for one letter, and a phrase leaves the last few messages to the scan. */
 START_TEST(a_broad_piece_misses_nothing)
 {
     AUTO_FIXTURE struct fixture *f = fixture_new();
@@ -121,6 +121,15 @@ START_TEST(a_broad_piece_misses_nothing)
     fixture_expect(f, "body", "q", "1:2,4");
     fixture_expect(f, "subject", "q", "3");
     fixture_expect(f, "text", "q", "1:5");
+    fixture_expect(f, "body", "aq", "1");
+    fixture_expect(f, "body", "zq", "2,4");
+
+    fixture_write(f, 6, "zzq aq999");
+    fixture_write(f, 7, "cc: жук\nto: фон");
+    fixture_index(f, "6:7");
+    fixture_expect(f, "body", "zzq aq", "?6");
+    fixture_expect(f, "cc", "ж", "7");
+    fixture_expect(f, "to", "ж", "");
 }
 END_TEST
 

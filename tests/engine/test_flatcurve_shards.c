@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "engine/flatcurve/copy.h"
 #include "flatcurve_fixture.h"
 
 #define assert_shards(fixture, expected)                    \
@@ -45,6 +46,26 @@ START_TEST(shards_rotate_and_late_uids_keep_ranges_apart)
     assert_shards(f, "1,10:15,20:24|30");
     fixture_expect(f, "body", "common", "1,10:15,20:24,30");
     assert_ok(fixture_check(f, &err));
+}
+END_TEST
+
+START_TEST(a_slow_commit_ends_the_shard)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(100);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; i < 30000; i++) /* no machine commits these in a millisecond */
+        g_string_append_printf(text, "w%d ", i);
+    fixture_write(f, 2, text->str);
+    fixture_write(f, 3, text->str);
+    f->settings.flatcurve.rotate_time_ms = 3600 * 1000;
+    fixture_index(f, "1:2");
+    f->settings.flatcurve.rotate_time_ms = 1;
+    fixture_index(f, "3");
+    f->settings.flatcurve.rotate_time_ms = 0;
+    fixture_index(f, "4");
+    fixture_index(f, "5");
+    assert_shards(f, "1:3|4:5");
+    fixture_expect(f, "body", "common", "1,4:5");
 }
 END_TEST
 
@@ -149,6 +170,47 @@ START_TEST(what_a_crash_leaves_changes_no_answer)
     fixture_expect(f, "body", "common", "1:2,4:10");
     ck_assert_uint_eq(count_shard_directories(f), 1);
     assert_ok(fixture_check(f, &err));
+}
+END_TEST
+
+static void print_posting(void *text, uint32_t uid, const struct ms_xapian_term *term)
+{
+    g_string_append_printf(text, "%u:%.*s:%u ", uid, (int)term->len, term->text, term->wdf);
+}
+
+START_TEST(a_copy_has_the_kept_documents_whatever_its_memory)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(100);
+    fixture_write(f, 3, "");
+    fixture_write(f, 5, "common common");
+    fixture_index(f, "1:6");
+    g_autofree char *path = fixture_shard_file(f, "");
+    MS_AUTO_XAPIAN struct ms_xapian *source = NULL;
+    assert_ok(ms_xapian_open(path, MS_XAPIAN_READ, &source, &err));
+    MS_AUTO_UIDS struct ms_uids kept = {0};
+    ck_assert(ms_uids_parse(&kept, "2:3,5"));
+    size_t memory = (size_t[]){1, 50, MS_COPY_MEMORY}[_i];
+    assert_ok(ms_documents_copy(source, &kept, test_path("copy"), memory, &err));
+
+    MS_AUTO_XAPIAN struct ms_xapian *copy = NULL;
+    assert_ok(ms_xapian_open(test_path("copy"), MS_XAPIAN_READ, &copy, &err));
+    MS_AUTO_UIDS struct ms_uids docids = {0};
+    assert_ok(ms_documents_list(copy, 1, &docids, &err));
+    g_autoptr(GString) found = g_string_new(NULL);
+    ms_uids_format(&docids, found);
+    ck_assert_str_eq(found->str, "2:3,5");
+    g_autoptr(GString) expected = g_string_new(NULL);
+    assert_ok(ms_xapian_each_term(source, 2, 2, print_posting, expected, &err));
+    assert_ok(ms_xapian_each_term(source, 5, 5, print_posting, expected, &err));
+    g_string_truncate(found, 0);
+    assert_ok(ms_xapian_each_term(copy, 1, 4, print_posting, found, &err));
+    assert_ok(ms_xapian_each_term(copy, 5, 6, print_posting, found, &err));
+    ck_assert_ptr_nonnull(strstr(found->str, "2:only2x:1 5:common:"));
+    ck_assert_str_eq(found->str, expected->str);
+
+    ms_uids_add(&kept, 7);
+    assert_fails(ms_documents_copy(source, &kept, test_path("other"), memory, &err), MS_CORRUPT,
+                 "lacks UID 7");
 }
 END_TEST
 
@@ -262,7 +324,7 @@ START_TEST(an_old_snapshot_is_right_or_stale)
 }
 END_TEST
 
-static const char *const shard_files[] = {"iamglass", "postlist.glass", "termlist.glass"};
+static const char *const shard_files[] = {"iamglass", "postlist.glass"};
 
 START_TEST(a_damaged_shard_is_never_a_wrong_answer)
 {
@@ -311,18 +373,39 @@ START_TEST(a_changed_term_is_noticed)
 }
 END_TEST
 
+/* Xapian's own check cannot see this. */
+START_TEST(a_changed_summary_is_noticed)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(FIXTURE_UIDS);
+    fixture_write(f, 5, "qjz");
+    fixture_index(f, "1:9");
+    g_autofree char *path = fixture_shard_file(f, "postlist.glass");
+    g_autofree char *bytes = NULL;
+    gsize len;
+    ck_assert(g_file_get_contents(path, &bytes, &len, NULL));
+    char *characters = memmem(bytes, len, "q\1j\1z\1", 6);
+    ck_assert_ptr_nonnull(characters);
+    characters[2] = 'k';
+    test_write(path, bytes, (gssize)len);
+    assert_fails(fixture_check(f, &err), MS_CORRUPT, "checksums disagree");
+}
+END_TEST
+
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, shards_rotate_and_late_uids_keep_ranges_apart);
+    tcase_add_test(tests, a_slow_commit_ends_the_shard);
     tcase_add_test(tests, a_batch_fills_at_the_commit_limit_and_keeps_its_order);
     tcase_add_test(tests, routine_compaction_leaves_a_large_shard_alone);
     tcase_add_test(tests, a_grown_shard_is_repacked_when_idle_and_stays_open);
     tcase_add_test(tests, deleting_waits_until_it_pays_and_touches_one_shard);
     tcase_add_test(tests, what_a_crash_leaves_changes_no_answer);
+    tcase_add_loop_test(tests, a_copy_has_the_kept_documents_whatever_its_memory, 0, 3);
     tcase_add_test(tests, thorough_tidying_leaves_no_word_of_lost_mail);
     tcase_add_test(tests, an_old_snapshot_is_right_or_stale);
     tcase_add_loop_test(tests, a_damaged_shard_is_never_a_wrong_answer, 0,
                         2 * G_N_ELEMENTS(shard_files));
     tcase_add_test(tests, a_shard_from_an_older_backup_is_an_error);
     tcase_add_test(tests, a_changed_term_is_noticed);
+    tcase_add_test(tests, a_changed_summary_is_noticed);
 }

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/random.h"
+#include "engine/flatcurve/copy.h"
 #include "engine/flatcurve/plan.h"
 #include "engine/flatcurve/postings.h"
 #include "engine/flatcurve/state.h"
@@ -132,37 +133,44 @@ bool ms_flatcurve_batch_is_full(const struct ms_batch *batch)
            ms_postings_are_full(batch->postings);
 }
 
-static bool replaces_documents(const struct share *share)
+/* Gives the shard a new id, and that directory the documents which the share does not replace. */
+static enum ms_status copy_shard(const struct ms_catalog *catalog, struct share *share,
+                                 struct ms_xapian *original, bool replaces, struct ms_error *err)
 {
-    MS_AUTO_UIDS struct ms_uids again = ms_uids_copy(&share->uids);
-    ms_uids_intersect(&again, &share->shard->uids);
-    return again.count > 0;
+    struct ms_shard *shard = share->shard;
+    g_autofree char *original_path = ms_shard_path(catalog, shard);
+    shard->id = ms_random_u64();
+    if (shard->state == MS_SHARD_COMPACT)
+        shard->state = MS_SHARD_SEALED;
+    g_autofree char *path = ms_shard_path(catalog, shard);
+    if (!replaces) {
+        MS_TRY(ms_make_dirs(path, err));
+        return ms_xapian_compact((const char *[]){original_path}, 1, path, err);
+    }
+    shard->has_stale_words = true;
+    MS_AUTO_UIDS struct ms_uids kept = ms_uids_copy(&shard->uids);
+    ms_uids_subtract(&kept, &share->uids);
+    return ms_documents_copy(original, &kept, path, MS_COPY_MEMORY, err);
 }
 
-/* Opens the database to write to. A shard that must be copied gets a new id. */
+/* Opens the database to write to. */
 static enum ms_status open_shard(const struct ms_catalog *catalog, struct share *share,
                                  struct ms_xapian **db_r, struct ms_error *err)
 {
     struct ms_shard *shard = share->shard;
-    g_autofree char *original = NULL;
-    bool replaces = replaces_documents(share);
-    /* See shard.h: a listed document never changes in place, nor does a compact shard. */
-    if (replaces || shard->state == MS_SHARD_COMPACT) {
-        /* Proves that the original is as new as its record. */
-        MS_TRY(ms_shard_open(catalog, shard, MS_XAPIAN_READ, db_r, err));
-        ms_xapian_close(db_r);
-        original = ms_shard_path(catalog, shard);
-        shard->id = ms_random_u64();
-        shard->has_stale_words |= replaces;
-        if (shard->state == MS_SHARD_COMPACT)
-            shard->state = MS_SHARD_SEALED;
-    } else if (!share->is_new) {
-        return ms_shard_open(catalog, shard, MS_XAPIAN_UPDATE, db_r, err);
+    if (!share->is_new) {
+        MS_AUTO_XAPIAN struct ms_xapian *original = NULL;
+        MS_AUTO_UIDS struct ms_uids replaced = {0};
+        MS_TRY(ms_shard_open(catalog, shard, MS_XAPIAN_READ, &original, err));
+        MS_TRY(ms_documents_list(original, ms_uids_next(&share->uids, 0), &replaced, err));
+        ms_uids_intersect(&replaced, &share->uids);
+        /* See shard.h: a document never changes in place, nor does a compact shard. */
+        if (replaced.count == 0 && shard->state != MS_SHARD_COMPACT)
+            return ms_shard_open(catalog, shard, MS_XAPIAN_UPDATE, db_r, err);
+        MS_TRY(copy_shard(catalog, share, original, replaced.count > 0, err));
     }
     g_autofree char *path = ms_shard_path(catalog, shard);
     MS_TRY(ms_make_dirs(path, err));
-    if (original != NULL)
-        MS_TRY(ms_xapian_compact((const char *[]){original}, 1, path, err));
     return ms_xapian_open(path, MS_XAPIAN_DRAFT, db_r, err);
 }
 

@@ -1,63 +1,51 @@
-/* Xapian keeps no checksums, so a shard is held against its own second copy of the postings, the
- * term lists, and against the catalog. */
+/* Xapian keeps no checksums, so a shard is held against those in its summaries, and against the
+ * catalog. */
 #include "engine/flatcurve/check.h"
 
 #include "engine/flatcurve/state.h"
+#include "engine/flatcurve/summary.h"
 #include "engine/flatcurve/words.h"
 
-/* The term lists are subtracted from the postings, as sums of hashes, so no order has to agree. */
+/* The checksums are subtracted from the postings' hashes, so no order has to agree. */
 struct audit {
-    const struct ms_shard *shard;
-    struct ms_xapian *db;
-    uint64_t sum;
-    uint64_t term_hash; /* of the term at hand */
-    uint32_t uid;       /* of the document at hand */
-    enum ms_status status;
-    struct ms_error *err;
+    const struct ms_uids *uids;
+    uint32_t sum;
+    uint32_t summaries;
 };
 
-static uint64_t hash_posting(uint64_t term_hash, uint32_t uid, uint32_t wdf)
+/* An odd factor for each document, so that a posting cannot move to another unnoticed. */
+static uint32_t weigh(uint32_t hash, uint32_t uid)
 {
-    const uint32_t posting[] = {uid, wdf};
-    return ms_hash(posting, sizeof posting, term_hash);
+    return hash * (2 * uid + 1);
 }
 
-static uint32_t add_posting(void *context, uint32_t uid, uint32_t wdf)
+static void add_posting(void *context, uint32_t uid, const struct ms_xapian_term *term)
 {
     struct audit *audit = context;
-    if (ms_uids_contains(&audit->shard->uids, uid))
-        audit->sum += hash_posting(audit->term_hash, uid, wdf);
+    if (ms_uids_contains(audit->uids, uid))
+        audit->sum += weigh(ms_posting_hash(term), uid);
+}
+
+static uint32_t subtract_checksum(void *context, uint32_t uid, const char *summary, size_t len)
+{
+    struct audit *audit = context;
+    if (ms_uids_contains(audit->uids, uid)) {
+        audit->sum -= weigh(ms_summary_postings_hash(summary, len), uid);
+        audit->summaries++;
+    }
     return uid + 1;
-}
-
-static bool add_postings(void *context, const struct ms_xapian_term *term)
-{
-    struct audit *audit = context;
-    audit->term_hash = ms_hash(term->text, term->len, 0);
-    audit->status =
-        ms_xapian_each_posting(audit->db, term->text, term->len, 1, add_posting, audit, audit->err);
-    return audit->status == MS_OK;
-}
-
-static bool subtract_posting(void *context, const struct ms_xapian_term *term)
-{
-    struct audit *audit = context;
-    audit->sum -= hash_posting(ms_hash(term->text, term->len, 0), audit->uid, term->wdf);
-    return true;
 }
 
 static enum ms_status check_postings(const struct ms_shard *shard, struct ms_xapian *db,
                                      const char *path, struct ms_error *err)
 {
-    struct audit audit = {shard, db, .err = err};
-    MS_TRY(ms_xapian_each_term(db, 0, add_postings, &audit, err));
-    if (audit.status == MS_NOT_FOUND)
-        return ms_fail(err, MS_CORRUPT, "shard %s has a term out of order", path);
-    MS_TRY(audit.status);
-    while ((audit.uid = ms_uids_next(&shard->uids, audit.uid)) != 0)
-        MS_TRY(ms_xapian_each_term(db, audit.uid, subtract_posting, &audit, err));
+    struct audit audit = {.uids = &shard->uids};
+    MS_TRY(ms_xapian_each_term(db, 1, UINT32_MAX, add_posting, &audit, err));
+    MS_TRY(ms_xapian_each_summary(db, 1, subtract_checksum, &audit, err));
+    if (audit.summaries != ms_uids_size(&shard->uids))
+        return ms_fail(err, MS_CORRUPT, "shard %s lacks a message", path);
     if (audit.sum != 0)
-        return ms_fail(err, MS_CORRUPT, "shard %s: postings and term lists disagree", path);
+        return ms_fail(err, MS_CORRUPT, "shard %s: postings and checksums disagree", path);
     return MS_OK;
 }
 

@@ -9,6 +9,7 @@ struct ms_condition {
     uint32_t where;      /* a mask of MS_IN_ values */
     uint32_t follower;   /* a bit that the wdf must have as well, or 0 */
     bool listed;         /* else the pattern is a term that no vocabulary has */
+    bool only_narrows;   /* the messages that meet it will be scanned */
     const GArray *stems; /* a word with one of these will do as well; may be NULL */
 };
 

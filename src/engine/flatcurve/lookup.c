@@ -1,12 +1,14 @@
-/* Joins the postings of the terms found. A short piece is in tens of thousands of words, yet the
- * first few hundred decide most messages; the others are then settled from their own term lists. */
+/* Joins the postings of the terms found. A single character is in tens of thousands of words, so
+ * the messages' summaries answer for it. */
 #include "engine/flatcurve/lookup.h"
 
+#include "engine/flatcurve/summary.h"
 #include "engine/flatcurve/terms.h"
+#include "language/characters.h"
 
 enum {
-    TERM_LIST_COST = 30, /* reading a message's terms, in openings of a posting list */
-    RANKED_TERMS = 512,  /* ranking takes no shortcut before it has seen this many */
+    SCAN_COST = 30,     /* scanning a message, in openings of a posting list */
+    RANKED_TERMS = 512, /* ranking takes no shortcut before it has seen this many */
 };
 
 struct term {
@@ -20,12 +22,13 @@ struct ms_lookup {
     /* Arrays of struct term, by fit. A word that is found twice keeps the fit that came first. */
     GArray *terms[MS_FIT_INFIX + 1];
     GHashTable *seen;
+    gunichar character; /* if not 0, any word that holds this will do, and `terms` lacks those */
 };
 
 struct run {
     const struct ms_lookup *lookup;
     bool terms_exist;
-    const struct ms_candidates *candidates;
+    struct ms_candidates *candidates;
     struct ms_bitset missing; /* the candidates with no term so far */
     uint32_t missing_count;
     float *weights;
@@ -34,6 +37,17 @@ struct run {
     uint32_t index;                 /* of the candidate at hand */
 };
 
+static gunichar character_of(const struct ms_condition *condition)
+{
+    const struct ms_pattern *pattern = &condition->pattern;
+    bool is_anywhere = !pattern->at_start && !pattern->at_end && condition->follower == 0;
+    if (!condition->listed || !is_anywhere)
+        return 0;
+    const char *next = pattern->text;
+    gunichar first = ms_character_read(&next, pattern->text + pattern->len);
+    return next == pattern->text + pattern->len ? first : 0;
+}
+
 struct ms_lookup *ms_lookup_new(const struct ms_condition *condition)
 {
     struct ms_lookup *lookup = g_new(struct ms_lookup, 1);
@@ -41,6 +55,7 @@ struct ms_lookup *ms_lookup_new(const struct ms_condition *condition)
     for (size_t fit = 0; fit < G_N_ELEMENTS(lookup->terms); fit++)
         lookup->terms[fit] = g_array_new(FALSE, FALSE, sizeof(struct term));
     lookup->seen = g_hash_table_new(g_str_hash, g_str_equal);
+    lookup->character = character_of(condition);
     return lookup;
 }
 
@@ -76,6 +91,10 @@ enum ms_status ms_lookup_find(struct ms_lookup *lookup, const GArray *vocabulari
         g_array_append_val(lookup->terms[MS_FIT_WHOLE], itself);
         return MS_OK;
     }
+    /* The character as a word of its own still counts for ranking. */
+    struct ms_pattern sought = *pattern;
+    if (lookup->character != 0)
+        sought.at_start = sought.at_end = true;
     for (size_t i = 0; i < vocabularies->len; i++) {
         const struct ms_vocabulary *vocabulary =
             &g_array_index(vocabularies, struct ms_vocabulary, i);
@@ -83,7 +102,7 @@ enum ms_status ms_lookup_find(struct ms_lookup *lookup, const GArray *vocabulari
             const struct ms_stem *stem = &g_array_index(stems, struct ms_stem, j);
             MS_TRY(ms_vocabulary_find_stem(vocabulary, stemmer, stem, add_word, lookup, err));
         }
-        MS_TRY(ms_vocabulary_find(vocabulary, pattern, add_word, lookup, err));
+        MS_TRY(ms_vocabulary_find(vocabulary, &sought, add_word, lookup, err));
     }
     return MS_OK;
 }
@@ -98,7 +117,7 @@ static size_t count_terms(const struct ms_lookup *lookup)
 
 bool ms_lookup_is_empty(const struct ms_lookup *lookup)
 {
-    return count_terms(lookup) == 0;
+    return count_terms(lookup) == 0 && lookup->character == 0;
 }
 
 static bool meets(const struct ms_condition *condition, uint32_t wdf)
@@ -155,31 +174,28 @@ static enum ms_status read_postings(struct run *run, struct ms_xapian *db, const
     return run->terms_exist ? MS_CORRUPT : MS_OK;
 }
 
-static bool visit_term(void *context, const struct ms_xapian_term *term)
+static uint32_t visit_summary(void *context, uint32_t uid, const char *bytes, size_t len)
 {
     struct run *run = context;
-    const struct ms_condition *condition = &run->lookup->condition;
-    enum ms_fit fit;
-    bool is_piece = (uint8_t)term->text[0] > (uint8_t)MS_TERM_OMITTED;
-    if (!is_piece || !meets(condition, term->wdf) ||
-        !ms_pattern_matches(&condition->pattern, term->text, term->len, &fit))
-        return true;
-    record(run, term->wdf, fit);
-    return false;
+    struct ms_summary summary = ms_summary_of(bytes, len);
+    return visit_posting(run, uid, ms_summary_find(&summary, run->lookup->character));
 }
 
-static enum ms_status read_term_lists(struct run *run, struct ms_xapian *db, struct ms_error *err)
+static enum ms_status read_summaries(struct run *run, struct ms_xapian *db, struct ms_error *err)
 {
     run->sought = &run->missing;
-    for (uint32_t uid = advance(run, 0); uid != 0; uid = advance(run, run->index + 1))
-        MS_TRY(ms_xapian_each_term(db, uid, visit_term, run, err));
-    return MS_OK;
+    run->fit = MS_FIT_INFIX;
+    return ms_xapian_each_summary(db, advance(run, 0), visit_summary, run, err);
 }
 
-/* Whether a message's term list would show that it holds the pattern through this term. */
-static bool shows_in_term_lists(const struct term *term)
+/* A short piece is in thousands of words, yet the first few hundred decide most messages. */
+static bool can_stop(const struct run *run, size_t done, size_t left)
 {
-    return term->fit >= MS_FIT_PREFIX && term->len <= MS_TERM_MAX;
+    if (run->weights != NULL && done < RANKED_TERMS)
+        return false;
+    if (run->lookup->condition.only_narrows)
+        return (size_t)run->missing_count * SCAN_COST < left;
+    return run->missing_count == 0;
 }
 
 static enum ms_status join(struct run *run, struct ms_xapian *db, struct ms_error *err)
@@ -187,20 +203,17 @@ static enum ms_status join(struct run *run, struct ms_xapian *db, struct ms_erro
     const struct ms_lookup *lookup = run->lookup;
     size_t count = count_terms(lookup);
     size_t done = 0;
-    bool skipping = false;
     for (size_t fit = 0; fit < G_N_ELEMENTS(lookup->terms); fit++) {
         for (size_t i = 0; i < lookup->terms[fit]->len; i++, done++) {
-            const struct term *term = &g_array_index(lookup->terms[fit], struct term, i);
-            if (shows_in_term_lists(term)) {
-                skipping |= (size_t)run->missing_count * TERM_LIST_COST < count - done &&
-                            (run->weights == NULL || done >= RANKED_TERMS);
-                if (skipping)
-                    continue;
-            }
-            MS_TRY(read_postings(run, db, term, err));
+            if (can_stop(run, done, count - done))
+                return MS_OK;
+            MS_TRY(read_postings(run, db, &g_array_index(lookup->terms[fit], struct term, i), err));
         }
     }
-    return skipping ? read_term_lists(run, db, err) : MS_OK;
+    if (lookup->character != 0)
+        MS_TRY(read_summaries(run, db, err));
+    ms_bitset_subtract(&run->candidates->set, &run->missing);
+    return MS_OK;
 }
 
 enum ms_status ms_lookup_run(struct ms_lookup *lookup, struct ms_xapian *db, bool terms_exist,
@@ -216,7 +229,6 @@ enum ms_status ms_lookup_run(struct ms_lookup *lookup, struct ms_xapian *db, boo
     run.weights = weights;
     run.sought = weights != NULL ? &candidates->set : &run.missing;
     enum ms_status status = join(&run, db, err);
-    ms_bitset_subtract(&candidates->set, &run.missing);
     ms_bitset_clear(&run.missing);
     return status;
 }

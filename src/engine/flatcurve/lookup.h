@@ -30,7 +30,8 @@ static inline const struct ms_place *ms_candidate_place(const struct ms_candidat
     return &g_array_index(candidates->places, struct ms_place, candidates->first + index);
 }
 
-/* Removes the candidates that fail the condition. If `weights` is not NULL, adds the weight of
+/* Removes the candidates that fail the condition, or if it only narrows, perhaps not the last few.
+ * If `weights` is not NULL, adds the weight of
  * each candidate's occurrences to it; of thousands of terms, only the best fitting count.
  * With `terms_exist`, a term that the database lacks is MS_CORRUPT. */
 enum ms_status ms_lookup_run(struct ms_lookup *lookup, struct ms_xapian *db, bool terms_exist,

@@ -4,10 +4,11 @@
 #include "engine/flatcurve/words.h"
 
 enum {
-    /* Compaction makes no larger shard, which keeps one step to a few seconds. */
-    MERGED_MESSAGES_MAX = 50 * 1000,
+    /* Compaction makes no larger shard, which keeps deleting from one to a few seconds. */
+    MERGED_MESSAGES_MAX = 20 * 1000,
     MERGED_SHARDS_MAX = 64, /* all are open at once */
-    /* Deleting rewrites the shard, so it waits until one message in this many is dead. */
+    /* Deleting writes the shard's other messages anew, so it waits until one message in this many
+     * is dead. */
     DEAD_RATIO = 4,
     /* Growth leaves a third of a shard's blocks unused. Compacting a message costs a twentieth of
      * indexing it, so that is done again once the shard has grown by this much: */

@@ -1,36 +1,9 @@
-/* Xapian's compaction cannot leave documents out, and its deletion leaves their words in free
- * blocks. So a shard with dead documents is copied, loses them there, and is compacted after. */
+/* Xapian's compaction cannot leave documents out. So the live documents of a shard that has dead
+ * ones are copied first, and that copy is compacted. */
 #include "engine/flatcurve/rewrite.h"
 
 #include "base/file.h"
-
-/* Xapian buffers deletions at about 50 bytes a posting. */
-enum {
-    DELETIONS_PER_COMMIT = 500
-};
-
-static enum ms_status copy_without(const char *source, const struct ms_uids *dead, const char *path,
-                                   struct ms_error *err)
-{
-    MS_TRY(ms_make_dirs(path, err));
-    MS_TRY(ms_xapian_compact(&source, 1, path, err));
-    MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
-    MS_TRY(ms_xapian_open(path, MS_XAPIAN_DRAFT, &db, err));
-    size_t count = 0;
-    for (uint32_t uid = 0; (uid = ms_uids_next(dead, uid)) != 0;) {
-        MS_TRY(ms_xapian_delete(db, uid, err));
-        if (++count % DELETIONS_PER_COMMIT == 0)
-            MS_TRY(ms_xapian_commit(db, err));
-    }
-    return ms_xapian_commit(db, err);
-}
-
-static uint32_t add_document(void *uids, uint32_t docid, uint32_t wdf)
-{
-    (void)wdf;
-    ms_uids_add(uids, docid);
-    return docid + 1;
-}
+#include "engine/flatcurve/copy.h"
 
 /* Adds the path of a database that has the shard's `kept` documents and no others. */
 static enum ms_status add_source(const struct ms_catalog *catalog, const struct ms_shard *shard,
@@ -41,18 +14,17 @@ static enum ms_status add_source(const struct ms_catalog *catalog, const struct 
     MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
     MS_AUTO_UIDS struct ms_uids dead = {0};
     MS_TRY(ms_shard_open(catalog, shard, MS_XAPIAN_READ, &db, err));
-    MS_TRY(ms_xapian_each_posting(db, "", 0, 1, add_document, &dead, err));
+    MS_TRY(ms_documents_list(db, 1, &dead, err));
     ms_uids_subtract(&dead, kept);
 
-    g_autofree char *path = ms_shard_path(catalog, shard);
     if (dead.count == 0) {
-        g_ptr_array_add(sources, g_steal_pointer(&path));
+        g_ptr_array_add(sources, ms_shard_path(catalog, shard));
         return MS_OK;
     }
     MS_AUTO_SHARD struct ms_shard *scratch = ms_shard_new(shard->mailbox, shard->guid);
     char *copy = ms_shard_path(catalog, scratch);
     g_ptr_array_add(sources, copy);
-    return copy_without(path, &dead, copy, err);
+    return ms_documents_copy(db, kept, copy, MS_COPY_MEMORY, err);
 }
 
 enum ms_status ms_shards_rewrite(const struct ms_catalog *catalog, struct ms_shard_run run,

@@ -1,10 +1,10 @@
 /* A shard: the Xapian database of one range of a folder's UIDs, with docid = UID, in the directory
  * <catalog dir>/flatcurve/<folder GUID>/<id in hex>. The ranges of a folder's shards never overlap.
  *
- * A shard exists once the catalog names it. From then on its database only gains documents that
- * the record does not list yet; whatever would remove or change a listed one works on a copy with
- * a new id. So every snapshot of the catalog stays right for as long as it finds its shards, and
- * what a crash leaves behind is a document or a directory that nothing lists.
+ * A shard exists once the catalog names it. From then on its database only gains documents;
+ * whatever would remove or change one works on a copy with a new id. So every snapshot of the
+ * catalog stays right for as long as it finds its shards, and what a crash leaves behind is a
+ * document or a directory that nothing lists.
  *
  * The record in MS_TABLE_ENGINE has the key (u32 mailbox number, big-endian; u64 id) and holds:
  *
@@ -72,7 +72,6 @@ char *ms_shard_path(const struct ms_catalog *catalog, const struct ms_shard *sha
 enum ms_status ms_shard_open(const struct ms_catalog *catalog, const struct ms_shard *shard,
                              enum ms_xapian_mode mode, struct ms_xapian **db_r,
                              struct ms_error *err);
-#define MS_AUTO_XAPIAN MS_AUTO(ms_xapian_close)
 
 /* Makes the files of a shard's directory private and durable. */
 enum ms_status ms_shard_sync(const char *path, struct ms_error *err);

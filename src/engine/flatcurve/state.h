@@ -4,9 +4,9 @@
 #include "engine/engine.h"
 #include "engine/flatcurve/shard.h"
 
-/* Each costs two descriptors. Opening one again takes about as long as a search in it. */
+/* Each costs a descriptor. Opening one again takes about as long as a search in it. */
 enum {
-    MS_OPEN_SHARDS_MAX = 12
+    MS_OPEN_SHARDS_MAX = 24
 };
 
 struct ms_engine {

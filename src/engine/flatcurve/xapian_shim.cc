@@ -16,6 +16,8 @@ struct ms_xapian {
 namespace
 {
 
+const Xapian::valueno summary_slot = 0;
+
 ms_status report(ms_error *err, ms_status status, const char *path, const Xapian::Error &error)
 {
     const char *cause = error.get_error_string();
@@ -52,10 +54,10 @@ ms_status guarded(const char *path, ms_error *err, Action action) noexcept
 
 int write_flags(ms_xapian_mode mode)
 {
+    const int always = Xapian::DB_BACKEND_GLASS | Xapian::DB_NO_TERMLIST;
     if (mode == MS_XAPIAN_UPDATE)
-        return Xapian::DB_BACKEND_GLASS | Xapian::DB_OPEN;
-    return Xapian::DB_BACKEND_GLASS | Xapian::DB_CREATE_OR_OPEN | Xapian::DB_DANGEROUS |
-           Xapian::DB_NO_SYNC;
+        return always | Xapian::DB_OPEN;
+    return always | Xapian::DB_CREATE_OR_OPEN | Xapian::DB_DANGEROUS | Xapian::DB_NO_SYNC;
 }
 
 } // namespace
@@ -88,21 +90,19 @@ uint64_t ms_xapian_revision(const ms_xapian *db)
     return db->revision;
 }
 
-ms_status ms_xapian_put(ms_xapian *db, uint32_t docid, const ms_xapian_term *terms, size_t count,
+ms_status ms_xapian_add(ms_xapian *db, uint32_t docid, const ms_xapian_document *document,
                         ms_error *err)
 {
     return guarded(db->path.c_str(), err, [&] {
-        Xapian::Document document;
+        Xapian::Document added;
         std::string text;
-        for (size_t i = 0; i < count; i++)
-            document.add_term(text.assign(terms[i].text, terms[i].len), terms[i].wdf);
-        db->writer.replace_document(docid, document);
+        for (size_t i = 0; i < document->count; i++) {
+            const ms_xapian_term &term = document->terms[i];
+            added.add_term(text.assign(term.text, term.len), term.wdf);
+        }
+        added.add_value(summary_slot, text.assign(document->summary, document->summary_len));
+        db->writer.replace_document(docid, added);
     });
-}
-
-ms_status ms_xapian_delete(ms_xapian *db, uint32_t docid, ms_error *err)
-{
-    return guarded(db->path.c_str(), err, [&] { db->writer.delete_document(docid); });
 }
 
 ms_status ms_xapian_commit(ms_xapian *db, ms_error *err)
@@ -137,19 +137,36 @@ ms_status ms_xapian_each_posting(ms_xapian *db, const char *term, size_t len, ui
     return exists ? MS_OK : ms_fail(err, MS_NOT_FOUND, "shard %s lacks a term", db->path.c_str());
 }
 
-ms_status ms_xapian_each_term(ms_xapian *db, uint32_t docid, ms_xapian_term_fn *visit,
-                              void *context, ms_error *err)
+ms_status ms_xapian_each_summary(ms_xapian *db, uint32_t first, ms_xapian_summary_fn *visit,
+                                 void *context, ms_error *err)
 {
     return guarded(db->path.c_str(), err, [&] {
-        const Xapian::TermIterator end;
-        Xapian::TermIterator entry =
-            docid != 0 ? db->reader.termlist_begin(docid) : db->reader.allterms_begin();
-        for (; entry != end; ++entry) {
-            const std::string text = *entry;
-            const ms_xapian_term term = {text.data(), text.size(),
-                                         docid != 0 ? entry.get_wdf() : 0};
-            if (!visit(context, &term))
+        const Xapian::ValueIterator end;
+        Xapian::ValueIterator value = db->reader.valuestream_begin(summary_slot);
+        for (uint32_t next = first; next != 0 && value != end;) {
+            value.skip_to(next);
+            if (value == end)
                 break;
+            const std::string summary = *value;
+            next = visit(context, value.get_docid(), summary.data(), summary.size());
+        }
+    });
+}
+
+ms_status ms_xapian_each_term(ms_xapian *db, uint32_t first, uint32_t last,
+                              ms_xapian_term_fn *visit, void *context, ms_error *err)
+{
+    return guarded(db->path.c_str(), err, [&] {
+        const Xapian::PostingIterator end;
+        for (auto entry = db->reader.allterms_begin(); entry != Xapian::TermIterator(); ++entry) {
+            const std::string text = *entry;
+            Xapian::PostingIterator posting = db->reader.postlist_begin(text);
+            if (posting == end)
+                throw Xapian::DatabaseCorruptError("a term is out of order");
+            for (posting.skip_to(first); posting != end && *posting <= last; ++posting) {
+                const ms_xapian_term term = {text.data(), text.size(), posting.get_wdf()};
+                visit(context, *posting, &term);
+            }
         }
     });
 }

@@ -24,20 +24,26 @@ struct ms_xapian_term {
     uint32_t wdf;
 };
 
+struct ms_xapian_document {
+    const struct ms_xapian_term *terms; /* quickest in byte order */
+    size_t count;
+    const char *summary; /* not empty */
+    size_t summary_len;
+};
+
 /* On MS_OK the caller owns *db_r. */
 enum ms_status ms_xapian_open(const char *path, enum ms_xapian_mode mode, struct ms_xapian **db_r,
                               struct ms_error *err);
 /* May commit what is pending. */
 void ms_xapian_close(struct ms_xapian **db);
+#define MS_AUTO_XAPIAN MS_AUTO(ms_xapian_close)
 
 /* As of the open or the last commit. */
 uint64_t ms_xapian_revision(const struct ms_xapian *db);
 
-/* Adds or replaces a document. */
-enum ms_status ms_xapian_put(struct ms_xapian *db, uint32_t docid,
-                             const struct ms_xapian_term *terms, size_t count,
-                             struct ms_error *err);
-enum ms_status ms_xapian_delete(struct ms_xapian *db, uint32_t docid, struct ms_error *err);
+/* The docid must be unused. Without term lists, Xapian can neither replace nor delete. */
+enum ms_status ms_xapian_add(struct ms_xapian *db, uint32_t docid,
+                             const struct ms_xapian_document *document, struct ms_error *err);
 enum ms_status ms_xapian_commit(struct ms_xapian *db, struct ms_error *err);
 
 enum ms_status ms_xapian_has_term(struct ms_xapian *db, const char *term, size_t len, bool *has_r,
@@ -51,11 +57,19 @@ enum ms_status ms_xapian_each_posting(struct ms_xapian *db, const char *term, si
                                       uint32_t first, ms_xapian_posting_fn *visit, void *context,
                                       struct ms_error *err);
 
-/* Returns whether to go on. */
-typedef bool ms_xapian_term_fn(void *context, const struct ms_xapian_term *term);
-/* Visits a document's terms in byte order or, with docid 0, all terms with a wdf of 0. */
-enum ms_status ms_xapian_each_term(struct ms_xapian *db, uint32_t docid, ms_xapian_term_fn *visit,
-                                   void *context, struct ms_error *err);
+/* Returns as ms_xapian_posting_fn does. */
+typedef uint32_t ms_xapian_summary_fn(void *context, uint32_t docid, const char *summary,
+                                      size_t len);
+/* Visits the documents' summaries in order, from `first` on. */
+enum ms_status ms_xapian_each_summary(struct ms_xapian *db, uint32_t first,
+                                      ms_xapian_summary_fn *visit, void *context,
+                                      struct ms_error *err);
+
+typedef void ms_xapian_term_fn(void *context, uint32_t docid, const struct ms_xapian_term *term);
+/* Visits every posting of the documents `first` to `last`, by term in byte order. It opens all
+ * posting lists, however few the documents. */
+enum ms_status ms_xapian_each_term(struct ms_xapian *db, uint32_t first, uint32_t last,
+                                   ms_xapian_term_fn *visit, void *context, struct ms_error *err);
 
 /* Writes the documents of all sources, with their docids, to a new database with no free blocks.
  * The sources' ranges of docids must not overlap. */
