@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "base/cpu.h"
 #include "base/huge_pages.h"
 #include "base/random.h"
 #include "base/sort.h"
@@ -158,21 +159,37 @@ uint32_t ms_term_table_intern(struct ms_term_table *table, const char *text, siz
     return intern(table, key_of(table, text, len, text + len), text, len);
 }
 
+/* At most 64 tokens. Most are short and sit in their home slot, but which ones cannot be predicted,
+ * so they are all tried without a branch, and the others are done afterwards. */
+static void intern_some(struct ms_term_table *table, const struct ms_token *tokens, size_t count,
+                        const char *end, uint32_t *numbers)
+{
+    const struct ms_term_table before = *table;
+    uint64_t others = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = first_bytes(tokens[i].text, tokens[i].len, end);
+        struct slot slot = before.slots[home_of(&before, key)];
+        numbers[i] = slot.number;
+        others |= (uint64_t)((slot.key != key) | (tokens[i].len > KEY_BYTES)) << i;
+    }
+    uint64_t keys[KEYS_AT_ONCE];
+    for (uint64_t left = others; left != 0; left &= left - 1) {
+        int i = __builtin_ctzll(left);
+        keys[i] = key_of(table, tokens[i].text, tokens[i].len, end);
+        __builtin_prefetch(&table->slots[home_of(table, keys[i])]);
+    }
+    for (; others != 0; others &= others - 1) {
+        int i = __builtin_ctzll(others);
+        numbers[i] = intern(table, keys[i], tokens[i].text, tokens[i].len);
+    }
+}
+
+MS_HOT_LOOP
 void ms_term_table_intern_tokens(struct ms_term_table *table, const struct ms_token *tokens,
                                  size_t count, const char *end, uint32_t *numbers)
 {
-    for (size_t done = 0; done < count; done += KEYS_AT_ONCE) {
-        const struct ms_token *some = tokens + done;
-        size_t some_count = MIN(count - done, KEYS_AT_ONCE);
-        /* All their slots are on the way from memory before the first is needed. */
-        uint64_t keys[KEYS_AT_ONCE];
-        for (size_t i = 0; i < some_count; i++) {
-            keys[i] = key_of(table, some[i].text, some[i].len, end);
-            __builtin_prefetch(&table->slots[home_of(table, keys[i])]);
-        }
-        for (size_t i = 0; i < some_count; i++)
-            numbers[done + i] = intern(table, keys[i], some[i].text, some[i].len);
-    }
+    for (size_t done = 0; done < count; done += KEYS_AT_ONCE)
+        intern_some(table, tokens + done, MIN(count - done, KEYS_AT_ONCE), end, numbers + done);
 }
 
 static int compare_numbers(const void *left, const void *right, void *table)

@@ -76,7 +76,7 @@ static void add_stems(struct ms_vocabulary_builder *builder, const char *word, s
     if (form.text == NULL)
         return;
     for (uint32_t language = 0; language < ms_stemmer_count(builder->stemmer); language++) {
-        struct ms_stem stem = ms_stemmer_stem(builder->stemmer, language, form.text, form.len);
+        struct ms_stem stem = ms_stemmer_stem_once(builder->stemmer, language, form.text, form.len);
         if (ms_word_compare(stem.text, stem.len, word, len) == 0)
             continue;
         struct ms_sortable entry = {ms_stem_hash(&stem), builder->word_count};

@@ -95,7 +95,7 @@ bool ms_stemmer_accepts(const char *word, size_t len)
     return true;
 }
 
-static struct ms_stem run_algorithm(struct ms_stemmer *stemmer, uint32_t language, const char *word,
+struct ms_stem ms_stemmer_stem_once(struct ms_stemmer *stemmer, uint32_t language, const char *word,
                                     size_t len)
 {
     struct sb_stemmer *algorithm = g_ptr_array_index(stemmer->algorithms, language);
@@ -118,7 +118,7 @@ struct ms_stem ms_stemmer_stem(struct ms_stemmer *stemmer, uint32_t language, co
     if (memo->word_len == len && memo->language == language && memcmp(memo->word, word, len) == 0)
         return (struct ms_stem){.language = language, .text = memo->stem, .len = memo->stem_len};
 
-    struct ms_stem stem = run_algorithm(stemmer, language, word, len);
+    struct ms_stem stem = ms_stemmer_stem_once(stemmer, language, word, len);
     if (len <= sizeof memo->word && stem.len < sizeof memo->stem) {
         memo->language = language;
         memo->word_len = (uint8_t)len;

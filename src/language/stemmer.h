@@ -40,3 +40,6 @@ bool ms_stemmer_accepts(const char *word, size_t len);
  */
 struct ms_stem ms_stemmer_stem(struct ms_stemmer *stemmer, uint32_t language, const char *word,
                                size_t len);
+/* The same for a word that will not come again, and so is not worth remembering. */
+struct ms_stem ms_stemmer_stem_once(struct ms_stemmer *stemmer, uint32_t language, const char *word,
+                                    size_t len);

@@ -1,6 +1,7 @@
 /* Tokens are cut from a window of text that is first turned into bit masks, one bit a byte. */
 #include "language/tokens.h"
 
+#include "base/cpu.h"
 #include "language/block.h"
 #include "language/characters.h"
 
@@ -92,6 +93,7 @@ static size_t read_window(const struct ms_tokenizer *tokenizer, struct ms_token 
     return count;
 }
 
+MS_HOT_LOOP
 size_t ms_tokenizer_read(struct ms_tokenizer *tokenizer, struct ms_token *tokens, size_t room)
 {
     size_t count = 0;

@@ -1,5 +1,6 @@
 #include "engine/lmdb/flush.h"
 
+#include "base/cpu.h"
 #include "base/huge_pages.h"
 
 enum {
@@ -65,6 +66,7 @@ static void lay_out_lists(struct flush *flush)
     }
 }
 
+MS_HOT_LOOP
 static void sort_postings(struct flush *flush)
 {
     const struct ms_inverted *inverted = flush->inverted;
@@ -109,6 +111,7 @@ static void describe_documents(struct flush *flush)
     }
 }
 
+MS_HOT_LOOP
 static void write_list(const struct flush *flush, struct ms_segment_writer *writer,
                        enum ms_rank_zone zone, const struct sorted_posting *postings,
                        uint32_t count, uint64_t letters)
@@ -117,7 +120,7 @@ static void write_list(const struct flush *flush, struct ms_segment_writer *writ
     const uint8_t *positions = flush->inverted->positions.data;
     for (const struct sorted_posting *posting = postings; posting < postings + count; posting++) {
         __builtin_prefetch(positions +
-                           (posting[AHEAD].frequency > 3 ? posting[AHEAD].positions / 8 : 0));
+                           (posting[AHEAD].frequency > 2 ? posting[AHEAD].positions / 8 : 0));
         ms_list_writer_add(list, posting->document, posting->frequency);
         if (posting->frequency == 0)
             continue;

@@ -1,5 +1,6 @@
 #include "engine/lmdb/inverter.h"
 
+#include "base/cpu.h"
 #include "base/huge_pages.h"
 #include "language/words.h"
 
@@ -32,6 +33,8 @@ struct ms_inverter {
     struct numbers ends; /* of each distinct term's run in `positions` */
     struct numbers positions;
     GString *term;
+    GHashTable *names;         /* from a header's mark to where its name's words start in these: */
+    struct numbers name_words; /* each name's end with EMPTY_POSITION */
 };
 
 /* Returns room for `count` more, which the caller fills and adds to the length. */
@@ -57,6 +60,7 @@ struct ms_inverter *ms_inverter_new(void)
     inverter->result.documents = g_array_new(FALSE, FALSE, sizeof(struct ms_inverted_document));
     inverter->sightings = g_array_new(FALSE, TRUE, sizeof(struct sighting));
     inverter->term = g_string_new(NULL);
+    inverter->names = g_hash_table_new(NULL, NULL);
     ms_term_table_intern(inverter->result.terms, "\n", 1);
     return inverter;
 }
@@ -79,6 +83,8 @@ void ms_inverter_free(struct ms_inverter **inverter)
     g_free(done->ends.data);
     g_free(done->positions.data);
     g_string_free(done->term, TRUE);
+    g_hash_table_unref(done->names);
+    g_free(done->name_words.data);
 }
 
 const struct ms_inverted *ms_inverter_result(const struct ms_inverter *inverter)
@@ -99,7 +105,7 @@ static void add_tokens(struct ms_inverter *inverter, struct numbers *stream, con
     }
 }
 
-static void add_stem_terms(struct ms_inverter *inverter, enum ms_rank_zone zone, const char *text,
+static void add_stem_terms(struct ms_inverter *inverter, struct numbers *terms, const char *text,
                            size_t len)
 {
     struct ms_words words;
@@ -109,9 +115,24 @@ static void add_stem_terms(struct ms_inverter *inverter, enum ms_rank_zone zone,
         g_string_set_size(term, word->len + 1);
         term->str[0] = MS_WORD_ACCENTED;
         memcpy(term->str + 1, word->text, word->len);
-        numbers_add(&inverter->stem_terms[zone],
-                    ms_term_table_intern(inverter->result.terms, term->str, term->len));
+        numbers_add(terms, ms_term_table_intern(inverter->result.terms, term->str, term->len));
     }
+}
+
+/* The same few names come in every message, so each is cut into words once. */
+static void add_name_words(struct ms_inverter *inverter, uint32_t mark, const char *name,
+                           size_t len)
+{
+    void *start;
+    if (!g_hash_table_lookup_extended(inverter->names, GUINT_TO_POINTER(mark), NULL, &start)) {
+        start = GSIZE_TO_POINTER(inverter->name_words.len);
+        g_hash_table_insert(inverter->names, GUINT_TO_POINTER(mark), start);
+        add_stem_terms(inverter, &inverter->name_words, name, len);
+        numbers_add(&inverter->name_words, EMPTY_POSITION);
+    }
+    for (const uint32_t *word = inverter->name_words.data + GPOINTER_TO_SIZE(start);
+         *word != EMPTY_POSITION; word++)
+        numbers_add(&inverter->stem_terms[MS_ZONE_OTHER], *word);
 }
 
 static void add_field(struct ms_inverter *inverter, const GString *text,
@@ -125,11 +146,11 @@ static void add_field(struct ms_inverter *inverter, const GString *text,
     struct numbers *stream = &inverter->streams[zone];
     uint32_t mark = EMPTY_POSITION;
     if (field->name_len > 0) {
-        add_stem_terms(inverter, MS_ZONE_OTHER, name, field->name_len);
         GString *term = inverter->term;
         ms_term_set_mark(term, is_own ? MS_MARK_OWN_HEADER : MS_MARK_OTHER_HEADER, name,
                          field->name_len);
         mark = ms_term_table_intern(inverter->result.terms, term->str, term->len);
+        add_name_words(inverter, mark, name, field->name_len);
     }
     numbers_add(stream, mark);
     add_tokens(inverter, stream, text, field);
@@ -190,6 +211,7 @@ static struct ms_posting *postings_room(struct ms_inverter *inverter, size_t cou
     return result->postings + result->posting_count;
 }
 
+MS_HOT_LOOP
 static void invert_stream(struct ms_inverter *inverter, enum ms_rank_zone zone)
 {
     struct numbers *stream = &inverter->streams[zone];
@@ -224,9 +246,9 @@ void ms_inverter_add(struct ms_inverter *inverter, const struct ms_document *doc
     const struct ms_fields *fields = &document->fields;
     for (guint i = 0; i < fields->list->len; i++)
         add_field(inverter, fields->text, ms_fields_at(fields, i));
-    add_stem_terms(inverter, MS_ZONE_BODY, document->accented_body->str,
+    add_stem_terms(inverter, &inverter->stem_terms[MS_ZONE_BODY], document->accented_body->str,
                    document->accented_body->len);
-    add_stem_terms(inverter, MS_ZONE_OTHER, document->accented_other->str,
+    add_stem_terms(inverter, &inverter->stem_terms[MS_ZONE_OTHER], document->accented_other->str,
                    document->accented_other->len);
 
     g_array_set_size(inverter->sightings, ms_term_table_count(inverter->result.terms));

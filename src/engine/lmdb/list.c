@@ -1,5 +1,7 @@
 #include "engine/lmdb/list.h"
 
+#include "base/cpu.h"
+
 enum {
     SIZE_VARINT_MAX = 5
 };
@@ -105,6 +107,7 @@ static bool decode_block(struct ms_list *list, uint64_t offset, uint64_t first)
     return !list->damaged;
 }
 
+MS_HOT_LOOP
 bool ms_list_next(struct ms_list *list, const struct ms_bitset *wanted)
 {
     const uint8_t *data = list->segment->pages.data;

@@ -1,5 +1,7 @@
 #include "engine/lmdb/list_writer.h"
 
+#include "base/cpu.h"
+
 void ms_list_writer_clear(struct ms_list_writer *list)
 {
     ms_bit_writer_clear(&list->blocks);
@@ -13,6 +15,7 @@ static void put_size(struct ms_bit_writer *out, uint64_t bits, unsigned order)
     ms_bits_put(out, bits % 8, 3);
 }
 
+MS_HOT_LOOP
 static void put_documents(const struct ms_list_writer *list, uint32_t span,
                           struct ms_bit_writer *out)
 {

@@ -1,5 +1,7 @@
 #include "engine/lmdb/locate.h"
 
+#include "base/cpu.h"
+
 static int compare_costs(const void *first, const void *second)
 {
     const struct ms_slot *a = first;
@@ -135,6 +137,7 @@ static void apply_positions(struct step *step, const struct ms_list *list, uint3
 
 G_STATIC_ASSERT(MS_BLOCK_DOCUMENTS <= 64);
 
+MS_HOT_LOOP
 static void apply_block(struct step *step, struct ms_list *list)
 {
     uint64_t running = 0;

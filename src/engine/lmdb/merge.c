@@ -1,5 +1,6 @@
 #include "engine/lmdb/merge.h"
 
+#include "base/cpu.h"
 #include "base/metrics.h"
 #include "engine/lmdb/list.h"
 
@@ -99,6 +100,7 @@ bool ms_merge_is_current(const struct ms_merge *merge, const GArray *records)
 }
 
 /* Positions do not depend on the segment, so they are copied as they are. */
+MS_HOT_LOOP
 static void copy_block(const struct input *input, struct ms_list *list, struct ms_list_writer *out)
 {
     for (uint32_t i = 0; i < list->count; i++) {

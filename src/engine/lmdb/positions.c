@@ -1,5 +1,7 @@
 #include "engine/lmdb/positions.h"
 
+#include "base/cpu.h"
+
 static void put_zeros(struct ms_bit_writer *writer, uint32_t count)
 {
     for (; count > MS_BITS_MAX; count -= MS_BITS_MAX)
@@ -23,6 +25,7 @@ static void put_high_parts(struct ms_bit_writer *writer, const uint32_t *positio
     put_zeros(writer, ((length - 1) >> width) - previous);
 }
 
+MS_HOT_LOOP
 void ms_positions_put_many(struct ms_bit_writer *writer, const uint32_t *positions, uint32_t count,
                            uint32_t length)
 {
@@ -34,6 +37,7 @@ void ms_positions_put_many(struct ms_bit_writer *writer, const uint32_t *positio
     *writer = local;
 }
 
+MS_HOT_LOOP
 void ms_positions_get(const uint8_t *data, uint64_t offset, uint32_t count, uint32_t length,
                       uint32_t *positions)
 {
