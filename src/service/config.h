@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "buildmail/settings.h"
+#include "client/tls.h"
 #include "decoder/settings.h"
 #include "engine/engine.h"
 
@@ -26,12 +27,21 @@ struct ms_config {
     char *engine;  /* the name of one of ms_engine_drivers */
     char **listen; /* "unix:PATH", "HOST:PORT" or ":PORT"; at least one */
     char **allow_networks;
+    char *secret_file;          /* or NULL */
+    struct ms_tls_settings tls; /* of fts_listen and the replicas; off without a certificate */
+    uint32_t max_connections;
+    uint32_t max_handshakes;
+    uint32_t handshake_timeout_ms;
+    uint64_t max_buffered;
+    char **replicas; /* "HOST:PORT" of each, in order; empty for a daemon on its own */
+    char *replica;   /* which of them this is, or NULL to go by the host's name */
     char *mail_location; /* a template, or NULL */
     char *index_root;    /* a template, or NULL for a directory per user under state_dir */
     char *state_dir;
     char *index_storage;  /* what kind of file system the operator says the indexes are on */
     char *userdb_address; /* or NULL */
     bool internal_tls;
+    struct ms_tls_settings userdb_tls;
     struct ms_storage_config storage;
     GPtrArray *namespaces;
     uint32_t index_workers;

@@ -9,12 +9,14 @@
 #include "service/exclusions.h"
 #include "service/index_volume.h"
 #include "service/network.h"
+#include "service/replicas.h"
 #include "service/storage.h"
 #include "service/user_paths.h"
 #include "source/source.h"
 
 enum {
     MAX_WORKERS = 256,
+    MAX_CONNECTIONS = 1000000,
     MAX_SWEEP_INTERVAL_MS = 21 * 24 * 3600000,
     MAX_MESSAGES = 10000000,
     MAX_TERM_SIZE = 100,
@@ -91,6 +93,23 @@ static enum ms_status check_state_dir(struct ms_config *config, struct ms_error 
     return check_absolute(config->state_dir, err);
 }
 
+static enum ms_status check_secret_file(struct ms_config *config, struct ms_error *err)
+{
+    return config->secret_file != NULL ? check_absolute(config->secret_file, err) : MS_OK;
+}
+
+static enum ms_status check_tls(struct ms_config *config, struct ms_error *err)
+{
+    const struct ms_tls_settings *tls = &config->tls;
+    if (tls->cert == NULL && tls->key == NULL && tls->ca == NULL && tls->server_name == NULL)
+        return MS_OK;
+    if (tls->cert == NULL || tls->key == NULL || tls->ca == NULL)
+        return ms_fail(err, MS_INVALID, "TLS needs fts_tls_cert, fts_tls_key and fts_tls_ca");
+    MS_TRY(check_absolute(tls->cert, err));
+    MS_TRY(check_absolute(tls->key, err));
+    return check_absolute(tls->ca, err);
+}
+
 /* In place, so that letter case changes no checksum. */
 static void lower_each(char **texts)
 {
@@ -156,12 +175,27 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "enabled", BOOL(enabled), .fallback = "true", .check = check_enabled},
     {"fts", "fts_engine", STRING(engine), .check = check_engine},
     {"fts", "fts_allow_networks", LIST(allow_networks), .check = ms_network_check_allowed},
+    {"fts", "fts_secret_file", STRING(secret_file), .check = check_secret_file},
+    {"fts", "fts_tls_cert", STRING(tls.cert), .check = check_tls},
+    {"fts", "fts_tls_key", STRING(tls.key), .check = check_tls},
+    {"fts", "fts_tls_ca", STRING(tls.ca), .check = check_tls},
+    {"fts", "fts_tls_server_name", STRING(tls.server_name), .check = check_tls},
+    {"fts", "fts_max_connections", NUMBER(max_connections, 1, MAX_CONNECTIONS),
+     .fallback = "20000"},
+    {"fts", "fts_max_handshakes", NUMBER(max_handshakes, 1, MAX_CONNECTIONS), .fallback = "1000"},
+    {"fts", "fts_handshake_timeout", DURATION(handshake_timeout_ms, 1000, 1, MAX_TIME_MS),
+     .fallback = "10s"},
+    {"fts", "fts_max_buffered", SIZE(max_buffered), .fallback = "256M"},
     {"fts", "fts_listen", LIST(listen), RESTART, .fallback = "unix:/run/mailseek/mailseek.sock",
      .check = ms_network_check_listen},
     {"fts", "fts_mail_location", STRING(mail_location), .check = check_mail_location},
     {"fts", "fts_auth_master_addr", STRING(userdb_address), .check = ms_storage_check_userdb},
     {"internal_tls", "enabled", BOOL(internal_tls), .fallback = "false",
      .check = ms_storage_check_tls},
+    {"internal_tls", "cert", STRING(userdb_tls.cert)},
+    {"internal_tls", "key", STRING(userdb_tls.key)},
+    {"internal_tls", "ca", STRING(userdb_tls.ca)},
+    {"internal_tls", "server_name", STRING(userdb_tls.server_name)},
     {"storage", "mailbox", STRING(storage.format), .fallback = "maildir",
      .check = ms_storage_select},
     {"storage", "maildir_root", STRING(storage.root), .fallback = "/var/mail/vhosts",
@@ -179,6 +213,8 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_index_root", STRING(index_root), .check = check_index_root},
     {"fts", "fts_state_dir", STRING(state_dir), RESTART, .fallback = "/var/lib/mailseek",
      .check = check_state_dir},
+    {"fts", "fts_replicas", LIST(replicas), .check = ms_replicas_check},
+    {"fts", "fts_replica", STRING(replica), RESTART},
     {"fts", "languages", LIST(languages), .fallback = "en", .check = ms_config_check_languages},
     {"fts", "fts_language_filters_override", MAP(filter_overrides),
      .check = ms_config_check_filter_overrides},
