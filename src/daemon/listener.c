@@ -118,12 +118,12 @@ static void door_free(void *element)
 }
 
 static enum ms_status add_address(struct ms_listener *listener, const char *address,
-                                  struct ms_error *err)
+                                  const struct ms_socket_access *access, struct ms_error *err)
 {
     const char *path = ms_network_unix_path(address);
     int fd;
     ino_t inode = 0;
-    MS_TRY(path != NULL ? ms_listen_unix(path, &fd, &inode, err)
+    MS_TRY(path != NULL ? ms_listen_unix(path, access, &fd, &inode, err)
                         : ms_listen_tcp(address, &fd, err));
     add_door(listener, fd, path, inode);
     return MS_OK;
@@ -148,8 +148,10 @@ enum ms_status ms_listener_open(struct event_base *base, const struct ms_config 
     listener->connections = connections;
     listener->doors = g_ptr_array_new_with_free_func(door_free);
     MS_TRY(ms_listener_set_guard(listener, config, err));
+    struct ms_socket_access access;
+    MS_TRY(ms_network_socket_access(config, &access, err));
     for (char **address = config->listen; *address != NULL; address++)
-        MS_TRY(add_address(listener, *address, err));
+        MS_TRY(add_address(listener, *address, &access, err));
     *listener_r = g_steal_pointer(&listener);
     return MS_OK;
 }

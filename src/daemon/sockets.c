@@ -42,7 +42,29 @@ static enum ms_status remove_stale_socket(const struct sockaddr_un *address, str
     return MS_OK;
 }
 
-enum ms_status ms_listen_unix(const char *path, int *fd_r, ino_t *inode_r, struct ms_error *err)
+/* Where others may connect, they must be able to pass through the directories that we create. */
+static enum ms_status make_socket_dir(const char *dir, mode_t socket_mode, struct ms_error *err)
+{
+    if (g_file_test(dir, G_FILE_TEST_EXISTS) || (socket_mode & 0077) == 0)
+        return ms_make_dirs(dir, err);
+    g_autofree char *parent = g_path_get_dirname(dir);
+    if (strcmp(parent, dir) != 0)
+        MS_TRY(make_socket_dir(parent, socket_mode, err));
+    MS_TRY(ms_make_dirs(dir, err));
+    return chmod(dir, 0711) == 0 ? MS_OK : ms_fail_errno(err, "set the mode of %s", dir);
+}
+
+static enum ms_status grant(const char *path, const struct ms_socket_access *access,
+                            struct ms_error *err)
+{
+    if (lchown(path, (uid_t)-1, access->group) < 0)
+        return ms_fail_errno(err, "give %s to fts_listen_group, of which we must be a member",
+                             path);
+    return chmod(path, access->mode) == 0 ? MS_OK : ms_fail_errno(err, "set the mode of %s", path);
+}
+
+enum ms_status ms_listen_unix(const char *path, const struct ms_socket_access *access, int *fd_r,
+                              ino_t *inode_r, struct ms_error *err)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (g_strlcpy(address.sun_path, path, sizeof address.sun_path) >= sizeof address.sun_path)
@@ -50,7 +72,7 @@ enum ms_status ms_listen_unix(const char *path, int *fd_r, ino_t *inode_r, struc
                        sizeof address.sun_path - 1, path);
 
     g_autofree char *dir = g_path_get_dirname(path);
-    MS_TRY(ms_make_dirs(dir, err));
+    MS_TRY(make_socket_dir(dir, access->mode, err));
     /* Of two daemons that start together, neither may take the other's new socket for stale. */
     MS_AUTO_FD int dir_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (dir_fd < 0 || flock(dir_fd, LOCK_EX) < 0)
@@ -64,6 +86,7 @@ enum ms_status ms_listen_unix(const char *path, int *fd_r, ino_t *inode_r, struc
         bind(fd, (struct sockaddr *)&address, sizeof address) < 0 || listen(fd, SOMAXCONN) < 0 ||
         lstat(path, &info) < 0)
         return ms_fail_errno(err, "listen on %s", path);
+    MS_TRY(grant(path, access, err));
     *inode_r = info.st_ino;
     *fd_r = g_steal_fd(&fd);
     return MS_OK;

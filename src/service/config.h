@@ -24,8 +24,10 @@ struct ms_config {
     GHashTable *given;    /* from each key that the file gave to its line */
     GHashTable *sections; /* the names of those that the file has, of the ones that hold keys */
 
-    char *engine;  /* the name of one of ms_engine_drivers */
-    char **listen; /* "unix:PATH", "HOST:PORT" or ":PORT"; at least one */
+    char *engine;       /* the name of one of ms_engine_drivers */
+    char **listen;      /* "unix:PATH", "HOST:PORT" or ":PORT"; at least one */
+    char *listen_group; /* of unix sockets, or NULL */
+    char *listen_mode;  /* of unix sockets, in octal, or NULL */
     char **allow_networks;
     char *secret_file;          /* or NULL */
     struct ms_tls_settings tls; /* of fts_listen and the replicas; off without a certificate */

@@ -188,6 +188,8 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_max_buffered", SIZE(max_buffered), .fallback = "256M"},
     {"fts", "fts_listen", LIST(listen), RESTART, .fallback = "unix:/run/mailseek/mailseek.sock",
      .check = ms_network_check_listen},
+    {"fts", "fts_listen_group", STRING(listen_group), RESTART},
+    {"fts", "fts_listen_mode", STRING(listen_mode), RESTART, .check = ms_network_check_mode},
     {"fts", "fts_mail_location", STRING(mail_location), .check = check_mail_location},
     {"fts", "fts_auth_master_addr", STRING(userdb_address), .check = ms_storage_check_userdb},
     {"internal_tls", "enabled", BOOL(internal_tls), .fallback = "false",

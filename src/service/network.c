@@ -1,6 +1,7 @@
 #include "service/network.h"
 
 #include <gio/gio.h>
+#include <grp.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/in.h>
@@ -174,5 +175,39 @@ enum ms_status ms_network_check_listen(struct ms_config *config, struct ms_error
         if (g_strv_contains((const char *const *)address + 1, *address))
             return ms_fail(err, MS_INVALID, "%s is given twice; keep one", *address);
     }
+    return MS_OK;
+}
+
+static enum ms_status read_mode(const struct ms_config *config, mode_t *mode_r,
+                                struct ms_error *err)
+{
+    guint64 mode = config->listen_group != NULL ? 0660 : 0600;
+    if (config->listen_mode != NULL &&
+        !g_ascii_string_to_unsigned(config->listen_mode, 8, 0600, 0777, &mode, NULL))
+        return ms_fail(err, MS_INVALID, "expected an octal mode from 0600 to 0777, such as 0660");
+    *mode_r = (mode_t)mode;
+    return MS_OK;
+}
+
+enum ms_status ms_network_check_mode(struct ms_config *config, struct ms_error *err)
+{
+    mode_t mode;
+    return read_mode(config, &mode, err);
+}
+
+enum ms_status ms_network_socket_access(const struct ms_config *config,
+                                        struct ms_socket_access *access_r, struct ms_error *err)
+{
+    access_r->group = (gid_t)-1;
+    MS_TRY(read_mode(config, &access_r->mode, err));
+    if (config->listen_group == NULL)
+        return MS_OK;
+    const struct group *group = getgrnam(config->listen_group);
+    guint64 number = group != NULL ? group->gr_gid : 0;
+    if (group == NULL &&
+        !g_ascii_string_to_unsigned(config->listen_group, 10, 0, (gid_t)-2, &number, NULL))
+        return ms_fail(err, MS_INVALID, "fts_listen_group: there is no group \"%s\"",
+                       config->listen_group);
+    access_r->group = (gid_t)number;
     return MS_OK;
 }

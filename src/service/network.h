@@ -21,6 +21,17 @@ bool ms_networks_hold(const struct ms_networks *networks, const struct sockaddr 
 enum ms_status ms_network_own_address(const struct ms_config *config, char **address_r,
                                       struct ms_error *err);
 
-/* The checks of fts_allow_networks and fts_listen. */
+/* Who may connect to a unix socket. */
+struct ms_socket_access {
+    mode_t mode;
+    gid_t group; /* -1 for the daemon's own */
+};
+
+/* Looks the group up, which only the daemon's host need be able to. */
+enum ms_status ms_network_socket_access(const struct ms_config *config,
+                                        struct ms_socket_access *access_r, struct ms_error *err);
+
+/* The checks of fts_allow_networks, fts_listen and fts_listen_mode. */
 enum ms_status ms_network_check_allowed(struct ms_config *config, struct ms_error *err);
 enum ms_status ms_network_check_listen(struct ms_config *config, struct ms_error *err);
+enum ms_status ms_network_check_mode(struct ms_config *config, struct ms_error *err);

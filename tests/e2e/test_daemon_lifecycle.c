@@ -60,6 +60,30 @@ START_TEST(a_file_that_is_in_the_way_is_named_and_kept)
 }
 END_TEST
 
+START_TEST(a_group_or_a_mode_opens_the_socket)
+{
+    umask(077);
+    gid_t group = geteuid() == 0 ? 64100 : getegid();
+    struct test_daemon daemon =
+        test_daemon_start(test_keep(g_strdup_printf("  fts_listen_group: %u\n", group)));
+    struct stat info;
+    ck_assert_int_eq(stat(daemon.socket_path, &info), 0);
+    ck_assert_uint_eq(info.st_gid, group);
+    ck_assert_uint_eq(mode_of(daemon.socket_path), 0660);
+    ck_assert_uint_eq(mode_of(test_path("run")), 0711);
+    test_daemon_stop(&daemon);
+
+    daemon = test_daemon_start("  fts_listen_mode: 0666\n");
+    ck_assert_uint_eq(mode_of(daemon.socket_path), 0666);
+    test_daemon_stop(&daemon);
+
+    test_daemon_configure("  fts_listen_mode: 0680\n");
+    assert_run("-c", daemon.config_path, NULL, 1, "expected an octal mode");
+    test_daemon_configure("  fts_listen_group: no-such-group\n");
+    assert_run("-c", daemon.config_path, NULL, 1, "there is no group");
+}
+END_TEST
+
 START_TEST(the_socket_is_private_and_a_live_one_is_never_taken)
 {
     umask(0);
@@ -195,6 +219,7 @@ void test_register(TCase *tests)
 {
     tcase_add_test(tests, options_are_served_or_explained);
     tcase_add_test(tests, a_file_that_is_in_the_way_is_named_and_kept);
+    tcase_add_test(tests, a_group_or_a_mode_opens_the_socket);
     tcase_add_test(tests, the_socket_is_private_and_a_live_one_is_never_taken);
     tcase_add_loop_test(tests, a_signal_lets_the_commit_finish, 0, 2);
     tcase_add_test(tests, no_worker_outlives_the_supervisor_and_a_restart_goes_on);
