@@ -25,6 +25,7 @@ ms_layer(proto)
 
 add_subdirectory(src/client)
 add_subdirectory(examples)
+add_subdirectory(src/dovecot)
 
 ms_layer(base USES proto PUBLIC PkgConfig::glib PRIVATE PkgConfig::jansson PkgConfig::xxhash)
 

@@ -70,8 +70,15 @@ ms_tests(daemon LINK ms_daemon)
 ms_tests(e2e LINK PkgConfig::jansson RUNS mailseekd mailseek_cli mailseek-decoder)
 
 find_program(DOVECOT_PROGRAM dovecot PATHS /usr/sbin)
-if(DOVECOT_PROGRAM)
-  ms_tests(dovecot LINK e2e_shared ${curl_LINK_LIBRARIES} RUNS mailseekd)
+if(DOVECOT_PROGRAM AND TARGET fts_mailseek)
+  ms_tests(dovecot LINK e2e_shared ms_client ${curl_LINK_LIBRARIES} RUNS mailseekd fts_mailseek)
+  # Dovecot is not built with ASan, whose runtime must then be loaded ahead of all else.
+  if(MAILSEEK_SANITIZE)
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+      OUTPUT_VARIABLE plugin_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  endif()
+  target_compile_definitions(dovecot_shared PRIVATE
+    TEST_PLUGIN="$<TARGET_FILE:fts_mailseek>" TEST_PLUGIN_RUNTIME="${plugin_runtime}")
 endif()
 
 ms_tests(push LINK client_shared e2e_shared ms_engine RUNS mailseekd mailseek_cli)

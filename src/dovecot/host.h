@@ -1,0 +1,30 @@
+/* Dovecot's headers, which must come first and in this order, and the version that they are of. */
+#pragma once
+
+#include <lib.h>
+
+#include <array.h>
+#include <fts-api-private.h>
+#include <fts-storage.h>
+#include <mail-namespace.h>
+#include <mail-search.h>
+#include <mail-storage-private.h>
+#include <mailseek.h>
+
+/* DOVECOT_PREREQ itself differs between the versions. */
+#define MS_DOVECOT_2_4 (DOVECOT_VERSION_MAJOR * 100 + DOVECOT_VERSION_MINOR >= 204)
+
+/* For the symbols that Dovecot looks up in a module. */
+#define MS_EXPORT __attribute__((visibility("default")))
+
+/* Runs destructor(&variable) when the variable leaves its scope. */
+#define MS_AUTO(destructor) __attribute__((cleanup(destructor)))
+#define MS_AUTO_RESULT MS_AUTO(mailseek_result_free)
+
+/* Frees what the statement takes from Dovecot's data stack, for loops of any length. */
+#define MS_WITH_DATA_STACK(statement) \
+    T_BEGIN                           \
+    {                                 \
+        statement;                    \
+    }                                 \
+    T_END

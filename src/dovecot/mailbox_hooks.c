@@ -1,0 +1,89 @@
+/* Mailboxes: their deletion and renaming, and the course of a search. */
+#include "dovecot/hooks.h"
+#include "dovecot/search.h"
+
+static MODULE_CONTEXT_DEFINE_INIT(box_module, &mail_storage_module_register);
+
+static struct mailbox_vfuncs *super_of(struct mailbox *box)
+{
+    union mailbox_module_context *hooked = MODULE_CONTEXT_REQUIRE(box, box_module);
+    return &hooked->super;
+}
+
+/* If the daemon cannot be told, the folder's index stays until a rescan. */
+static int delete_box(struct mailbox *box)
+{
+    struct ms_folder folder;
+    bool has_index = box->opened && !box->mailbox_deleted && box->virtual_vfuncs == NULL &&
+                     ms_folder_identify(box, &folder) == 0;
+    if (super_of(box)->delete_box(box) < 0)
+        return -1;
+    if (has_index)
+        ms_account_delete_folder(folder.account, &folder.id);
+    return 0;
+}
+
+/* If the daemon cannot be told, it learns the name with the folder's next message. */
+static int rename_box(struct mailbox *from, struct mailbox *to)
+{
+    if (super_of(from)->rename_box(from, to) < 0)
+        return -1;
+    if (from->virtual_vfuncs == NULL)
+        ms_account_rename_folder(ms_account_of(from->list), ms_folder_name(from),
+                                 ms_folder_name(to));
+    return 0;
+}
+
+static struct mail_search_context *search_init(struct mailbox_transaction_context *transaction,
+                                               struct mail_search_args *args,
+                                               const enum mail_sort_type *sort,
+                                               enum mail_fetch_field fields,
+                                               struct mailbox_header_lookup_ctx *headers)
+{
+    struct mail_search_context *context =
+        super_of(transaction->box)->search_init(transaction, args, sort, fields, headers);
+    if (fts_backend_default_can_lookup(fts_list_backend(transaction->box->list), args->args))
+        ms_search_begin(context);
+    return context;
+}
+
+static int search_deinit(struct mail_search_context *context)
+{
+    ms_search_end(context);
+    return super_of(context->transaction->box)->search_deinit(context);
+}
+
+/* Dovecot would visit every message, only to be told that it does not match. Stepping over those
+ * makes a search cost by its hits, and not by the folder's size. */
+static bool search_next_update_seq(struct mail_search_context *context)
+{
+    const struct mailbox_vfuncs *super = super_of(context->transaction->box);
+    struct ms_search *search = ms_search_of(context);
+    while (super->search_next_update_seq(context)) {
+        uint32_t seq =
+            search != NULL ? ms_search_next_candidate(search, context->seq) : context->seq;
+        if (seq == context->seq)
+            return true;
+        if (seq == 0)
+            break;
+        context->seq = seq - 1;
+        mail_search_args_reset(context->args->args, false);
+    }
+    return false;
+}
+
+void ms_hook_mailbox(struct mailbox *box)
+{
+    if (ms_account_of(box->list) == NULL)
+        return;
+    struct mailbox_vfuncs *functions = box->vlast;
+    union mailbox_module_context *hooked = p_new(box->pool, union mailbox_module_context, 1);
+    hooked->super = *functions;
+    box->vlast = &hooked->super;
+    functions->delete_box = delete_box;
+    functions->rename_box = rename_box;
+    functions->search_init = search_init;
+    functions->search_deinit = search_deinit;
+    functions->search_next_update_seq = search_next_update_seq;
+    MODULE_CONTEXT_SET_SELF(box, box_module, hooked);
+}

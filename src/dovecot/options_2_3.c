@@ -1,0 +1,40 @@
+/* Settings in Dovecot 2.3: free-form keys of the plugin section. */
+#include "dovecot/options.h"
+
+#if !MS_DOVECOT_2_4
+#include <fts-user.h>
+#include <settings-parser.h>
+
+int ms_options_read(struct fts_backend *backend, struct ms_options *options_r, const char **error_r)
+{
+    struct mail_user *user = backend->ns->user;
+    *options_r = (struct ms_options)MS_OPTIONS_DEFAULTS;
+    const char *addr = mail_user_plugin_getenv(user, "fts_mailseek_addr");
+    if (addr != NULL)
+        options_r->addr = addr;
+    const char *timeout = mail_user_plugin_getenv(user, "fts_mailseek_timeout");
+    if (timeout != NULL && settings_get_time_msecs(timeout, &options_r->timeout, error_r) < 0) {
+        *error_r = t_strconcat("fts_mailseek_timeout: ", *error_r, NULL);
+        return -1;
+    }
+    options_r->strict = mail_user_plugin_getenv_bool(user, "fts_mailseek_strict") ||
+                        mail_user_plugin_getenv_bool(user, "fts_no_autofuzzy");
+    options_r->index_encrypted = mail_user_plugin_getenv_bool(user, "fts_mailseek_index_encrypted");
+    return 0;
+}
+
+bool ms_user_has_plugin(const struct mail_user *user, const char *name)
+{
+    return str_array_find(t_strsplit_spaces(user->set->mail_plugins, ", "), name);
+}
+
+int ms_fts_user_init(struct fts_backend *backend, const char **error_r)
+{
+    return fts_mail_user_init(backend->ns->user, false, error_r);
+}
+
+void ms_fts_user_deinit(struct fts_backend *backend)
+{
+    fts_mail_user_deinit(backend->ns->user);
+}
+#endif

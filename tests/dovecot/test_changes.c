@@ -1,0 +1,134 @@
+/* The index follows what happens to mail and folders, in each storage format. */
+#include "dovecot/plugin_fixture.h"
+
+static const struct setup setups[] = {
+    {.storage = "maildir"},
+    {.storage = "mdbox"},
+    {.storage = "sdbox", .engine = "flatcurve", .uid_per_user = true},
+};
+
+START_TEST(delivered_and_appended_mail_is_found)
+{
+    start(setups[_i]);
+    deliver(MAIL_WITH_STEM);
+    deliver(MAIL_WITHOUT);
+    test_dovecot_deliver(&dovecot, TEST_OTHER_USER, MAIL_WITHOUT);
+    test_dovecot_deliver(&dovecot, TEST_OTHER_USER, MAIL_WITH_STEM);
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "1");
+    test_imap_append(imap, "INBOX", MAIL_WITH_STEM);
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "1,3");
+
+    AUTO_IMAP struct test_imap *other = test_imap_open(&dovecot, TEST_OTHER_USER);
+    test_imap(other, "SELECT INBOX");
+    ck_assert_str_eq(test_imap_search(other, STEM_KEY), "2");
+    ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "INBOX=1,3");
+    finish();
+}
+END_TEST
+
+START_TEST(copies_moves_and_expunges_are_followed)
+{
+    start(setups[_i]);
+    for (int i = 0; i < 4; i++)
+        deliver(MAIL_WITH_STEM);
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "1:4");
+    test_imap(imap, "CREATE Archive");
+    test_imap(imap, "UID COPY 1 Archive");
+    test_imap(imap, "UID MOVE 2 Archive");
+    test_imap(imap, "UID STORE 4 +FLAGS \\Deleted");
+    test_imap(imap, "EXPUNGE");
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "1,3");
+    test_imap(imap, "SELECT Archive");
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "1:2");
+    ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "Archive=1:2 INBOX=1,3");
+    finish();
+}
+END_TEST
+
+START_TEST(folders_are_renamed_and_deleted)
+{
+    start(setups[_i]);
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    const char *names[] = {"Work", "Work/Tax", "Workshop"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        test_imap(imap, "CREATE %s", names[i]);
+        test_imap_append(imap, names[i], MAIL_WITH_STEM);
+    }
+    test_doveadm(&dovecot, "index -u " TEST_USER " Work*");
+    test_imap(imap, "RENAME Work Job");
+    ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "Job/Tax=1 Job=1 Workshop=1");
+    test_imap(imap, "SELECT Job/Tax");
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "1");
+
+    test_imap(imap, "DELETE Workshop");
+    ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "Job/Tax=1 Job=1");
+    test_imap(imap, "CREATE Workshop");
+    test_imap_append(imap, "Workshop", MAIL_WITHOUT);
+    test_imap(imap, "SELECT Workshop");
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "");
+    finish();
+}
+END_TEST
+
+START_TEST(autoindex_needs_no_search_and_tcp_works)
+{
+    start((struct setup){.settings = "fts_autoindex = yes\n", .by_tcp = true});
+    deliver(MAIL_WITH_STEM);
+    wait_until(strcmp(daemon_finds(TEST_USER, "delivery"), "INBOX=1") == 0);
+    finish();
+}
+END_TEST
+
+START_TEST(large_compressed_mail_is_pushed_as_plain_text)
+{
+    start((struct setup){
+        .plugins = by_version("zlib", "mail_compress"),
+        .settings = by_version("zlib_save = gz\n", "mail_compress_write_method = gz\n"),
+    });
+    g_autoptr(GString) message = g_string_new(MAIL_WITHOUT);
+    for (int i = 0; i < 20000; i++)
+        g_string_append_printf(message, "This is line %d of many.\r\n", i);
+    g_string_append(message, "Last come the deliveries.\r\n");
+    deliver(message->str);
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "1");
+    finish();
+}
+END_TEST
+
+START_TEST(users_with_mail_crypt_are_indexed_only_on_request)
+{
+    struct setup setup = {
+        .plugins = "mail_crypt",
+        .settings = by_version("mail_crypt_save_version = 0\n", "crypt_write_algorithm =\n")};
+    start(setup);
+    deliver(MAIL_WITH_STEM);
+    deliver(MAIL_WITH_WORD);
+    struct test_imap *imap = open_folder("INBOX");
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "2");
+    test_imap_close(&imap);
+    test_doveadm(&dovecot, "index -u " TEST_USER " INBOX");
+    ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "");
+    wait_until(strstr(test_dovecot_log(&dovecot), "set fts_mailseek_index_encrypted") != NULL);
+
+    setup.settings =
+        test_keep(g_strconcat(setup.settings, "fts_mailseek_index_encrypted = yes\n", NULL));
+    restart_dovecot(setup);
+    imap = open_folder("INBOX");
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "1:2");
+    test_imap_close(&imap);
+    finish_despite_errors();
+}
+END_TEST
+
+void test_register(TCase *tests)
+{
+    tcase_add_loop_test(tests, delivered_and_appended_mail_is_found, 0, G_N_ELEMENTS(setups));
+    tcase_add_loop_test(tests, copies_moves_and_expunges_are_followed, 0, G_N_ELEMENTS(setups));
+    tcase_add_loop_test(tests, folders_are_renamed_and_deleted, 0, G_N_ELEMENTS(setups));
+    tcase_add_test(tests, autoindex_needs_no_search_and_tcp_works);
+    tcase_add_test(tests, large_compressed_mail_is_pushed_as_plain_text);
+    tcase_add_test(tests, users_with_mail_crypt_are_indexed_only_on_request);
+}
