@@ -10,6 +10,9 @@ static enum ms_status rescan_mailbox(struct ms_user *user, struct ms_mailbox *li
 {
     /* Listing can be slow, so it comes before the transaction. */
     listed->stamp = 0;
+    struct ms_folder *folder;
+    MS_TRY(ms_resolve_folder_of(user, listed, &folder, err));
+    ms_folder_doubt(folder);
     MS_AUTO_CENSUS struct ms_census census = {0};
     MS_TRY(ms_census_take(user, listed, &census, err));
 

@@ -26,8 +26,9 @@ struct ms_folder {
     struct ms_listing listing;
     struct ms_mailbox_id listed_id; /* zeroed while there is no listing */
     struct ms_stamp listed_stamp;
-    GList recency; /* its link in the source's cache */
-    size_t weight; /* the messages that the cache counts for it */
+    bool is_doubted; /* until the next listing, which checks all that it can */
+    GList recency;   /* its link in the source's cache */
+    size_t weight;   /* the messages that the cache counts for it */
 };
 
 struct ms_driver {

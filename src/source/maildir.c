@@ -4,6 +4,11 @@
 #include "source/uid_map.h"
 #include "source/uidlist.h"
 
+enum {
+    /* The files that a listing checks for new content, as a stat() of each would be too slow. */
+    SAMPLE_FILES = 256
+};
+
 struct maildir {
     struct ms_folder folder;
     struct ms_maildir_files *files;
@@ -83,6 +88,8 @@ static enum ms_status maildir_refresh(struct ms_folder *folder, struct ms_error 
         struct ms_uid_map_header header;
         MS_TRY(ms_uid_map_peek(&maildir->map, &header, err));
         folder->id = header.id;
+        /* A file that is rewritten in place changes no directory. */
+        stamp.hash += header.mark.repairs;
     }
     folder->stamp = stamp;
     return MS_OK;
@@ -94,6 +101,30 @@ static void set_records(struct maildir *maildir, GArray *records)
     maildir->records = records;
 }
 
+/* Archives keep whole seconds, so a file that was restored from one counts as the same. */
+static bool is_rewritten(const struct ms_record *before, const struct ms_record *now)
+{
+    uint64_t whole_seconds = before->offset - before->offset % MS_NS_PER_SEC;
+    return before->offset != 0 && (now->len != before->len ||
+                                   (now->offset != before->offset && now->offset != whole_seconds));
+}
+
+/* Takes the UID from each `step`th record whose file has new content. Returns whether any has. */
+static bool renew_rewritten(struct maildir *maildir, GArray *records, guint step)
+{
+    bool found = false;
+    for (guint i = 0; i < records->len; i += step) {
+        struct ms_record *record = ms_records_at(records, i);
+        struct ms_record now = {.len = record->len, .offset = record->offset, .key = record->key};
+        ms_maildir_files_measure(maildir->files, &now);
+        if (is_rewritten(record, &now)) {
+            *record = now;
+            found = true;
+        }
+    }
+    return found;
+}
+
 /* A file that has left is forgotten, so that it gets a new UID if it comes back. */
 static enum ms_status assign_uids(struct maildir *maildir, struct ms_error *err)
 {
@@ -103,11 +134,19 @@ static enum ms_status assign_uids(struct maildir *maildir, struct ms_error *err)
 
     g_autoptr(GArray) added = ms_records_new();
     g_autoptr(GArray) present = ms_maildir_files_match(maildir->files, map->records, added);
-    if (present->len == map->records->len) {
-        MS_TRY(ms_uid_map_append(map, added, (struct ms_scan_mark){0}, err));
+    for (guint i = 0; i < added->len; i++)
+        ms_maildir_files_measure(maildir->files, ms_records_at(added, i));
+    guint step = maildir->folder.is_doubted ? 1 : 1 + present->len / SAMPLE_FILES;
+    bool rewritten = renew_rewritten(maildir, present, step);
+    if (rewritten && step > 1)
+        renew_rewritten(maildir, present, 1);
+
+    struct ms_scan_mark mark = {.repairs = map->header.mark.repairs + rewritten};
+    if (present->len == map->records->len && !rewritten) {
+        MS_TRY(ms_uid_map_append(map, added, mark, err));
     } else {
         g_array_append_vals(present, added->data, added->len);
-        MS_TRY(ms_uid_map_replace(map, present, (struct ms_scan_mark){0}, err));
+        MS_TRY(ms_uid_map_replace(map, present, mark, err));
     }
     set_records(maildir, g_array_copy(map->records));
     maildir->folder.id = map->header.id;

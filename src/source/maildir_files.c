@@ -286,6 +286,20 @@ GArray *ms_maildir_files_match(struct ms_maildir_files *files, const GArray *rec
     return present;
 }
 
+void ms_maildir_files_measure(struct ms_maildir_files *files, struct ms_record *record)
+{
+    size_t holder;
+    const struct file *file = find_file(files, record->key, &holder);
+    struct subdir *subdir = &files->subdirs[holder];
+    struct ms_error ignored;
+    struct stat info;
+    if (file == NULL || (subdir->dir.fd < 0 && reopen(files->root, subdir, &ignored) != MS_OK) ||
+        fstatat(subdir->dir.fd, file->name, &info, AT_SYMLINK_NOFOLLOW) < 0)
+        return;
+    record->len = (uint32_t)MIN(info.st_size, UINT32_MAX);
+    record->offset = (uint64_t)info.st_mtim.tv_sec * MS_NS_PER_SEC + (uint64_t)info.st_mtim.tv_nsec;
+}
+
 static enum ms_status open_message(struct ms_maildir_files *files, uint64_t key,
                                    struct ms_open_file *file_r, struct ms_error *err)
 {

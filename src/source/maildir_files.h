@@ -33,6 +33,9 @@ bool ms_maildir_files_has(const struct ms_maildir_files *files, uint64_t key);
 GArray *ms_maildir_files_match(struct ms_maildir_files *files, const GArray *records,
                                GArray *unknown);
 
+/* Sets the record's size and time to those of its file now. Leaves them if it cannot tell. */
+void ms_maildir_files_measure(struct ms_maildir_files *files, struct ms_record *record);
+
 /* As ms_folder_read(), into `buffer`. It scans again if the file has been renamed. */
 enum ms_status ms_maildir_files_read(struct ms_maildir_files *files, uint64_t key, GString *buffer,
                                      struct ms_stored_message *message_r, struct ms_error *err);

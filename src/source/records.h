@@ -3,10 +3,12 @@
 
 #include "base/uids.h"
 
+#define MS_NS_PER_SEC 1000000000
+
 struct ms_record {
     uint32_t uid;
-    uint32_t len;    /* mbox: the message's bytes, at most UINT32_MAX; otherwise 0 */
-    uint64_t offset; /* mbox: where they start; otherwise 0 */
+    uint32_t len;    /* the message's bytes, at most UINT32_MAX; 0 if the UID is not ours */
+    uint64_t offset; /* mbox: where they start; Maildir: the file's mtime in ns, or 0 if unknown */
     uint64_t key;    /* a hash of what tells the message from others: its file name or content */
 };
 

@@ -260,9 +260,16 @@ enum ms_status ms_folder_list(struct ms_folder *folder, const struct ms_listing 
         MS_TRY(folder->driver->list(folder, &folder->listing, err));
         folder->listed_id = folder->id;
         folder->listed_stamp = folder->stamp;
+        folder->is_doubted = false;
     }
     *listing_r = &folder->listing;
     return MS_OK;
+}
+
+void ms_folder_doubt(struct ms_folder *folder)
+{
+    folder->is_doubted = true;
+    folder->listed_stamp.recent = true;
 }
 
 /* An old listing serves a read if it knows of the UID: drivers follow a message that has moved. */

@@ -67,6 +67,9 @@ struct ms_listing {
 enum ms_status ms_folder_list(struct ms_folder *folder, const struct ms_listing **listing_r,
                               struct ms_error *err);
 
+/* Has the next listing also look for changes that the stamp does not show, at any cost. */
+void ms_folder_doubt(struct ms_folder *folder);
+
 struct ms_stored_message {
     const char *data; /* decompressed, and without mbox framing */
     size_t len;

@@ -7,13 +7,13 @@
 #include "base/mailbox_id.h"
 #include "source/records.h"
 
-/* The state of an mbox file when it was last scanned. A Maildir leaves it zeroed. */
+/* The state of an mbox file when it was last scanned. A Maildir uses only `repairs`. */
 struct ms_scan_mark {
     uint64_t stamp;   /* the hash of its stamp */
     uint64_t settled; /* 1 if that stamp was not recent */
     uint64_t inode;
     uint64_t size;
-    uint64_t repairs; /* how often a read found the records out of date */
+    uint64_t repairs; /* how often the records were found out of date */
 };
 
 struct ms_uid_map_header {

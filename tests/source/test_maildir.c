@@ -284,6 +284,32 @@ START_TEST(packed_messages)
 }
 END_TEST
 
+static void write_many(const char *text)
+{
+    for (int i = 1; i <= 600; i++)
+        store_write(test_keep(g_strdup_printf("cur/%d", i)), text);
+}
+
+START_TEST(a_file_with_new_content_gets_a_new_uid)
+{
+    write_many("old");
+    AUTO_SOURCE *source = store_open("maildir", "");
+    AUTO_SOURCE *other = store_open("maildir", "");
+    assert_uids(source, "INBOX", "1:600");
+    write_many("newer");
+    store_write("new/601", "last");
+    assert_uids(source, "INBOX", "601:1201");
+
+    store_settled_stamp(other, "INBOX");
+    assert_uids(other, "INBOX", "601:1201");
+    store_append("cur/2", "!", 1);
+    ms_folder_doubt(store_find(source, "INBOX"));
+    assert_uids(source, "INBOX", "601,603:1202");
+    assert_uids(other, "INBOX", "601,603:1202");
+    assert_message(store_find(other, "INBOX"), 1202, "newer!");
+}
+END_TEST
+
 void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, uidlist_gives_uids_and_identity, 0, 3);
@@ -295,4 +321,5 @@ void test_register(TCase *tests)
     tcase_add_test(tests, the_stamp_follows_every_change);
     tcase_add_test(tests, files_being_renamed_are_never_missed);
     tcase_add_test(tests, packed_messages);
+    tcase_add_test(tests, a_file_with_new_content_gets_a_new_uid);
 }
