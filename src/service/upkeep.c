@@ -66,6 +66,39 @@ enum ms_status ms_service_rescan(struct ms_service *service, const char *user_na
     return mailbox != NULL && mailbox->guid[0] != '\0' ? ms_allow_missing(status) : status;
 }
 
+static enum ms_status drop_vanished_of(struct ms_user *user, const struct ms_mailbox *listed,
+                                       struct ms_error *err)
+{
+    MS_AUTO_CENSUS struct ms_census census = {0};
+    MS_TRY(ms_census_take(user, listed, &census, err));
+    if (!census.taken)
+        return MS_OK;
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_TRY(ms_mailbox_get(txn, listed->number, &mailbox, err));
+    MS_TRY(ms_census_store(user, txn, &census, mailbox, err));
+    MS_TRY(ms_mailbox_put(txn, mailbox, err));
+    return ms_txn_commit(&txn, err);
+}
+
+/* Folders and messages that have left the store, though no request said so. */
+static enum ms_status drop_vanished(struct ms_user *user, struct ms_error *err)
+{
+    MS_TRY(ms_resolve_commit_drop_gone(user, err));
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_TRY(ms_txn_begin_read(user->catalog, &txn, err));
+    g_autoptr(GPtrArray) mailboxes = NULL;
+    MS_TRY(ms_resolve_all(user, txn, &mailboxes, err));
+    ms_txn_end(&txn);
+    for (guint i = 0; i < mailboxes->len; i++) {
+        const struct ms_mailbox *mailbox = mailboxes->pdata[i];
+        if (mailbox->indexed.count > 0)
+            MS_TRY(ms_allow_missing(drop_vanished_of(user, mailbox, err)));
+    }
+    return MS_OK;
+}
+
 struct tidying {
     bool thorough;
     bool more;
@@ -75,7 +108,7 @@ static enum ms_status tidy(struct ms_user *user, void *context, struct ms_error 
 {
     struct tidying *tidying = context;
     if (tidying->thorough)
-        MS_TRY(ms_resolve_commit_drop_gone(user, err));
+        MS_TRY(drop_vanished(user, err));
     MS_TRY(ms_messages_collect(user->catalog, tidying->thorough, err));
     MS_TRY(user->service->driver->tidy(user->engine, tidying->thorough, &tidying->more, err));
     /* Between steps an engine may have files in the making. */

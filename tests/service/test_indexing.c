@@ -144,6 +144,9 @@ START_TEST(optimize_leaves_no_word_of_expunged_mail)
     fixture_start(_i);
     deliver_range("INBOX", 1, 3);
     deliver("INBOX", 4, "zqsubjectzq", "parcel qzbodywordqz");
+    const char *unannounced = deliver("Sent", 1, "zqsubjectzq", "sent qzbodywordqz");
+    index_folder("Sent");
+    ck_assert_int_eq(unlink(unannounced), 0);
     index_folder("INBOX");
     deliver_range("INBOX", 5, 6);
     index_folder("INBOX");
