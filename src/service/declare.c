@@ -87,6 +87,7 @@ enum ms_status ms_service_declare(struct ms_service *service, const char *user_n
                                   struct ms_declared *declared_r, struct ms_error *err)
 {
     *declared_r = (struct ms_declared){0};
+    MS_TRY(ms_user_paths_expect_pushes(service->config, service->userdb, user_name, err));
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
     /* First, so that a request for no user or no folder leaves nothing on disk. */

@@ -111,6 +111,7 @@ enum ms_status ms_service_push(struct ms_service *service, const char *user_name
                                const struct ms_mailbox_ref *mailbox, const struct ms_push *push,
                                size_t *done_r, struct ms_error *err)
 {
+    MS_TRY(ms_user_paths_expect_pushes(service->config, service->userdb, user_name, err));
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
     /* First, so that a request for no user or no folder leaves nothing on disk. */

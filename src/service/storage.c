@@ -110,6 +110,13 @@ static enum ms_status expand(char **place, struct ms_user_name name, struct ms_e
     return ms_template_expand(template, &name, place, err);
 }
 
+const char *ms_storage_unreadable_format(const struct ms_config *config,
+                                         const struct ms_userdb_entry *entry)
+{
+    const char *format = first_of(entry != NULL ? entry->format : NULL, config->storage.format);
+    return is_readable(format) ? NULL : format;
+}
+
 enum ms_status ms_storage_locate(const struct ms_config *config,
                                  const struct ms_userdb_entry *entry,
                                  const struct ms_user_name *name, char **location_r,
@@ -117,11 +124,6 @@ enum ms_status ms_storage_locate(const struct ms_config *config,
 {
     if (entry == NULL)
         entry = &no_entry;
-    const char *format = first_of(entry->format, config->storage.format);
-    if (!is_readable(format))
-        return ms_fail(err, MS_INVALID, "cannot read mail stored as %.32s: only Maildir is read",
-                       format);
-
     g_autofree char *home_path = home_template(&config->storage, entry);
     MS_TRY(expand(&home_path, *name, err));
     g_autofree char *home = ms_template_literal(home_path);
@@ -188,6 +190,6 @@ void ms_storage_log_remarks(const struct ms_config *config)
     if (config->mail_location != NULL && g_hash_table_contains(config->sections, "storage"))
         ms_log(MS_LOG_INFO, "fts_mail_location is used in place of the storage section", NULL);
     if (config->storage.selected && !is_readable(config->storage.format))
-        ms_log(MS_LOG_WARN, "mail in this format cannot be read, so its searches are refused",
+        ms_log(MS_LOG_WARN, "mail in this format cannot be read, so only pushed mail is searched",
                "format", config->storage.format, NULL);
 }

@@ -20,8 +20,12 @@ void ms_storage_places_clear(struct ms_storage_places *places);
 /* The same as a mail location. The caller frees it. */
 char *ms_storage_location_template(const struct ms_config *config);
 
+/* The format of a user's mail if we cannot read it, or else NULL. `entry` may be NULL. */
+const char *ms_storage_unreadable_format(const struct ms_config *config,
+                                         const struct ms_userdb_entry *entry);
+
 /* One user's mail location, and the template of the index root or NULL. The caller frees both.
- * `entry` may be NULL. MS_INVALID if the mail is in a format that we cannot read. */
+ * `entry` may be NULL. */
 enum ms_status ms_storage_locate(const struct ms_config *config,
                                  const struct ms_userdb_entry *entry,
                                  const struct ms_user_name *name, char **location_r,

@@ -3,13 +3,17 @@
  * template never runs two parts together, so different names give different paths. */
 #include "service/user_paths.h"
 
+#include <fcntl.h>
 #include <limits.h>
 
+#include "base/file.h"
 #include "base/scope.h"
 #include "service/storage.h"
 
 /* The index of a user without a domain needs a directory that no domain can name. */
 #define NO_DOMAIN ".no-domain"
+/* In the index of a user whose store we cannot read, and whose mail is pushed. */
+#define PUSHED_MARK "pushed"
 
 enum ms_status ms_user_paths_check_mail_location(const struct ms_config *config,
                                                  struct ms_error *err)
@@ -90,7 +94,8 @@ static const char *fault_of(const char *user)
 /* Sets the mail location, and the index root if `storage:` has a say in it. */
 static enum ms_status find_mail(const struct ms_config *config, struct ms_userdb *userdb,
                                 const struct ms_user_name *name, char **location_r,
-                                char **index_template_r, struct ms_error *err)
+                                char **index_template_r, const char **unreadable_r,
+                                struct ms_error *err)
 {
     if (config->mail_location != NULL)
         return ms_template_expand(config->mail_location, name, location_r, err);
@@ -99,12 +104,14 @@ static enum ms_status find_mail(const struct ms_config *config, struct ms_userdb
     const struct ms_userdb_entry *entry = NULL;
     if (userdb != NULL)
         MS_TRY(ms_userdb_lookup(userdb, name->whole, g_get_monotonic_time(), &entry, err));
+    *unreadable_r = ms_storage_unreadable_format(config, entry);
     return ms_storage_locate(config, entry, name, location_r, index_template_r, err);
 }
 
-enum ms_status ms_user_paths_find(const struct ms_config *config, struct ms_userdb *userdb,
-                                  const char *user, struct ms_user_paths *paths_r,
-                                  struct ms_error *err)
+/* Sets *unreadable_r, and no mail location, if the store has a format that we cannot read. */
+static enum ms_status locate(const struct ms_config *config, struct ms_userdb *userdb,
+                             const char *user, struct ms_user_paths *paths_r,
+                             const char **unreadable_r, struct ms_error *err)
 {
     *paths_r = (struct ms_user_paths){0};
     const char *fault = fault_of(user);
@@ -115,7 +122,7 @@ enum ms_status ms_user_paths_find(const struct ms_config *config, struct ms_user
 
     g_autofree char *mail_location = NULL;
     g_autofree char *index_template = NULL;
-    MS_TRY(find_mail(config, userdb, &name, &mail_location, &index_template, err));
+    MS_TRY(find_mail(config, userdb, &name, &mail_location, &index_template, unreadable_r, err));
     if (index_template == NULL)
         index_template = ms_user_paths_index_template(config);
 
@@ -123,9 +130,45 @@ enum ms_status ms_user_paths_find(const struct ms_config *config, struct ms_user
     if (name.domain == NULL)
         name.domain = NO_DOMAIN;
     MS_TRY(ms_template_expand(index_template, &name, &root, err));
-    paths_r->mail_location = g_steal_pointer(&mail_location);
+    if (*unreadable_r == NULL)
+        paths_r->mail_location = g_steal_pointer(&mail_location);
     paths_r->index_dir = g_build_filename(root, "mailseek", NULL);
     return MS_OK;
+}
+
+static bool is_marked_pushed(const struct ms_user_paths *paths)
+{
+    g_autofree char *mark = g_build_filename(paths->index_dir, PUSHED_MARK, NULL);
+    return access(mark, F_OK) == 0;
+}
+
+enum ms_status ms_user_paths_find(const struct ms_config *config, struct ms_userdb *userdb,
+                                  const char *user, struct ms_user_paths *paths_r,
+                                  struct ms_error *err)
+{
+    const char *unreadable = NULL;
+    MS_TRY(locate(config, userdb, user, paths_r, &unreadable, err));
+    if (unreadable == NULL || is_marked_pushed(paths_r))
+        return MS_OK;
+    ms_user_paths_clear(paths_r);
+    return ms_fail(err, MS_INVALID, "cannot read mail stored as %.32s: only Maildir is read",
+                   unreadable);
+}
+
+enum ms_status ms_user_paths_expect_pushes(const struct ms_config *config, struct ms_userdb *userdb,
+                                           const char *user, struct ms_error *err)
+{
+    if (!config->storage.selected)
+        return MS_OK;
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+    const char *unreadable = NULL;
+    MS_TRY(locate(config, userdb, user, &paths, &unreadable, err));
+    if (unreadable == NULL || is_marked_pushed(&paths))
+        return MS_OK;
+    MS_TRY(ms_make_dirs(paths.index_dir, err));
+    g_autofree char *mark = g_build_filename(paths.index_dir, PUSHED_MARK, NULL);
+    MS_AUTO_FD int fd = open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    return fd >= 0 ? ms_sync_dir(paths.index_dir, err) : ms_fail_errno(err, "create %s", mark);
 }
 
 enum ms_status ms_user_paths_resolve(const struct ms_config *config, const char *user,

@@ -53,7 +53,8 @@ static char *path_of(struct walk *walk, const char *name)
     if (!walk->of_mail)
         return g_canonicalize_filename(paths.index_dir, "/");
     MS_AUTO(ms_location_clear) struct ms_location location = {0};
-    if (ms_location_parse(paths.mail_location, &location, &err) != MS_OK)
+    if (paths.mail_location == NULL ||
+        ms_location_parse(paths.mail_location, &location, &err) != MS_OK)
         return NULL;
     return g_canonicalize_filename(location.path, "/");
 }

@@ -206,7 +206,7 @@ START_TEST(the_userdb_says_where_mail_is_once_it_can)
 }
 END_TEST
 
-START_TEST(a_dbox_store_gets_a_no)
+START_TEST(a_dbox_store_gets_a_no_until_its_mail_is_pushed)
 {
     static const char refusal[] = "NO\tcannot read mail stored as mdbox: only Maildir is read";
     struct server server = configure("a", "");
@@ -215,6 +215,12 @@ START_TEST(a_dbox_store_gets_a_no)
     ck_assert_str_eq(ask(&server, "STATUS", BY_NAME("INBOX"), ""), refusal);
     ck_assert_str_eq(ask_lookup(&server, BY_NAME("INBOX")), refusal);
     ck_assert_str_eq(ask(&server, "INDEX", BY_NAME("INBOX"), "\t1\t0"), "OK");
+
+    /* The LF that ends the request is the message's last byte. */
+    ck_assert_str_eq(ask(&server, "PUSH", BY_NAME("INBOX"), "\t1\t8\n\nquince"), "OK");
+    ck_assert(g_str_has_prefix(ask(&server, "STATUS", BY_NAME("INBOX"), ""), "OK\t1\t"));
+    ck_assert_ptr_nonnull(
+        strstr(ask(&server, "SEARCH", BY_NAME("INBOX"), "\tquince"), "definite=1"));
     test_daemon_stop(&server.daemon);
 }
 END_TEST
@@ -303,7 +309,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, identity_outranks_the_name);
     tcase_add_test(tests, a_folder_is_searched_once_it_has_been_opened);
     tcase_add_test(tests, the_userdb_says_where_mail_is_once_it_can);
-    tcase_add_test(tests, a_dbox_store_gets_a_no);
+    tcase_add_test(tests, a_dbox_store_gets_a_no_until_its_mail_is_pushed);
     tcase_add_test(tests, only_allowed_peers_get_in);
     tcase_add_test(tests, the_cli_reaches_tcp_and_tcp_needs_a_guard);
     tcase_add_test(tests, of_two_daemons_the_second_waits_its_turn);
