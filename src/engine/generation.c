@@ -6,7 +6,7 @@
 #include "engine/catalog_private.h"
 
 enum {
-    FORMAT_VERSION = 2,
+    FORMAT_VERSION = 1,
     /* Free address space before each write. No ordinary commit comes near it, so none has to be
      * redone with a larger map. */
     MAP_HEADROOM = 256 << 20,

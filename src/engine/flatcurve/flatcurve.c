@@ -9,7 +9,7 @@
 
 const struct ms_engine_driver ms_flatcurve_driver = {
     .name = "flatcurve",
-    .format_version = 2,
+    .format_version = 1,
     .shares_messages = false,
     .open = ms_flatcurve_open,
     .close = ms_flatcurve_close,
