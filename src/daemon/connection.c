@@ -3,6 +3,7 @@
 #include "base/metrics.h"
 #include "daemon/call_metrics.h"
 #include "daemon/payload.h"
+#include "daemon/pool.h"
 #include "handler/failure_log.h"
 #include "handler/handler.h"
 #include "handler/push_request.h"
@@ -98,7 +99,9 @@ void ms_call_answer_text(struct ms_call *call, const void *reply, size_t len)
 
 void ms_call_refuse(struct ms_call *call, const char *text)
 {
-    ms_log_failed_request(&call->request, MS_FAILED, text);
+    /* The log has one line for that, however many requests it cuts off. */
+    if (strcmp(text, MS_REFUSAL_STOPPING) != 0)
+        ms_log_failed_request(&call->request, MS_FAILED, text);
     g_autoptr(GString) reply = g_string_new(NULL);
     ms_reply_no(reply, text);
     ms_call_answer_text(call, reply->str, reply->len);

@@ -1,10 +1,13 @@
 /* The framing and limits of PUSH, STATUS that waits, and CAPABILITY. */
 #include "push/pusher.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/file.h>
 
 #include "base/file.h"
+#include "e2e/telemetry_fixture.h"
 #include "engine/engine.h"
 
 #define PUSH "PUSH\t" USER "\tFruit\t" GUID_A "\t7\t"
@@ -134,6 +137,39 @@ START_TEST(capability_lists_the_tables)
 }
 END_TEST
 
+START_TEST(pipelined_pushes_share_commits)
+{
+    const unsigned count = 200;
+    pusher_start(_i, PUSHED_ONLY, TEST_TELEMETRY);
+    g_autoptr(GString) requests = g_string_new(NULL);
+    for (unsigned uid = 1; uid <= count; uid++)
+        g_string_append_printf(requests, PUSH "%u\t11\n\nquince %03u", uid, uid);
+    MS_AUTO_FD int fd = test_daemon_connect(&server);
+    test_send(fd, "%s", requests->str);
+    for (unsigned uid = 1; uid <= count; uid++)
+        ck_assert_str_eq(test_receive(fd), "OK");
+    ck_assert_str_eq(matches(FRUIT), "1:200");
+    double commits = test_metric(&server, "fts_index_duration_seconds_count");
+    ck_assert_msg(commits >= 1 && commits * 10 <= count, "%g commits", commits);
+    pusher_stop();
+}
+END_TEST
+
+START_TEST(pushes_that_a_shutdown_cuts_off_are_refused_and_not_logged)
+{
+    pusher_start(0, PUSHED_ONLY, NULL);
+    push(FRUIT, 1, QUINCE);
+    MS_AUTO_FD int lock = open(test_keep(g_strconcat(index_dir(), "/write.lock", NULL)), O_RDONLY);
+    ck_assert_int_eq(flock(lock, LOCK_EX), 0);
+    MS_AUTO_FD int fd = test_daemon_connect(&server);
+    test_send(fd, "VERSION\t1\n" PUSH "2\t1\n\n" PUSH "3\t1\n\n");
+    ck_assert_str_eq(test_receive(fd), "VERSION\t1\tOK");
+    pusher_stop();
+    ck_assert_str_eq(test_receive(fd), "NO\tthe daemon is shutting down");
+    ck_assert(!test_daemon_has_logged(&server, "request failed"));
+}
+END_TEST
+
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, a_refused_push_keeps_the_framing);
@@ -142,4 +178,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, large_pushes_wait_for_room_and_deliveries_do_not);
     tcase_add_test(tests, status_waits_without_holding_a_worker);
     tcase_add_loop_test(tests, capability_lists_the_tables, 0, engine_count());
+    tcase_add_loop_test(tests, pipelined_pushes_share_commits, 0, engine_count());
+    tcase_add_test(tests, pushes_that_a_shutdown_cuts_off_are_refused_and_not_logged);
 }
