@@ -60,6 +60,16 @@ char ms_source_separator(const char *location)
     return driver == &ms_mbox_driver || parsed.layout == MS_LAYOUT_FS ? '/' : parsed.separator;
 }
 
+/* Such a directory would pass for one of mbox files, of which few messages are any. */
+static bool is_inside_maildir(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *sibling =
+        g_build_filename(path, "..", strcmp(name, "cur") == 0 ? "new" : "cur", NULL);
+    return (strcmp(name, "cur") == 0 || strcmp(name, "new") == 0) &&
+           g_file_test(sibling, G_FILE_TEST_IS_DIR);
+}
+
 enum ms_status ms_source_detect(const char *path, char **location_r, struct ms_error *err)
 {
     g_autofree char *cwd = g_get_current_dir();
@@ -68,6 +78,9 @@ enum ms_status ms_source_detect(const char *path, char **location_r, struct ms_e
     MS_TRY(ms_root_refresh(&root, err));
     if (eaccess(absolute, R_OK) < 0)
         return ms_fail_errno(err, "read %s", path);
+    if (is_inside_maildir(absolute))
+        return ms_fail(err, MS_INVALID, "%s is a part of a Maildir; name the directory above it",
+                       path);
 
     for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++) {
         const char *options = drivers[i]->detect != NULL ? drivers[i]->detect(&root) : NULL;

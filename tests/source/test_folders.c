@@ -51,6 +51,11 @@ START_TEST(paths_are_detected)
                  "not an mbox");
     assert_fails(ms_source_detect(store_path("none"), &location, &err), MS_FAILED, "No such");
 
+    store_write("whole/cur/1", "From a@example.org Tue Apr  1 08:15:00 2025\nSubject: a\n\n");
+    store_write("whole/new/2", "Subject: b\n\n");
+    assert_fails(ms_source_detect(store_path("whole/cur"), &location, &err), MS_INVALID, "above");
+    assert_fails(ms_source_detect(store_path("whole/new/"), &location, &err), MS_INVALID, "above");
+
     store_write("at 10:30/cur/1", "");
     assert_ok(ms_source_detect(store_path("at 10:30"), &location, &err));
     AUTO_SOURCE *source = NULL;
