@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
 project(mailseek VERSION 0.1.0 LANGUAGES C CXX)
 
+include(GNUInstallDirs)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME programs)
 include(cmake/options.cmake)
 include(cmake/layer.cmake)
 
@@ -12,6 +14,7 @@ ms_package(jansson jansson)
 ms_package(libevent libevent)
 ms_package(lmdb lmdb)
 ms_package(sodium libsodium)
+ms_package(systemd libsystemd)
 ms_package(textcat libexttextcat)
 ms_package(xapian xapian-core)
 ms_package(xxhash libxxhash)
@@ -51,13 +54,16 @@ ms_layer(service USES engine decoder source client PRIVATE PkgConfig::gio PkgCon
 
 ms_layer(handler USES service PRIVATE PkgConfig::jansson)
 
-ms_layer(daemon USES handler PUBLIC PkgConfig::libevent PRIVATE PkgConfig::jansson)
+ms_layer(daemon USES handler PUBLIC PkgConfig::libevent PRIVATE PkgConfig::jansson PkgConfig::systemd)
 add_executable(mailseekd src/daemon/main.c)
 target_link_libraries(mailseekd PRIVATE ms_daemon)
 install(TARGETS mailseekd)
 
 add_subdirectory(tools/cli)
 add_subdirectory(tools/decoder)
+
+include(cmake/install.cmake)
+include(cmake/debian.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -10,6 +10,9 @@ fts:
   # fts_listen: unix:/run/mailseek/mailseek.sock
   # fts_state_dir: /var/lib/mailseek
 
+  # Started as root, the daemon becomes this account, such as vmail. Under systemd the unit sets it.
+  # fts_run_as:
+
   # A word also matches its other forms in these languages.
   # languages: [en]
   # language_filters: [lowercase, snowball]

@@ -65,6 +65,12 @@ if(NOT MAILSEEK_SANITIZE)
     ENVIRONMENT "CMAKE=${CMAKE_COMMAND};CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER}")
 endif()
 
+if(LOWDOWN_PROGRAM AND NOT MAILSEEK_SANITIZE)
+  add_test(NAME install_programs
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/programs.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(install_programs PROPERTIES ENVIRONMENT CMAKE=${CMAKE_COMMAND})
+endif()
+
 ms_tests(daemon LINK ms_daemon)
 
 ms_tests(e2e LINK PkgConfig::jansson RUNS mailseekd mailseek_cli mailseek-decoder)

@@ -7,7 +7,9 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/scope.h"
+#include "daemon/account.h"
 #include "daemon/log_setup.h"
 #include "daemon/supervisor.h"
 #include "daemon/title.h"
@@ -99,10 +101,28 @@ static enum ms_status check_user(const struct ms_config *config, const char *use
     return status;
 }
 
+/* Comes before any socket, mail or index is opened. Replaces *config. */
+static enum ms_status leave_root(const struct options *options, struct ms_config **config,
+                                 struct ms_error *err)
+{
+    MS_AUTO(ms_account_clear) struct ms_account account = {0};
+    MS_TRY(ms_account_find((*config)->run_as, &account, err));
+    if (geteuid() != 0)
+        return options->check_config ? MS_OK : ms_account_check_current(&account, err);
+    if (!options->check_config)
+        MS_TRY(ms_account_make_dirs(&account, *config, err));
+    MS_TRY(ms_account_become(&account, err));
+    /* What the account cannot read is better known now than at the first reload. */
+    ms_config_free(config);
+    return ms_config_load(options->config_path, config, err);
+}
+
 static enum ms_status run(const struct options *options, struct ms_error *err)
 {
     MS_AUTO(ms_config_free) struct ms_config *config = NULL;
     MS_TRY(ms_config_load(options->config_path, &config, err));
+    if (config->run_as != NULL && leave_root(options, &config, err) != MS_OK)
+        return ms_error_prefix(err, "fts_run_as");
     MS_TRY(ms_log_check_environment(err));
     ms_log_configure(config);
     ms_config_log_remarks(config);
@@ -112,6 +132,8 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
         return options->user != NULL ? check_user(config, options->user, err) : MS_OK;
     }
 
+    if (geteuid() == 0)
+        ms_log(MS_LOG_WARN, "running as root; name the mail's owner in fts_run_as", NULL);
     umask(077);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */

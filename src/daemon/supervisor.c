@@ -1,6 +1,7 @@
 #include "daemon/supervisor.h"
 
 #include <signal.h>
+#include <systemd/sd-daemon.h>
 
 #include "base/log.h"
 #include "daemon/dispatcher.h"
@@ -94,6 +95,7 @@ static void on_stop_signal(int signal_number, G_GNUC_UNUSED short what, void *co
     if (supervisor->listener == NULL)
         return;
     ms_log(MS_LOG_INFO, "stopping", "signal", g_strsignal(signal_number), NULL);
+    sd_notify(false, "STOPPING=1");
     ms_listener_close(&supervisor->listener);
     for (int i = 0; i < POOL_COUNT; i++)
         ms_pool_stop(supervisor->pools[i]);
@@ -213,6 +215,7 @@ enum ms_status ms_supervisor_run(struct ms_config *config, const char *config_pa
     ms_log(MS_LOG_INFO, "listening", "address", addresses, "version", MS_VERSION, "engine",
            config->engine, "index_workers", MS_LOG_NUMBER(config->index_workers), "search_workers",
            MS_LOG_NUMBER(config->search_workers), NULL);
+    sd_notify(false, "READY=1");
 
     while (!has_stopped(&supervisor)) {
         if (event_base_loop(supervisor.base, EVLOOP_ONCE) < 0)

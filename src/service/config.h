@@ -40,6 +40,7 @@ struct ms_config {
     char *mail_location; /* a template, or NULL */
     char *index_root;    /* a template, or NULL for a directory per user under state_dir */
     char *state_dir;
+    char *run_as;         /* "USER" or "USER:GROUP", or NULL */
     char *index_storage;  /* what kind of file system the operator says the indexes are on */
     char *userdb_address; /* or NULL */
     bool internal_tls;

@@ -217,6 +217,7 @@ const struct ms_config_key ms_config_keys[] = {
      .check = check_state_dir},
     {"fts", "fts_replicas", LIST(replicas), .check = ms_replicas_check},
     {"fts", "fts_replica", STRING(replica), RESTART},
+    {"fts", "fts_run_as", STRING(run_as), RESTART},
     {"fts", "languages", LIST(languages), .fallback = "en", .check = ms_config_check_languages},
     {"fts", "fts_language_filters_override", MAP(filter_overrides),
      .check = ms_config_check_filter_overrides},

@@ -13,7 +13,9 @@ fail() {
     exit 1
 }
 
-DESTDIR=$root "$CMAKE" --install "$build" --component library --strip >/dev/null
+for component in library development; do
+    "$CMAKE" --install "$build" --prefix "$root/usr" --component "$component" --strip >/dev/null
+done
 library=$(find "$root" -name libmailseek.so.0)
 header=$(find "$root" -name mailseek.h)
 
@@ -43,3 +45,13 @@ int main()
 END
 version=$(LD_LIBRARY_PATH=${library%/*} "$root/c++")
 [[ $version == "$(pkg-config --modversion mailseek)" ]] || fail "mailseek.pc is not for $version"
+
+cat >"$root/CMakeLists.txt" <<END
+cmake_minimum_required(VERSION 3.20)
+project(consumer C)
+find_package(mailseek $version REQUIRED)
+add_executable(consumer "$(realpath "$examples")/imap_search.c")
+target_link_libraries(consumer mailseek::mailseek)
+END
+"$CMAKE" -S "$root" -B "$root/build" -G Ninja -DCMAKE_PREFIX_PATH="$root/usr" >/dev/null
+"$CMAKE" --build "$root/build" >/dev/null

@@ -25,6 +25,7 @@ const char options_help[] =
     "  show UID       print a message's text as it is indexed\n"
     "      --folded           in the form that searches compare\n"
     "  why UID QUERY  say why a message does or does not match\n"
+    "      --uid UID          another way to name the message, also for show\n"
     "  user delete    remove a user's whole index\n"
     "\n"
     "Which mail:\n"
