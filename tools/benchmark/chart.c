@@ -31,7 +31,8 @@ static struct axis axis_of(const GArray *ratios)
 {
     struct axis axis = {-1, 1};
     for (guint i = 0; i < ratios->len; i++) {
-        double power = log2(g_array_index(ratios, double, i));
+        double ratio = g_array_index(ratios, double, i);
+        double power = ratio > 0 ? log2(ratio) : 0;
         axis.low = MIN(axis.low, (int)floor(power));
         axis.high = MAX(axis.high, (int)ceil(power));
     }
@@ -76,6 +77,8 @@ static void add_bars(GString *svg, const struct chart *chart, struct axis axis, 
     add_text(svg, MARGIN, middle, "dy='0.35em'", chart->rows->pdata[row]);
     for (guint i = 0; i < chart->series->len; i++, y += BAR) {
         double ratio = chart_ratio(chart, row, i);
+        if (ratio == 0) /* not measured */
+            continue;
         int start = x_of(axis, 1), end = x_of(axis, ratio);
         add_box(svg, MIN(start, end), y, ABS(end - start), BAR - 1, colour_of(i));
         g_autofree char *label = g_strdup_printf(ratio < 10 ? "%.2fx" : "%.0fx", ratio);

@@ -44,6 +44,7 @@ struct contender {
     const char *name;
     /* Held to the scan exactly, with stems and without. A peer's errors only lower its score. */
     bool is_ours;
+    bool is_in_dovecot; /* our plugin: Dovecot reads the mail, and the daemon does not */
     /* The name of the variant with that index, or NULL after the last. */
     const char *(*variant)(size_t index);
     const char *slow_variant; /* left out unless it is asked for; or NULL */
@@ -60,5 +61,6 @@ struct contender {
 };
 
 extern const struct contender mailseek_contender;
+extern const struct contender plugin_contender;
 extern const struct contender dovecot_contender;
 extern const struct contender fts5_contender;

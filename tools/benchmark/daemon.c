@@ -50,7 +50,7 @@ static enum ms_status write_config(const struct daemon *daemon, const char *addr
     const struct entry *entry = daemon->entry;
     g_autoptr(GString) config = g_string_new(NULL);
     g_string_printf(config, CONFIG, entry->variant, address, entry->dir);
-    if (entry->corpus != NULL)
+    if (entry->corpus != NULL && !entry->contender->is_in_dovecot)
         g_string_append_printf(config, "  fts_mail_location: \"maildir:%s\"\n",
                                entry->corpus->maildir);
     if (daemon->settings != NULL)
@@ -62,9 +62,13 @@ static enum ms_status write_config(const struct daemon *daemon, const char *addr
 enum ms_status daemon_start(struct daemon *daemon, struct ms_error *err)
 {
     const struct entry *entry = daemon->entry;
-    daemon->socket_dir = g_dir_make_tmp("mailseek-bench-XXXXXX", NULL);
-    if (daemon->socket_dir == NULL)
-        return ms_fail_errno(err, "make a directory in %s", g_get_tmp_dir());
+    g_autofree char *parent = entry->contender->is_in_dovecot
+                                  ? g_build_filename(entry->dovecot_root, "tmp", NULL)
+                                  : g_strdup(g_get_tmp_dir());
+    g_autofree char *dir = g_build_filename(parent, "mailseek-bench-XXXXXX", NULL);
+    if (g_mkdtemp(dir) == NULL)
+        return ms_fail_errno(err, "make a directory in %s", parent);
+    daemon->socket_dir = g_steal_pointer(&dir);
     daemon->config = daemon_config_path(entry);
     g_autofree char *address = g_strdup_printf("unix:%s/socket", daemon->socket_dir);
     MS_TRY(write_config(daemon, address, err));

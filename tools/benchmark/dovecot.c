@@ -1,28 +1,27 @@
 /* The main peer: Dovecot 2.4 with flatcurve, run as `nobody` inside a Debian tree of its own.
  * doveadm indexes, and one imap process answers on its standard input, with no login or proxy. */
-#include "contender.h"
-#include "system.h"
+#include "dovecot.h"
 
-#define NOBODY "65534:65534"
+#define NOBODY DOVECOT_ID ":" DOVECOT_ID
 #define SUBSTRING_VARIANT "substring"
 
-#define CONFIG                                                      \
-    "dovecot_config_version = 2.4.1\n"                              \
-    "dovecot_storage_version = 2.4.1\n"                             \
-    "base_dir = %s/run\n"                                           \
-    "ssl = no\n"                                                    \
-    "stats_writer_socket_path =\n"                                  \
-    "import_environment {\n"                                        \
-    "  USER = %%{env:USER}\n"                                       \
-    "  HOME = %%{env:HOME}\n"                                       \
-    "}\n"                                                           \
-    "mail_driver = maildir\n"                                       \
-    "mail_path = %s\n"                                              \
-    "mail_index_path = %s/index\n"                                  \
-    "mail_plugins {\n"                                              \
-    "  fts = yes\n"                                                 \
-    "  fts_flatcurve = yes\n"                                       \
-    "}\n"                                                           \
+#define CONFIG                          \
+    "dovecot_config_version = 2.4.1\n"  \
+    "dovecot_storage_version = 2.4.1\n" \
+    "base_dir = %s/run\n"               \
+    "ssl = no\n"                        \
+    "stats_writer_socket_path =\n"      \
+    "import_environment {\n"            \
+    "  USER = %%{env:USER}\n"           \
+    "  HOME = %%{env:HOME}\n"           \
+    "}\n"                               \
+    "mail_driver = maildir\n"           \
+    "mail_path = %s\n"                  \
+    "mail_index_path = %s/index\n"      \
+    "%s\n"
+
+#define FLATCURVE_CONFIG                                            \
+    "mail_plugins = fts fts_flatcurve\n"                            \
     "language en {\n"                                               \
     "  default = yes\n"                                             \
     "  filters = lowercase snowball english-possessive stopwords\n" \
@@ -44,8 +43,7 @@ static const char *variant(size_t index)
     return names[index];
 }
 
-/* The path as Dovecot sees it. */
-static const char *inside(const struct entry *entry, const char *path)
+const char *dovecot_path(const struct entry *entry, const char *path)
 {
     return path + strlen(entry->dovecot_root);
 }
@@ -53,8 +51,9 @@ static const char *inside(const struct entry *entry, const char *path)
 /* The caller frees the command line. */
 static char **command(const struct entry *entry, const char *program, const char *arguments)
 {
-    g_autofree char *home = g_strconcat("HOME=", inside(entry, entry->dir), NULL);
-    g_autofree char *config = g_build_filename(inside(entry, entry->dir), "dovecot.conf", NULL);
+    g_autofree char *home = g_strconcat("HOME=", dovecot_path(entry, entry->dir), NULL);
+    g_autofree char *config =
+        g_build_filename(dovecot_path(entry, entry->dir), "dovecot.conf", NULL);
     g_auto(GStrv) words = g_strsplit(arguments, " ", -1);
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     g_strv_builder_add_many(argv, "chroot", "--userspec=" NOBODY, entry->dovecot_root,
@@ -64,27 +63,39 @@ static char **command(const struct entry *entry, const char *program, const char
     return g_strv_builder_end(argv);
 }
 
-static enum ms_status doveadm(const struct entry *entry, const char *arguments,
-                              struct ms_error *err)
+enum ms_status doveadm(const struct entry *entry, const char *arguments, struct ms_error *err)
 {
     g_auto(GStrv) argv = command(entry, "/usr/bin/doveadm", arguments);
     return process_run((const char *const *)argv, entry->log, err);
 }
 
-static enum ms_status prepare(const struct entry *entry, struct ms_error *err)
+enum ms_status dovecot_configure(const struct entry *entry, const char *fts_config,
+                                 struct ms_error *err)
+{
+    const char *dir = dovecot_path(entry, entry->dir);
+    g_autofree char *path = g_build_filename(entry->dir, "dovecot.conf", NULL);
+    g_autofree char *config =
+        g_strdup_printf(CONFIG, dir, dovecot_path(entry, entry->corpus->maildir), dir, fts_config);
+    return write_file(path, config, -1, err);
+}
+
+enum ms_status dovecot_prepare(const struct entry *entry, struct ms_error *err)
 {
     if (entry->dovecot_root == NULL || !g_str_has_prefix(entry->dir, entry->dovecot_root))
         return ms_fail(err, MS_INVALID, "--work must lie inside --dovecot-root");
-    const char *dir = inside(entry, entry->dir);
-    bool substring = strcmp(entry->variant, SUBSTRING_VARIANT) == 0;
-    g_autofree char *path = g_build_filename(entry->dir, "dovecot.conf", NULL);
-    g_autofree char *config = g_strdup_printf(CONFIG, dir, inside(entry, entry->corpus->maildir),
-                                              dir, substring ? "yes" : "no");
-    MS_TRY(write_file(path, config, -1, err));
+    MS_TRY(dovecot_configure(entry, "", err));
     const char *chown[] = {"chown", "-R", NOBODY, entry->dir, entry->corpus->maildir, NULL};
     MS_TRY(process_run(chown, entry->log, err));
     /* A server has its own mailbox index already, so building it is not counted. */
     return doveadm(entry, "mailbox status --no-userdb-lookup messages " CORPUS_FOLDER, err);
+}
+
+static enum ms_status prepare(const struct entry *entry, struct ms_error *err)
+{
+    MS_TRY(dovecot_prepare(entry, err));
+    bool substring = strcmp(entry->variant, SUBSTRING_VARIANT) == 0;
+    g_autofree char *config = g_strdup_printf(FLATCURVE_CONFIG, substring ? "yes" : "no");
+    return dovecot_configure(entry, config, err);
 }
 
 static enum ms_status index_all(const struct entry *entry, G_GNUC_UNUSED struct meter *meter,
@@ -140,7 +151,7 @@ static void stop_imap(struct session *session)
     g_object_unref(g_steal_pointer(&session->imap));
 }
 
-static enum ms_status imap_open(const struct entry *entry, void **session_r, struct ms_error *err)
+enum ms_status imap_open(const struct entry *entry, void **session_r, struct ms_error *err)
 {
     struct session *session = g_new0(struct session, 1);
     session->entry = entry;
@@ -148,9 +159,8 @@ static enum ms_status imap_open(const struct entry *entry, void **session_r, str
     return start_imap(session, err);
 }
 
-static enum ms_status imap_search(void *context, const struct search *search,
-                                  G_GNUC_UNUSED bool strict, struct answer *answer,
-                                  struct ms_error *err)
+enum ms_status imap_search(void *context, const struct search *search, bool fuzzy,
+                           struct answer *answer, struct ms_error *err)
 {
     struct session *session = context;
     /* A crash costs it one answer, not the rest of the run. */
@@ -158,6 +168,8 @@ static enum ms_status imap_search(void *context, const struct search *search,
         MS_TRY(start_imap(session, err));
     /* RETURN (ALL) gives ranges, as our socket does, in place of a long list. */
     g_autoptr(GString) request = g_string_new("a UID SEARCH RETURN (ALL) CHARSET UTF-8 ");
+    if (fuzzy)
+        g_string_append(request, "FUZZY ");
     term_to_imap(search->term, request);
     g_string_append(request, "\r\n");
     enum ms_status status = exchange(session, request->str, &answer->definite, err);
@@ -166,7 +178,14 @@ static enum ms_status imap_search(void *context, const struct search *search,
     return status;
 }
 
-static void imap_close(void *session)
+static enum ms_status flatcurve_search(void *session, const struct search *search,
+                                       G_GNUC_UNUSED bool strict, struct answer *answer,
+                                       struct ms_error *err)
+{
+    return imap_search(session, search, false, answer, err);
+}
+
+void imap_close(void *session)
 {
     stop_imap(session);
     g_free(session);
@@ -180,5 +199,5 @@ const struct contender dovecot_contender = {
     .index = index_all,
     .optimize = optimize,
     .index_dir = "index/." CORPUS_FOLDER "/fts-flatcurve",
-    .ways = {{.name = "IMAP", .open = imap_open, .search = imap_search, .close = imap_close}},
+    .ways = {{.name = "IMAP", .open = imap_open, .search = flatcurve_search, .close = imap_close}},
 };

@@ -21,10 +21,11 @@ static double main_median(const struct outcome *outcome, enum kind kind)
 
 static double in_process_median(const struct outcome *outcome, enum kind kind)
 {
-    size_t way = 0;
-    while (strcmp(outcome->entry.contender->ways[way].name, IN_PROCESS) != 0)
-        way++;
-    return outcome->latencies[way][kind].median;
+    for (size_t way = 0; way < MAX_WAYS; way++) {
+        if (g_strcmp0(outcome->entry.contender->ways[way].name, IN_PROCESS) == 0)
+            return outcome->latencies[way][kind].median;
+    }
+    return 0;
 }
 
 static const struct comparison {
@@ -37,7 +38,7 @@ static const struct comparison {
     {"index CPU time", "fts5-words", index_time, false},
     {"size as built", "dovecot-flatcurve", built_size, false},
     {"in process", "fts5-trigram", in_process_median, true},
-    {"socket against IMAP", "dovecot-flatcurve", main_median, true},
+    {"search", "dovecot-flatcurve", main_median, true},
 };
 
 static void add_row(struct chart *chart, const struct comparison *comparison, enum kind kind,
@@ -53,7 +54,8 @@ static void add_row(struct chart *chart, const struct comparison *comparison, en
         const struct outcome *ours = outcome_at(outcomes, i);
         if (!ours->entry.contender->is_ours)
             continue;
-        double ratio = peer_cost / comparison->cost(ours, kind);
+        double cost = comparison->cost(ours, kind);
+        double ratio = cost > 0 ? peer_cost / cost : 0;
         g_array_append_val(chart->ratios, ratio);
     }
 }
@@ -70,6 +72,14 @@ static void add_rows(struct chart *chart, const struct comparison *comparison,
     }
 }
 
+static void add_ratio(struct table *table, double ratio)
+{
+    if (ratio > 0)
+        add_cell(table, "%.2fx", ratio);
+    else
+        add_cell(table, "-");
+}
+
 static void print_table(const struct chart *chart)
 {
     struct table table = table_new();
@@ -80,7 +90,7 @@ static void print_table(const struct chart *chart)
     for (guint row = 0; row < chart->rows->len; row++) {
         add_cell(&table, "%s", (char *)chart->rows->pdata[row]);
         for (guint i = 0; i < chart->series->len; i++)
-            add_cell(&table, "%.2fx", chart_ratio(chart, row, i));
+            add_ratio(&table, chart_ratio(chart, row, i));
     }
     table_print(&table);
 }

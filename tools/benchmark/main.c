@@ -12,7 +12,7 @@
 
 /* The report gives ratios to the first. */
 static const struct contender *const contenders[] = {&dovecot_contender, &fts5_contender,
-                                                     &mailseek_contender};
+                                                     &mailseek_contender, &plugin_contender};
 
 /* The first is the default. */
 static const struct part {
@@ -148,7 +148,7 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
     MS_TRY(find_part(options, &part, err));
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
     for (size_t i = 0; i < G_N_ELEMENTS(contenders); i++) {
-        if (part->has_peers || contenders[i]->is_ours)
+        if (part->has_peers || (contenders[i]->is_ours && !contenders[i]->is_in_dovecot))
             enter_variants(options, contenders[i], entries);
     }
     if (entries->len == 0)
