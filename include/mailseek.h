@@ -218,6 +218,7 @@ struct mailseek_summary {
     uint32_t unsettled;   /* messages that may match, but that the daemon had no time to read */
     uint64_t index_bytes; /* from mailseek_folders() */
     bool pushed_only;     /* from that and for hits: the daemon has no mail at hand to read */
+    uint32_t unnumbered;  /* messages not searched, as the mail server has given them no UID yet */
 };
 
 /* Owns everything that its accessors return. They give NULL for an index past the count. */

@@ -184,6 +184,8 @@ static bool read_summary_field(struct mailseek_summary *summary, const char *key
         return ms_number_parse_u32(value, &summary->total);
     if (is(key, "unsettled"))
         return ms_number_parse_u32(value, &summary->unsettled);
+    if (is(key, "unnumbered"))
+        return ms_number_parse_u32(value, &summary->unnumbered);
     if (is(key, "pushed_only"))
         summary->pushed_only = is(value, "1");
     if (is(key, "index_bytes"))

@@ -1,7 +1,7 @@
 /* MS_TABLE_MAILBOXES, by number: the name and the GUID, each after its varint length; the varints
- * guid_is_ours, uidvalidity, known_to, last_uid and promised; the u64 stamp; then the five UID sets
- * in the order of struct ms_mailbox. A folder that has had mail pushed or declared goes on with the
- * sets `declared` and `unlisted`, and the varint pushed_at.
+ * guid_is_ours, uidvalidity, known_to, last_uid, promised and unnumbered; the u64 stamp; then the
+ * five UID sets in the order of struct ms_mailbox. A folder that has had mail pushed or declared
+ * goes on with the sets `declared` and `unlisted`, and the varint pushed_at.
  *
  * MS_TABLE_MAILBOX_KEYS finds the number. Its key is 'g' or 'n' and the u64 XXH3 of the GUID or
  * the name, since a name can be longer than an LMDB key. */
@@ -148,6 +148,7 @@ static enum ms_status decode(uint32_t number, struct ms_bytes record, struct ms_
     mailbox->known_to = (uint32_t)ms_read_varint(&reader);
     mailbox->last_uid = (uint32_t)ms_read_varint(&reader);
     mailbox->promised = (uint32_t)ms_read_varint(&reader);
+    mailbox->unnumbered = (uint32_t)ms_read_varint(&reader);
     mailbox->stamp = ms_read_u64(&reader);
     struct ms_uids *sets[] = SETS_OF(mailbox);
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
@@ -173,6 +174,7 @@ static GString *encode(const struct ms_mailbox *mailbox)
     ms_put_varint(record, mailbox->known_to);
     ms_put_varint(record, mailbox->last_uid);
     ms_put_varint(record, mailbox->promised);
+    ms_put_varint(record, mailbox->unnumbered);
     ms_put_u64(record, mailbox->stamp);
     const struct ms_uids *sets[] = SETS_OF(mailbox);
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)

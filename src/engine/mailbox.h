@@ -21,6 +21,7 @@ struct ms_mailbox {
     uint32_t known_to;     /* every message up to this UID is in one of the first three sets */
     uint32_t last_uid;     /* the highest that the source is known to have given out */
     uint32_t promised;     /* the highest checkpoint so far; a rebuild does not lower it */
+    uint32_t unnumbered;   /* messages in the source that have no UID yet */
     uint64_t stamp;        /* of the source's listing that the sets reflect, or 0 */
     uint64_t source_stamp; /* not stored: the folder's stamp when it was resolved, or 0 */
 

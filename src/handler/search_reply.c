@@ -125,6 +125,8 @@ void ms_search_reply(const struct ms_search_result *result, enum ms_search_reply
     if (kind == MS_REPLY_HITS)
         ms_reply_number(reply, "total", result->total);
     ms_reply_number(reply, "unsettled", result->unsettled);
+    if (result->unnumbered > 0)
+        ms_reply_number(reply, "unnumbered", result->unnumbered);
     for (size_t i = 0; i < result->folders->len; i++) {
         const struct ms_folder_result *folder = g_ptr_array_index(result->folders, i);
         ms_reply_folder(reply, folder->name, &folder->id, folder->checkpoint);

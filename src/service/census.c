@@ -24,6 +24,7 @@ enum ms_status ms_census_take(struct ms_user *user, const struct ms_mailbox *mai
         .taken = true,
         .uids = ms_uids_copy(&listing->uids),
         .last_uid = listing->last_uid,
+        .unnumbered = listing->unnumbered,
         .stamp = ms_folder_stamp(folder),
     };
     return MS_OK;
@@ -50,6 +51,7 @@ void ms_census_apply(const struct ms_census *census, struct ms_mailbox *mailbox,
     ms_uids_subtract(&mailbox->pending, &mailbox->indexed);
     ms_uids_subtract(&mailbox->pending, &mailbox->expunged);
     mailbox->last_uid = MAX(mailbox->last_uid, census->last_uid);
+    mailbox->unnumbered = census->unnumbered;
     mailbox->stamp = mailbox->unlisted.count == 0 ? census->stamp : 0;
 }
 

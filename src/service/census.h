@@ -8,6 +8,7 @@ struct ms_census {
     bool taken;
     struct ms_uids uids;
     uint32_t last_uid;
+    uint32_t unnumbered;
     uint64_t stamp;
 };
 

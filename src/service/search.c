@@ -189,6 +189,7 @@ static void collect_folder(struct ms_searching *run, guint index, struct ms_sear
     collect_placed(run, folder);
     collect_unplaced(run, index);
     result->total += ms_uids_size(&folder->result->definite);
+    result->unnumbered += folder->mailbox->unnumbered;
     result->unsettled += ms_uids_size(&folder->result->maybe);
     for (guint i = 0; scores != NULL && i < scores->len; i++)
         result->best_score =

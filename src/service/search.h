@@ -63,11 +63,12 @@ struct ms_hit {
 };
 
 struct ms_search_result {
-    GPtrArray *folders; /* of struct ms_folder_result; exactly one if a folder was named */
-    GPtrArray *hits;    /* of struct ms_hit: the page; empty unless MS_REPLY_HITS */
-    uint32_t total;     /* hits on all pages */
-    uint32_t unsettled; /* maybes in all folders */
-    float best_score;   /* on all pages */
+    GPtrArray *folders;  /* of struct ms_folder_result; exactly one if a folder was named */
+    GPtrArray *hits;     /* of struct ms_hit: the page; empty unless MS_REPLY_HITS */
+    uint32_t total;      /* hits on all pages */
+    uint32_t unsettled;  /* maybes in all folders */
+    uint32_t unnumbered; /* messages that were not searched, as they have no UID yet */
+    float best_score;    /* on all pages */
 };
 
 /* Never waits for a writer. On MS_OK the caller owns *result_r. */

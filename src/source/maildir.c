@@ -166,6 +166,7 @@ static enum ms_status maildir_list(struct ms_folder *folder, struct ms_listing *
     if (maildir->has_uidlist) {
         MS_TRY(ms_maildir_files_scan(maildir->files, err));
         set_records(maildir, ms_maildir_files_match(maildir->files, recorded, NULL));
+        listing->unnumbered = ms_maildir_files_count(maildir->files) - maildir->records->len;
         listing->last_uid = list.last_uid;
     } else {
         enum ms_status status = assign_uids(maildir, err);

@@ -121,6 +121,16 @@ bool ms_maildir_files_has(const struct ms_maildir_files *files, uint64_t key)
     return find_file(files, key, &holder) != NULL;
 }
 
+uint32_t ms_maildir_files_count(const struct ms_maildir_files *files)
+{
+    const struct subdir *cur = &files->subdirs[CUR];
+    const struct subdir *new = &files->subdirs[NEW];
+    size_t count = cur->file_count;
+    for (const struct file *file = new->slots; file < new->slots + new->slot_count; file++)
+        count += file->name != NULL && slot_of(cur, file->key)->name == NULL;
+    return (uint32_t)count;
+}
+
 struct ms_maildir_files *ms_maildir_files_new(const struct ms_root *root, const char *folder_path)
 {
     struct ms_maildir_files *files = g_new0(struct ms_maildir_files, 1);

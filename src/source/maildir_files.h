@@ -27,6 +27,9 @@ enum ms_status ms_maildir_files_scan(struct ms_maildir_files *files, struct ms_e
 /* Whether the last scan saw the file. */
 bool ms_maildir_files_has(const struct ms_maildir_files *files, uint64_t key);
 
+/* How many keys it saw. */
+uint32_t ms_maildir_files_count(const struct ms_maildir_files *files);
+
 /* Of `records`, in UID order, returns those whose file the last scan saw. Where a key or a UID
  * repeats, the last wins. Unless `unknown` is NULL, the files that have no record are appended to
  * it with UID 0, in order of delivery. The caller unrefs the result. */

@@ -270,6 +270,7 @@ enum ms_status ms_folder_list(struct ms_folder *folder, const struct ms_listing 
     if (!has_listing(folder) || !ms_stamp_holds(folder->listed_stamp, folder->stamp)) {
         folder->listed_id = (struct ms_mailbox_id){0};
         ms_uids_clear(&folder->listing.uids);
+        folder->listing.unnumbered = 0;
         MS_TRY(folder->driver->list(folder, &folder->listing, err));
         folder->listed_id = folder->id;
         folder->listed_stamp = folder->stamp;

@@ -309,6 +309,19 @@ START_TEST(the_sample_mail_shows_what_the_demo_says)
 }
 END_TEST
 
+START_TEST(a_search_warns_of_files_that_have_no_uid_yet)
+{
+    deliver_three();
+    test_write(test_keep(g_strconcat(test_maildir(USER), "/new/unseen", NULL)), "\nquince", -1);
+    use(_i);
+    output_of("index");
+    struct run result = run("search quince");
+    ck_assert_int_eq(result.status, 0);
+    assert_has(result.err, "did not search 1 file that");
+    finish();
+}
+END_TEST
+
 void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, searches_mail_that_was_never_indexed, 0, MODE_COUNT);
@@ -329,4 +342,5 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, explains_a_wrong_command_line, 0, G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, has_help_and_a_version);
     tcase_add_test(tests, the_sample_mail_shows_what_the_demo_says);
+    tcase_add_loop_test(tests, a_search_warns_of_files_that_have_no_uid_yet, 0, MODE_COUNT);
 }

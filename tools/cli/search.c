@@ -100,6 +100,10 @@ enum ms_status verb_search(const struct session *session, const struct options *
     if (summary->pushed_only && summary->hit_count > 0 && options->search.snippets &&
         isatty(STDERR_FILENO))
         terminal_complain("note: pushed mail is not at hand, so there are no snippets");
+    if (summary->unnumbered > 0)
+        terminal_complain("warning: did not search %u %s%s that dovecot-uidlist does not name yet; "
+                          "have Dovecot open the folder",
+                          COUNT_OF(summary->unnumbered, "file"));
     uint32_t unsettled = summary->unsettled;
     if (unsettled == 0)
         return MS_OK;
