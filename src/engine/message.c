@@ -55,6 +55,21 @@ struct ms_identity ms_identity_of(const struct ms_meta *meta, const char *raw, s
     return identity;
 }
 
+static guint identity_hash(const void *identity)
+{
+    return ms_load_u32(identity);
+}
+
+static gboolean identity_equal(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct ms_identity)) == 0;
+}
+
+GHashTable *ms_identity_table_new(void)
+{
+    return g_hash_table_new(identity_hash, identity_equal);
+}
+
 static struct ms_bytes identity_key(const struct ms_identity *identity)
 {
     return (struct ms_bytes){identity->bytes, IDENTITY_KEY_BYTES};

@@ -23,6 +23,9 @@ void ms_message_clear(struct ms_message *message);
  * one message pass for another. */
 struct ms_identity ms_identity_of(const struct ms_meta *meta, const char *raw, size_t len);
 
+/* A table whose keys are borrowed identities. */
+GHashTable *ms_identity_table_new(void);
+
 /* On MS_OK the caller clears *message_r. */
 enum ms_status ms_message_get(struct ms_txn *txn, uint32_t number, struct ms_message *message_r,
                               struct ms_error *err);

@@ -60,17 +60,18 @@ static bool is_hit(const struct ms_searching *run, const struct ms_search_folder
            ms_searching_keeps(run, folder, place);
 }
 
-static void offer_placed(const struct ms_searching *run, struct selection *selection)
+/* Over all folders, it offers each message once and adds it to `offered`. */
+static void offer_placed(const struct ms_searching *run, struct ms_bitset *offered,
+                         struct selection *selection)
 {
-    MS_AUTO_BITSET struct ms_bitset offered = ms_bitset_new(run->answer.definite.limit);
     for (uint32_t index = 0; index < run->mailboxes->len; index++) {
         const struct ms_search_folder *folder = &run->folders[index];
         for (guint i = 0; i < folder->places->len; i++) {
             const struct ms_place *place = &g_array_index(folder->places, struct ms_place, i);
-            if (!is_hit(run, folder, place) || ms_bitset_has(&offered, place->message))
+            if (!is_hit(run, folder, place) || ms_bitset_has(offered, place->message))
                 continue;
             if (run->search->mailbox == NULL)
-                ms_bitset_add(&offered, place->message);
+                ms_bitset_add(offered, place->message);
             offer(selection,
                   (struct candidate){ms_searching_score(run, place->message), place->date, index,
                                      place->uid, place->message, NULL});
@@ -78,11 +79,34 @@ static void offer_placed(const struct ms_searching *run, struct selection *selec
     }
 }
 
-static void offer_unindexed(const struct ms_searching *run, struct selection *selection)
+static const struct ms_unindexed_match *unindexed_at(const struct ms_searching *run, guint index)
 {
+    return &g_array_index(run->unindexed_matches, struct ms_unindexed_match, index);
+}
+
+/* The number of the message in the index, or 0. */
+static uint32_t indexed_copy(const struct ms_searching *run, const struct ms_unindexed_match *match)
+{
+    uint32_t number = 0;
+    MS_AUTO(ms_message_clear) struct ms_message stored = {0};
+    struct ms_error ignored; /* the match is then a hit of its own */
+    if (run->txn != NULL)
+        ms_message_find(run->txn, &match->summary.identity, &number, &stored, &ignored);
+    return number;
+}
+
+static void offer_unindexed(const struct ms_searching *run, const struct ms_bitset *offered,
+                            struct selection *selection)
+{
+    g_autoptr(GHashTable) seen = ms_identity_table_new();
     for (guint i = 0; i < run->unindexed_matches->len; i++) {
-        const struct ms_unindexed_match *match =
-            &g_array_index(run->unindexed_matches, struct ms_unindexed_match, i);
+        const struct ms_unindexed_match *match = unindexed_at(run, i);
+        if (run->search->mailbox == NULL) {
+            uint32_t copy = indexed_copy(run, match);
+            if ((copy != 0 && ms_bitset_has(offered, copy)) ||
+                !g_hash_table_add(seen, (void *)&match->summary.identity))
+                continue;
+        }
         offer(selection, (struct candidate){MS_LEAST_SCORE, match->summary.date, match->folder,
                                             match->uid, 0, &match->summary});
     }
@@ -153,6 +177,14 @@ static enum ms_status add_hit(const struct ms_searching *run, const struct candi
     return MS_OK;
 }
 
+static void add_further_place(struct ms_hit *hit, const struct ms_search_folder *folder,
+                              uint32_t uid)
+{
+    const struct ms_hit_place *first = &g_array_index(hit->places, struct ms_hit_place, 0);
+    if (first->folder != folder->result || first->uid != uid)
+        add_place(hit, folder, uid);
+}
+
 /* `page` holds the candidate of each hit. */
 static void add_further_places(const struct ms_searching *run, const struct candidate *page,
                                GPtrArray *hits)
@@ -169,11 +201,30 @@ static void add_further_places(const struct ms_searching *run, const struct cand
             const struct ms_place *place = &g_array_index(folder->places, struct ms_place, i);
             if (!ms_bitset_has(&shown, place->message) || !is_hit(run, folder, place))
                 continue;
-            struct ms_hit *hit = g_hash_table_lookup(by_message, &place->message);
-            const struct ms_hit_place *first = &g_array_index(hit->places, struct ms_hit_place, 0);
-            if (first->folder != folder->result || first->uid != place->uid)
-                add_place(hit, folder, place->uid);
+            add_further_place(g_hash_table_lookup(by_message, &place->message), folder, place->uid);
         }
+    }
+}
+
+/* The same for the copies that are not indexed yet. */
+static void add_unindexed_places(const struct ms_searching *run, const struct candidate *page,
+                                 GPtrArray *hits)
+{
+    g_autoptr(GHashTable) by_message = g_hash_table_new(g_int_hash, g_int_equal);
+    g_autoptr(GHashTable) by_identity = ms_identity_table_new();
+    for (guint i = 0; i < hits->len; i++) {
+        if (page[i].summary != NULL)
+            g_hash_table_insert(by_identity, (void *)&page[i].summary->identity, hits->pdata[i]);
+        else
+            g_hash_table_insert(by_message, (void *)&page[i].message, hits->pdata[i]);
+    }
+    for (guint i = 0; i < run->unindexed_matches->len; i++) {
+        const struct ms_unindexed_match *match = unindexed_at(run, i);
+        struct ms_hit *hit = g_hash_table_lookup(by_identity, &match->summary.identity);
+        if (hit == NULL)
+            hit = g_hash_table_lookup(by_message, &(uint32_t){indexed_copy(run, match)});
+        if (hit != NULL)
+            add_further_place(hit, &run->folders[match->folder], match->uid);
     }
 }
 
@@ -186,9 +237,10 @@ enum ms_status ms_searching_list_hits(struct ms_searching *run, struct ms_search
         .best = best,
         .needed = search->limit == 0 ? UINT32_MAX : (size_t)search->offset + search->limit,
     };
+    MS_AUTO_BITSET struct ms_bitset offered = ms_bitset_new(run->answer.definite.limit);
     if (run->txn != NULL)
-        offer_placed(run, &selection);
-    offer_unindexed(run, &selection);
+        offer_placed(run, &offered, &selection);
+    offer_unindexed(run, &offered, &selection);
     trim(&selection);
     result->total = selection.total;
     if (search->offset >= best->len)
@@ -200,5 +252,7 @@ enum ms_status ms_searching_list_hits(struct ms_searching *run, struct ms_search
         MS_TRY(add_hit(run, &page[i], result->hits, err));
     if (run->txn != NULL && search->mailbox == NULL)
         add_further_places(run, page, result->hits);
+    if (run->unindexed_matches->len > 0 && search->mailbox == NULL)
+        add_unindexed_places(run, page, result->hits);
     return MS_OK;
 }

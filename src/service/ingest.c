@@ -35,16 +35,6 @@ struct ms_ingest {
     uint32_t count;
 };
 
-static guint identity_hash(const void *identity)
-{
-    return ms_load_u32(identity);
-}
-
-static gboolean identity_equal(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(struct ms_identity)) == 0;
-}
-
 static void new_message_free(void *element)
 {
     struct new_message *message = element;
@@ -64,7 +54,7 @@ enum ms_status ms_ingest_begin(struct ms_user *user, const struct ms_mailbox *ma
         .began = g_get_monotonic_time(),
         .places = g_array_new(FALSE, FALSE, sizeof(struct ms_place)),
         .messages = g_ptr_array_new_with_free_func(new_message_free),
-        .by_identity = g_hash_table_new(identity_hash, identity_equal),
+        .by_identity = ms_identity_table_new(),
         .notes = ms_flaw_notes_new(),
     };
     MS_TRY(ms_txn_begin_read(user->catalog, &ingest->txn, err));

@@ -210,6 +210,7 @@ static enum ms_status answer(struct ms_user *user, const struct ms_snapshot *sna
         .user = user,
         .search = request->search,
         .txn = snapshot->usable ? snapshot->txn : NULL,
+        .meta = &snapshot->meta,
         .unindexed_matches = g_array_new(FALSE, FALSE, sizeof(struct ms_unindexed_match)),
     };
     g_array_set_clear_func(run.unindexed_matches, unindexed_match_clear);

@@ -28,6 +28,7 @@ struct ms_searching {
     struct ms_user *user;
     const struct ms_search *search;
     struct ms_txn *txn; /* NULL if there is no index to use */
+    const struct ms_meta *meta;
     GPtrArray *mailboxes;
     struct ms_search_folder *folders; /* one for each of them */
     struct ms_answer answer;          /* zeroed if there is no index to use */

@@ -60,8 +60,10 @@ static enum verdict scan(struct scanner *scanner, uint32_t uid, struct ms_messag
     }
     if (!ms_scan_matches(query, &service->document, service->stemmer))
         return VERDICT_NO_MATCH;
-    if (summary != NULL)
+    if (summary != NULL) {
         ms_summarize(mail, &stored, summary);
+        summary->identity = ms_identity_of(scanner->run->meta, stored.data, stored.len);
+    }
     return VERDICT_MATCH;
 }
 

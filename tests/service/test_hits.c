@@ -81,9 +81,13 @@ START_TEST(copies_are_one_hit_whatever_their_line_ends)
     test_deliver(USER, "INBOX", 1, "Subject: Note\n\nparcel\n");
     test_deliver(USER, "INBOX", 2, "Subject: Note\n\nparcel\n");
     test_deliver(USER, "Archive", 7, "Subject: Note\r\n\r\nparcel\r\n");
+    const char *all = "INBOX:1+INBOX:2+Archive:7";
+    ck_assert_str_eq(page_of((struct ms_search){0}, "parcel"), all);
+    index_up_to("INBOX", 1);
+    ck_assert_str_eq(page_of((struct ms_search){0}, "parcel"), all);
     index_folder("INBOX");
     index_folder("Archive");
-    ck_assert_str_eq(page_of((struct ms_search){0}, "parcel"), "INBOX:1+INBOX:2+Archive:7");
+    ck_assert_str_eq(page_of((struct ms_search){0}, "parcel"), all);
     ck_assert_str_eq(page_of((struct ms_search){.mailbox = FOLDER("INBOX")}, "parcel"),
                      "INBOX:2 INBOX:1");
     expunge("INBOX", 1);
