@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "engine/flatcurve/copy.h"
+#include "engine/flatcurve/shard.h"
 #include "flatcurve_fixture.h"
 
 #define assert_shards(fixture, expected)                    \
@@ -125,6 +126,34 @@ START_TEST(a_grown_shard_is_repacked_when_idle_and_stays_open)
     assert_shards(f, "1:302");
     fixture_expect(f, "body", "common", "1:302");
     assert_ok(fixture_check(f, &err));
+}
+END_TEST
+
+/* Commits the UIDs one by one, tidies, and counts the first shard's vocabularies. */
+static guint count_vocabularies_after(struct fixture *f, uint32_t first, uint32_t last)
+{
+    for (uint32_t uid = first; uid <= last; uid++) {
+        g_autofree char *uids = g_strdup_printf("%u", uid);
+        fixture_index(f, uids);
+    }
+    fixture_tidy(f, false);
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    g_autoptr(GPtrArray) shards = NULL;
+    assert_ok(ms_txn_begin_read(f->env.catalog, &txn, &err));
+    assert_ok(ms_shards_load(txn, 0, &shards, &err));
+    const struct ms_shard *shard = shards->pdata[0];
+    return shard->vocabularies->len;
+}
+
+START_TEST(vocabularies_are_merged_later_while_mail_waits)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(100);
+    ms_uids_add(&f->mailbox->pending, 99);
+    ck_assert_uint_eq(count_vocabularies_after(f, 1, 8), 8);
+    ck_assert_uint_eq(count_vocabularies_after(f, 9, 17), 1);
+    ms_uids_clear(&f->mailbox->pending);
+    ck_assert_uint_le(count_vocabularies_after(f, 18, 25), 2);
+    fixture_expect(f, "body", "only", "1:25");
 }
 END_TEST
 
@@ -355,18 +384,25 @@ START_TEST(a_shard_from_an_older_backup_is_an_error)
 }
 END_TEST
 
-START_TEST(a_changed_term_is_noticed)
+/* Changes the first such bytes of the first shard to others of the same length. */
+static void overwrite(struct fixture *f, const char *old, const char *changed)
 {
-    AUTO_FIXTURE struct fixture *f = numbered(FIXTURE_UIDS);
-    fixture_index(f, "1:9");
     g_autofree char *path = fixture_shard_file(f, "postlist.glass");
     g_autofree char *bytes = NULL;
     gsize len;
     ck_assert(g_file_get_contents(path, &bytes, &len, NULL));
-    char *term = memmem(bytes, len, "only5x", 6);
-    ck_assert_ptr_nonnull(term);
-    term[5] = 'y';
+    char *found = memmem(bytes, len, old, strlen(old));
+    ck_assert_ptr_nonnull(found);
+    for (size_t i = 0; changed[i] != '\0'; i++)
+        found[i] = changed[i];
     test_write(path, bytes, (gssize)len);
+}
+
+START_TEST(a_changed_term_is_noticed)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(FIXTURE_UIDS);
+    fixture_index(f, "1:9");
+    overwrite(f, "only5x", "only5y");
     assert_fails(fixture_check(f, &err), MS_CORRUPT, "shard");
     uint32_t count = 0;
     assert_fails(count_in(f, NULL, "only5x", &count, &err), MS_CORRUPT, "shard");
@@ -379,14 +415,7 @@ START_TEST(a_changed_summary_is_noticed)
     AUTO_FIXTURE struct fixture *f = numbered(FIXTURE_UIDS);
     fixture_write(f, 5, "qjz");
     fixture_index(f, "1:9");
-    g_autofree char *path = fixture_shard_file(f, "postlist.glass");
-    g_autofree char *bytes = NULL;
-    gsize len;
-    ck_assert(g_file_get_contents(path, &bytes, &len, NULL));
-    char *characters = memmem(bytes, len, "q\1j\1z\1", 6);
-    ck_assert_ptr_nonnull(characters);
-    characters[2] = 'k';
-    test_write(path, bytes, (gssize)len);
+    overwrite(f, "q\1j\1z\1", "q\1k\1z\1");
     assert_fails(fixture_check(f, &err), MS_CORRUPT, "checksums disagree");
 }
 END_TEST
@@ -398,6 +427,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, a_batch_fills_at_the_commit_limit_and_keeps_its_order);
     tcase_add_test(tests, routine_compaction_leaves_a_large_shard_alone);
     tcase_add_test(tests, a_grown_shard_is_repacked_when_idle_and_stays_open);
+    tcase_add_test(tests, vocabularies_are_merged_later_while_mail_waits);
     tcase_add_test(tests, deleting_waits_until_it_pays_and_touches_one_shard);
     tcase_add_test(tests, what_a_crash_leaves_changes_no_answer);
     tcase_add_loop_test(tests, a_copy_has_the_kept_documents_whatever_its_memory, 0, 3);

@@ -31,9 +31,9 @@ static inline const struct ms_place *ms_candidate_place(const struct ms_candidat
 }
 
 /* Removes the candidates that fail the condition, or if it only narrows, perhaps not the last few.
- * If `weights` is not NULL, adds the weight of
- * each candidate's occurrences to it; of thousands of terms, only the best fitting count.
- * With `terms_exist`, a term that the database lacks is MS_CORRUPT. */
+ * If `weights` is not NULL, adds the weight of each candidate's occurrences to it; of thousands of
+ * terms, only the best fitting count. With `terms_exist`, a term that the database lacks is
+ * MS_CORRUPT. */
 enum ms_status ms_lookup_run(struct ms_lookup *lookup, struct ms_xapian *db, bool terms_exist,
                              struct ms_candidates *candidates, float *weights,
                              struct ms_error *err);

@@ -14,6 +14,8 @@ enum {
      * indexing it, so that is done again once the shard has grown by this much: */
     REPACK_MESSAGES = 200,
     REPACK_RATIO = 8,
+    /* While more mail waits, so does merging this few: a shard that fills has them merged once. */
+    BUSY_VOCABULARIES = 16,
 };
 
 struct ms_uids ms_shard_live(const struct ms_shard *shard, const struct ms_uids *live)
@@ -89,6 +91,12 @@ static bool has_grown(const struct ms_shard *shard)
            growth >= MAX(REPACK_MESSAGES, shard->packed / REPACK_RATIO);
 }
 
+static bool has_words_due(const struct ms_shard *shard, bool is_idle)
+{
+    size_t count = shard->vocabularies->len;
+    return (is_idle || count > BUSY_VOCABULARIES) && ms_words_due(shard) < count;
+}
+
 struct ms_plan ms_plan_routine(struct ms_shard_run folder, const struct ms_uids *live, bool is_idle,
                                const struct ms_engine_settings *settings)
 {
@@ -106,7 +114,7 @@ struct ms_plan ms_plan_routine(struct ms_shard_run folder, const struct ms_uids 
     for (size_t i = 0; i < folder.count; i++) {
         if (is_idle && has_grown(folder.shards[i]))
             return plan_of(MS_JOB_REPACK, folder, i, i + 1);
-        if (ms_words_due(folder.shards[i]) < folder.shards[i]->vocabularies->len)
+        if (has_words_due(folder.shards[i], is_idle))
             return plan_of(MS_JOB_MERGE_WORDS, folder, i, i + 1);
     }
     return (struct ms_plan){MS_JOB_NONE};

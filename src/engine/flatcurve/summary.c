@@ -6,7 +6,7 @@
 
 enum {
     CHECKSUM_BYTES = sizeof(uint32_t),
-    /* How far these bits of a wdf move down in a character's byte of fields. */
+    /* Bits of a wdf, and how far they move down in a character's byte of fields. */
     COMMON_FIELDS = MS_IN_HEADER | MS_IN_OTHER,
     COMMON_SHIFT = 1,
     NAMED_FIELDS = MS_IN_SUBJECT | MS_IN_ADDRESS,

@@ -1,4 +1,4 @@
-/* Shards have no term lists, which would double their size and add a third to the time to index.
+/* Shards have no term lists, which would double their size and add a quarter to the time to index.
  * What is needed of one is in the document's summary, its value in slot 0:
  *
  *   u32     checksum: the sum of ms_posting_hash() over its postings, plus the low half of
