@@ -23,7 +23,8 @@ enum ms_status ms_vocabulary_open(struct ms_bytes bytes, struct ms_vocabulary *v
         return damaged(err, "unknown version");
 
     v.filter = v.directory + ((uint64_t)v.block_count + 1) * MS_VOCABULARY_DIRECTORY_ENTRY;
-    v.stems = v.filter + (uint64_t)v.block_count * (MS_VOCABULARY_ROWS / 8);
+    v.stems = v.filter +
+              (uint64_t)v.block_count * (MS_VOCABULARY_ROWS / 8 >> ms_filter_shift(v.block_count));
     if (v.directory > bytes.len || v.stems + v.stem_count * sizeof(uint64_t) != v.pages.size)
         return damaged(err, "wrong size");
     *vocabulary_r = v;

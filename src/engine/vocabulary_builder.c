@@ -94,20 +94,24 @@ void ms_vocabulary_builder_add(struct ms_vocabulary_builder *builder, const char
         end_block(builder);
 }
 
-/* Turns the bitmaps by block into rows. */
+/* Turns the bitmaps by block into rows, one word of them at a time. */
 static void write_filter(struct ms_vocabulary_builder *builder)
 {
-    size_t size = (size_t)builder->block_count * (MS_VOCABULARY_ROWS / 8);
-    g_autofree uint8_t *filter = g_malloc0(size);
-    for (size_t i = 0; i < builder->rows->len; i++) {
-        uint64_t rows = g_array_index(builder->rows, uint64_t, i);
-        for (; rows != 0; rows &= rows - 1) {
-            size_t row = i % ROW_WORDS * 64 + (size_t)__builtin_ctzll(rows);
-            size_t bit = row * builder->block_count + i / ROW_WORDS;
-            filter[bit / 8] |= (uint8_t)(1U << (bit % 8));
+    size_t count = builder->block_count;
+    unsigned shift = ms_filter_shift(builder->block_count);
+    size_t size = count * (sizeof(uint64_t) >> shift);
+    g_autofree uint8_t *filter = g_malloc(size + 1);
+    for (size_t word = 0; word < ROW_WORDS; word++) {
+        memset(filter, 0, size);
+        for (size_t block = 0; block < count; block++) {
+            uint64_t rows = g_array_index(builder->rows, uint64_t, block * ROW_WORDS + word);
+            for (; rows != 0; rows &= rows - 1) {
+                size_t bit = ((size_t)__builtin_ctzll(rows) >> shift) * count + block;
+                filter[bit / 8] |= (uint8_t)(1U << (bit % 8));
+            }
         }
+        ms_page_writer_add(&builder->out, filter, size);
     }
-    ms_page_writer_add(&builder->out, (const char *)filter, size);
 }
 
 static void write_stems(struct ms_vocabulary_builder *builder)

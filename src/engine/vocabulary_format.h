@@ -7,9 +7,10 @@
  *              block ends with the word that brings it to MS_VOCABULARY_BLOCK bytes or more.
  *   directory  For each block, and once more for the end of the text:
  *                u64 offset in the text, u32 ordinal of the first word
- *   filter     MS_VOCABULARY_ROWS rows of one bit for each block, packed with no padding, low bit
- *              first. A block's bit is set in row ms_trigram_row(t) for each three bytes t of its
- *              text. A search reads only the rows of its own trigrams.
+ *   filter     MS_VOCABULARY_ROWS >> s rows of one bit for each block, packed with no padding, low
+ *              bit first, where s is ms_filter_shift(). A block's bit is set in row
+ *              ms_trigram_row(t) >> s for each three bytes t of its text. A search reads only the
+ *              rows of its own trigrams.
  *   stems      For each word and language in which the stem is not the word itself, ascending:
  *                u64 ms_stem_hash() << 32 | ordinal
  *   summary    u64 size of the text, u32 words, u32 blocks, u32 stems, u32 version
@@ -21,7 +22,8 @@
 enum {
     MS_VOCABULARY_VERSION = 1,
     MS_VOCABULARY_BLOCK = 1024,
-    MS_VOCABULARY_ROW_BITS = 10,
+    MS_VOCABULARY_SMALL_BLOCKS = 2048,
+    MS_VOCABULARY_ROW_BITS = 12,
     MS_VOCABULARY_ROWS = 1 << MS_VOCABULARY_ROW_BITS,
     MS_VOCABULARY_DIRECTORY_ENTRY = 12,
     MS_VOCABULARY_SUMMARY = 24,
@@ -32,6 +34,13 @@ static inline uint32_t ms_trigram_row(const char *text)
     const uint8_t *bytes = (const uint8_t *)text;
     uint32_t trigram = bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16;
     return (trigram * UINT32_C(0x9e3779b1)) >> (32 - MS_VOCABULARY_ROW_BITS);
+}
+
+/* A small vocabulary is quick to scan, so its filter is coarser and takes a quarter of the space.
+ */
+static inline unsigned ms_filter_shift(uint32_t block_count)
+{
+    return block_count <= MS_VOCABULARY_SMALL_BLOCKS ? 2 : 0;
 }
 
 static inline uint32_t ms_stem_hash(const struct ms_stem *stem)

@@ -165,7 +165,8 @@ static enum ms_status find_by_scan(const struct search *search, struct ms_error 
     size_t count = MIN(trigrams, MAX_TRIGRAMS);
     for (size_t i = 0; i < count; i++) {
         const char *trigram = needle->str + i * trigrams / count;
-        rows[i] = (uint64_t)ms_trigram_row(trigram) * vocabulary->block_count;
+        rows[i] = (uint64_t)(ms_trigram_row(trigram) >> ms_filter_shift(vocabulary->block_count)) *
+                  vocabulary->block_count;
         MS_TRY(ms_pages_verify(&vocabulary->pages, vocabulary->filter + rows[i] / 8,
                                (rows[i] % 8 + vocabulary->block_count + 7) / 8, err));
     }

@@ -1,6 +1,6 @@
 /* The vocabulary against a plain list of its words. */
 #include "engine/term_table.h"
-#include "engine/vocabulary.h"
+#include "engine/vocabulary_format.h"
 #include "support/test.h"
 
 static struct ms_stemmer *new_stemmer(void)
@@ -91,12 +91,15 @@ static GArray *list_words(const struct ms_vocabulary *vocabulary)
 START_TEST(agrees_with_a_plain_list)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_auto(GStrv) words = random_words(random, 6000);
+    /* A large vocabulary has a finer filter. */
+    int count = _i == 0 ? 6000 : 500000;
+    g_auto(GStrv) words = random_words(random, count);
     struct ms_vocabulary vocabulary;
     G_GNUC_UNUSED g_autoptr(GString) bytes = build((const char *const *)words, &vocabulary);
     g_autoptr(GArray) list = list_words(&vocabulary);
-    for (int i = 0; i < 400; i++) {
-        const char *text = words[g_rand_int_range(random, 0, 6000)];
+    ck_assert_uint_eq(ms_filter_shift(vocabulary.block_count), _i == 0 ? 2 : 0);
+    for (int i = 0; i < (_i == 0 ? 400 : 24); i++) {
+        const char *text = words[g_rand_int_range(random, 0, count)];
         struct ms_pattern pattern = {text, strlen(text), i & 1, i & 2};
         g_autoptr(GString) expected = g_string_new(NULL);
         for (guint k = 0; k < list->len; k++) {
@@ -187,7 +190,7 @@ END_TEST
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, finds_by_each_kind_of_piece);
-    tcase_add_test(tests, agrees_with_a_plain_list);
+    tcase_add_loop_test(tests, agrees_with_a_plain_list, 0, 2);
     tcase_add_test(tests, finds_by_stem_in_one_language);
     tcase_add_test(tests, merges_in_order_without_repeats);
     tcase_add_test(tests, damage_is_an_error_or_changes_nothing);
