@@ -161,6 +161,22 @@ static void send_message(struct ms_feed *feed, struct istream *input, uoff_t siz
     }
 }
 
+/* Leaves the stream at its start. The sizes in Dovecot's index and in file names can be wrong. */
+static bool measure(struct istream *input, uoff_t *size_r)
+{
+    int known = i_stream_get_size(input, true, size_r);
+    if (known != 0)
+        return known > 0;
+    /* A message of an mbox ends where the next is found. */
+    const unsigned char *data;
+    size_t len;
+    while (i_stream_read_more(input, &data, &len) > 0)
+        i_stream_skip(input, len);
+    *size_r = input->v_offset;
+    i_stream_seek(input, 0);
+    return input->stream_errno == 0;
+}
+
 static void leave_wanted(struct ms_feed *feed, const char *cause)
 {
     e_error(feed->folder.box->event, "fts-mailseek: UID %u will be tried again: %s",
@@ -187,7 +203,7 @@ static void push(struct ms_feed *feed, uint32_t uid)
             ms_feed_expunge(feed, uid);
         else
             leave_wanted(feed, mailbox_get_last_internal_error(box, NULL));
-    } else if (i_stream_get_size(input, true, &size) > 0) {
+    } else if (measure(input, &size)) {
         send_message(feed, input, size);
     } else if (input->stream_errno == EINVAL || input->stream_errno == EPIPE) {
         /* Damage does not pass, and waiting for it would hold the checkpoint for ever. */

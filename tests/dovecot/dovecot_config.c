@@ -164,7 +164,7 @@ static void add_identity(GString *config)
                            g_get_user_name(), g_get_user_name(), group->gr_name);
 }
 
-static void add_services(GString *config, const struct test_dovecot *dovecot)
+static void add_listeners(GString *config, const struct test_dovecot *dovecot)
 {
     g_string_append_printf(config,
                            "service imap-login {\n"
@@ -172,12 +172,18 @@ static void add_services(GString *config, const struct test_dovecot *dovecot)
                            " inet_listener imaps {\n  port = 0\n }\n"
                            "}\n",
                            dovecot->imap_port);
-    const char *with_plugins[] = {"imap", "lmtp", "indexer-worker"};
-    for (size_t i = 0; dovecot->options.plugin_runtime != NULL && i < G_N_ELEMENTS(with_plugins);
-         i++)
+}
+
+static void add_plugin_runtime(GString *config, const struct test_dovecot *dovecot)
+{
+    const char *services[] = {"imap", "lmtp", "indexer-worker"};
+    for (size_t i = 0; i < G_N_ELEMENTS(services); i++)
         g_string_append_printf(
             config, "service %s {\n executable = %s/usr/lib/dovecot/%s\n vsz_limit = 0\n}\n",
-            with_plugins[i], test_dovecot_launcher(dovecot), with_plugins[i]);
+            services[i], test_dovecot_launcher(dovecot), services[i]);
+    /* That doveadm starts itself anew, with a clean environment. */
+    if (!test_dovecot_is_2_4())
+        g_string_append(config, "import_environment = TZ LD_PRELOAD ASAN_OPTIONS\n");
 }
 
 void test_dovecot_configure(const struct test_dovecot *dovecot)
@@ -206,7 +212,9 @@ void test_dovecot_configure(const struct test_dovecot *dovecot)
                            "namespace inbox {\n inbox = yes\n separator = /\n}\n",
                            test_path("dovecot/run"), test_path("dovecot/state"), dovecot->log_path);
     add_identity(config);
-    add_services(config, dovecot);
+    add_listeners(config, dovecot);
+    if (options->plugin_runtime != NULL)
+        add_plugin_runtime(config, dovecot);
     if (options->added_plugin != NULL) {
         gather_plugins(options->added_plugin);
         g_string_append_printf(config, "mail_plugin_dir = %s\n", test_path("dovecot/modules"));

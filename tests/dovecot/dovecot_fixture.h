@@ -13,7 +13,7 @@
 #define TEST_PASSWORD "secret"
 
 struct test_dovecot_options {
-    const char *storage;        /* "maildir" (the default), "sdbox" or "mdbox" */
+    const char *storage;        /* "maildir" (the default), "sdbox", "mdbox" or "mbox" */
     const char *plugins;        /* names, parted by spaces */
     const char *extra_config;   /* last in the file, so it can override the rest */
     bool uid_per_user;          /* where the test may change its uid */

@@ -5,6 +5,7 @@ static const struct setup setups[] = {
     {.storage = "maildir"},
     {.storage = "mdbox"},
     {.storage = "sdbox", .engine = "flatcurve", .uid_per_user = true},
+    {.storage = "mbox"}, /* last, as its folders cannot have children */
 };
 
 START_TEST(delivered_and_appended_mail_is_found)
@@ -127,7 +128,7 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, delivered_and_appended_mail_is_found, 0, G_N_ELEMENTS(setups));
     tcase_add_loop_test(tests, copies_moves_and_expunges_are_followed, 0, G_N_ELEMENTS(setups));
-    tcase_add_loop_test(tests, folders_are_renamed_and_deleted, 0, G_N_ELEMENTS(setups));
+    tcase_add_loop_test(tests, folders_are_renamed_and_deleted, 0, G_N_ELEMENTS(setups) - 1);
     tcase_add_test(tests, autoindex_needs_no_search_and_tcp_works);
     tcase_add_test(tests, large_compressed_mail_is_pushed_as_plain_text);
     tcase_add_test(tests, users_with_mail_crypt_are_indexed_only_on_request);
