@@ -21,4 +21,5 @@ if(BUILD_TESTING)
   benchmark_test(sample --only mailseek --only fts5 --random 300
     --mail ${PROJECT_SOURCE_DIR}/tools/sample-mail)
   benchmark_test(scale --part scale --only mailseek-lmdb --count 200)
+  benchmark_test(load --part load --only mailseek-lmdb --count 40)
 endif()

@@ -9,6 +9,7 @@
 #include "table.h"
 
 #define EXPUNGE_ONE_IN 10
+#define MIN_MESSAGES 100
 #define PAGE_HITS 20
 #define SETTLE_SECONDS 0.15
 #define MATCHES_ALL "from:" GENERATED_SENDER_WORD
@@ -20,7 +21,8 @@ struct scene {
     struct daemon daemon;
     struct corpus *corpus;
     struct recipe recipe;
-    GString *message; /* the last one stored */
+    GString *message;  /* the last one stored */
+    uint32_t expunged; /* one by one */
 };
 
 typedef enum ms_status step(struct scene *scene, struct ms_error *err);
@@ -111,19 +113,39 @@ static enum ms_status deliver_by_index(struct scene *scene, struct ms_error *err
     return daemon_index(&scene->daemon, CORPUS_USER, err);
 }
 
+static enum ms_status deliver_by_push(struct scene *scene, struct ms_error *err)
+{
+    TRY_CLIENT(mailseek_push(scene->daemon.client, CORPUS_USER, &corpus_folder,
+                             scene->corpus->count, 0, scene->message->str, scene->message->len,
+                             &client_err));
+    return MS_OK;
+}
+
 static enum ms_status rescan(struct scene *scene, struct ms_error *err)
 {
     TRY_CLIENT(mailseek_rescan(scene->daemon.client, CORPUS_USER, &corpus_folder, &client_err));
     return MS_OK;
 }
 
-static enum ms_status expunge(struct scene *scene, struct ms_error *err)
+static enum ms_status expunge_one(struct scene *scene, struct ms_error *err)
+{
+    /* Never one of those that the batch takes. */
+    uint32_t uid = scene->expunged++ * EXPUNGE_ONE_IN + 1;
+    TRY_CLIENT(
+        mailseek_expunge(scene->daemon.client, CORPUS_USER, &corpus_folder, uid, &client_err));
+    return MS_OK;
+}
+
+static enum ms_status expunge_batch(struct scene *scene, struct ms_error *err)
 {
     uint32_t count = scene->recipe.count / EXPUNGE_ONE_IN;
+    MS_AUTO(mailseek_batch_free) struct mailseek_batch *batch = NULL;
+    TRY_CLIENT(mailseek_batch_new(scene->daemon.client, &batch, &client_err));
     for (uint32_t i = 1; i <= count; i++)
-        TRY_CLIENT(mailseek_expunge(scene->daemon.client, CORPUS_USER, &corpus_folder,
-                                    i * EXPUNGE_ONE_IN, &client_err));
-    return expect_uids(scene, scene->corpus->count - count, err);
+        TRY_CLIENT(mailseek_batch_expunge(batch, CORPUS_USER, &corpus_folder, i * EXPUNGE_ONE_IN,
+                                          &client_err));
+    TRY_CLIENT(mailseek_batch_finish(batch, &client_err));
+    return expect_uids(scene, scene->corpus->count - scene->expunged - count, err);
 }
 
 static enum ms_status optimize(struct scene *scene, struct ms_error *err)
@@ -153,8 +175,10 @@ static const struct chore {
     {"first pass with nothing new", restart, ask_for_pass, 3, UNAWAITED},
     {"later pass with nothing new", NULL, ask_for_pass, 3, UNAWAITED},
     {"one delivery by INDEX", store_message, deliver_by_index, 9, WRITES},
+    {"one delivery by PUSH", store_message, deliver_by_push, 9, WRITES},
     {"rescan", NULL, rescan, 3, PLAIN},
-    {"expunging a tenth, one by one", NULL, expunge, 1, WRITES},
+    {"expunging one message", NULL, expunge_one, 5, WRITES},
+    {"expunging a tenth, in one batch", NULL, expunge_batch, 1, WRITES},
     {"optimize after that", NULL, optimize, 1, PLAIN},
 };
 
@@ -199,7 +223,7 @@ static enum ms_status time_chores(struct entry entry, struct corpus *corpus,
 {
     entry.corpus = corpus;
     MS_AUTO(scene_clear)
-    struct scene scene = {{.entry = &entry}, corpus, *recipe, g_string_new(NULL)};
+    struct scene scene = {{.entry = &entry}, corpus, *recipe, g_string_new(NULL), 0};
     g_printerr("== %s: indexing\n", entry.name);
     MS_TRY(start(&scene, err));
     MS_TRY(daemon_index(&scene.daemon, CORPUS_USER, err));
@@ -267,6 +291,8 @@ static void print_workers(const GPtrArray *entries, const struct timings *timing
 
 enum ms_status chores_run(const struct request *request, struct ms_error *err)
 {
+    if (request->recipe.count < MIN_MESSAGES)
+        return ms_fail(err, MS_INVALID, "the chores need a --count of %d or more", MIN_MESSAGES);
     struct recipe brief = request->recipe, ordinary = request->recipe;
     MS_TRY(style_find("short", &brief.style, err));
     ordinary.count = MAX(1, ordinary.count / WORKERS_ONE_IN);

@@ -23,6 +23,7 @@ static const struct part {
 } parts[] = {
     {"compare", compare_run, true, 6000},
     {"scale", scale_run, false, 200000},
+    {"load", load_run, false, 2000},
     {"chores", chores_run, false, 100000},
 };
 
