@@ -10,6 +10,9 @@ fts:
   # fts_listen: unix:/run/mailseek/mailseek.sock
   # fts_state_dir: /var/lib/mailseek
 
+  # For the Dovecot plugin: remove fts_mail_location, and name the group that may use the socket.
+  # fts_listen_group:
+
   # Started as root, the daemon becomes this account, such as vmail. Under systemd the unit sets it.
   # fts_run_as:
 

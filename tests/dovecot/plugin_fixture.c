@@ -47,9 +47,11 @@ void start(struct setup setup)
         "  fts_listen: %s%s%s\n"
         "  fts_listen_group: %u\n"
         "  fts_allow_networks: 127.0.0.1\n"
-        "  fts_state_dir: %s\n",
+        "  fts_state_dir: %s\n"
+        "%s",
         setup.engine != NULL ? setup.engine : "lmdb", mailseekd.address, setup.by_tcp ? ", " : "",
-        setup.by_tcp ? address : "", test_dovecot_access_group(), test_path("state"));
+        setup.by_tcp ? address : "", test_dovecot_access_group(), test_path("state"),
+        or_empty(setup.daemon_config));
     test_write(mailseekd.config_path, config, -1);
     test_daemon_run(&mailseekd);
     start_dovecot(&setup);

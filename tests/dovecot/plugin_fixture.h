@@ -16,10 +16,11 @@
 
 struct setup {
     const char *storage;
-    const char *engine;       /* "lmdb" by default */
-    const char *plugins;      /* besides fts and ours */
-    const char *settings;     /* lines that 2.3 has in its plugin section, and 2.4 at the top */
-    const char *extra_config; /* lines of dovecot.conf */
+    const char *engine;        /* "lmdb" by default */
+    const char *daemon_config; /* lines of its fts section */
+    const char *plugins;       /* besides fts and ours */
+    const char *settings;      /* lines that 2.3 has in its plugin section, and 2.4 at the top */
+    const char *extra_config;  /* lines of dovecot.conf */
     bool uid_per_user;
     bool by_tcp;
 };

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "dovecot/plugin_fixture.h"
+#include "support/attachments.h"
 
 static void expunge(struct test_imap *imap, const char *uids)
 {
@@ -111,6 +112,32 @@ START_TEST(rescan_repairs_the_difference_and_optimize_keeps_it)
 }
 END_TEST
 
+/* New mail is what makes the plugin ask which messages are wanted. */
+static const char *deliver_and_search(struct test_imap *imap, const char *keys)
+{
+    test_imap_append(imap, "INBOX", MAIL_WITHOUT);
+    return test_imap_search(imap, keys);
+}
+
+START_TEST(mail_below_the_checkpoint_is_pushed_again_when_it_is_wanted)
+{
+    struct test_decoder *decoder = test_decoder_start(TEST_SCRIPT_UNIX);
+    decoder->is_down = true;
+    g_autofree char *config = g_strdup_printf("  fts_decoder_driver: script\n"
+                                              "  fts_decoder_script_socket_path: %s\n"
+                                              "  fts_decoder_pause_ms: 10\n",
+                                              decoder->address);
+    start((struct setup){.daemon_config = config});
+    deliver(test_mail_with("hello", "application/pdf", "a.pdf", "Reconciled ledger"));
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    ck_assert_str_eq(test_imap_search(imap, "BODY ledger"), "");
+    ck_assert_uint_eq(test_daemon_checkpoint(&mailseekd, TEST_USER, "INBOX"), 1);
+    decoder->is_down = false;
+    wait_until(strcmp(deliver_and_search(imap, "BODY ledger"), "1") == 0);
+    finish();
+}
+END_TEST
+
 /* The path of the only message that has been delivered. */
 static const char *delivered_file(void)
 {
@@ -161,6 +188,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, a_hung_daemon_costs_a_session_one_timeout);
     tcase_add_loop_test(tests, a_lost_index_is_refilled_past_gaps, 0, 2);
     tcase_add_loop_test(tests, rescan_repairs_the_difference_and_optimize_keeps_it, 0, 2);
+    tcase_add_test(tests, mail_below_the_checkpoint_is_pushed_again_when_it_is_wanted);
     tcase_add_test(tests, an_unreadable_message_holds_up_no_other_and_is_tried_again);
     tcase_add_test(tests, a_damaged_message_does_not_hold_the_checkpoint);
 }

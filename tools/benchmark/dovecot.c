@@ -84,7 +84,8 @@ enum ms_status dovecot_prepare(const struct entry *entry, struct ms_error *err)
     if (entry->dovecot_root == NULL || !g_str_has_prefix(entry->dir, entry->dovecot_root))
         return ms_fail(err, MS_INVALID, "--work must lie inside --dovecot-root");
     MS_TRY(dovecot_configure(entry, "", err));
-    const char *chown[] = {"chown", "-R", NOBODY, entry->dir, entry->corpus->maildir, NULL};
+    const char *owner = NOBODY;
+    const char *chown[] = {"chown", "-R", owner, entry->dir, entry->corpus->maildir, NULL};
     MS_TRY(process_run(chown, entry->log, err));
     /* A server has its own mailbox index already, so building it is not counted. */
     return doveadm(entry, "mailbox status --no-userdb-lookup messages " CORPUS_FOLDER, err);
