@@ -1,5 +1,7 @@
 #include "base/bitset.h"
 
+#include <string.h>
+
 static size_t word_count(uint32_t limit)
 {
     return (size_t)limit / 64 + 1;
@@ -14,6 +16,13 @@ struct ms_bitset ms_bitset_copy(const struct ms_bitset *set)
 {
     return (struct ms_bitset){g_memdup2(set->words, word_count(set->limit) * sizeof(uint64_t)),
                               set->limit};
+}
+
+struct ms_bitset ms_bitset_resized(const struct ms_bitset *set, uint32_t limit)
+{
+    struct ms_bitset copy = ms_bitset_new(MAX(limit, set->limit));
+    memcpy(copy.words, set->words, word_count(set->limit) * sizeof(uint64_t));
+    return copy;
 }
 
 void ms_bitset_clear(struct ms_bitset *set)

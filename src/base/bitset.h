@@ -15,6 +15,8 @@ struct ms_bitset {
 /* Both return a set that the caller ends with ms_bitset_clear(). */
 struct ms_bitset ms_bitset_new(uint32_t limit);
 struct ms_bitset ms_bitset_copy(const struct ms_bitset *set);
+/* The same, with a limit that is no lower. */
+struct ms_bitset ms_bitset_resized(const struct ms_bitset *set, uint32_t limit);
 void ms_bitset_clear(struct ms_bitset *set);
 #define MS_AUTO_BITSET MS_AUTO(ms_bitset_clear)
 

@@ -152,6 +152,27 @@ static void add_file_names(struct ms_builder *builder, const struct ms_entity *e
     ms_fields_end(fields);
 }
 
+/* Whether a mail client lists the part as a file. It does not for a signature, or for a picture
+ * that the text shows by its Content-ID. */
+static bool is_attachment(const struct ms_builder *builder, const struct ms_entity *entity,
+                          bool has_name)
+{
+    bool is_declared = ms_span_is(ms_params_token(entity->disposition), "attachment");
+    if (!is_declared && !has_name)
+        return false;
+    struct ms_span type = ms_params_token(entity->type);
+    if (ms_span_is(type, "application/pgp-signature") ||
+        ms_span_is(type, "application/pkcs7-signature") ||
+        ms_span_is(type, "application/x-pkcs7-signature"))
+        return false;
+    bool may_be_shown = !is_declared && ms_span_is(ms_span_head(type, strlen("image/")), "image/");
+    for (guint i = 0; may_be_shown && i < builder->headers->len; i++) {
+        if (ms_span_is(g_array_index(builder->headers, struct ms_header, i).name, "content-id"))
+            return false;
+    }
+    return true;
+}
+
 static void append_html(struct ms_builder *builder, GString *out, struct ms_span bytes,
                         const struct ms_charset_label *charset)
 {
@@ -279,7 +300,10 @@ static void walk(struct ms_builder *builder, struct ms_span bytes, enum ms_conte
                  struct position position)
 {
     struct ms_entity entity = open_entity(builder, bytes, content, &position);
+    guint unnamed = builder->mail.fields.list->len;
     add_file_names(builder, &entity, &position.hint);
+    builder->mail.has_attachment |=
+        is_attachment(builder, &entity, builder->mail.fields.list->len > unnamed);
     if (entity.content == MS_CONTENT_OTHER)
         add_attachment(builder, &entity, &position.hint);
     else if (entity.content == MS_CONTENT_TEXT || entity.content == MS_CONTENT_HTML)

@@ -33,7 +33,8 @@ struct ms_mail {
     enum ms_damage damage;   /* the worst that was met */
     const char *cause;       /* static text for the log, or NULL if there is no damage */
     bool incomplete;         /* a decoder may yet give the text of a part */
-    struct ms_fields shown;  /* From and Subject where the settings keep them out of `fields` */
+    bool has_attachment;
+    struct ms_fields shown; /* From and Subject where the settings keep them out of `fields` */
 };
 
 /* Keeps buffers and charset converters from one message to the next. */

@@ -22,7 +22,15 @@ struct ms_catalog *ms_catalog_new(const char *dir)
 {
     struct ms_catalog *catalog = g_new0(struct ms_catalog, 1);
     catalog->dir = g_strdup(dir);
+    catalog->schema = ms_index_schema;
     catalog->link = g_build_filename(dir, "catalog", NULL);
+    return catalog;
+}
+
+struct ms_catalog *ms_catalog_new_plain(const char *dir, uint32_t format_version)
+{
+    struct ms_catalog *catalog = ms_catalog_new(dir);
+    catalog->schema = (struct ms_schema){format_version, MS_TABLE_META + 1};
     return catalog;
 }
 
@@ -81,7 +89,7 @@ static enum ms_status attach(struct ms_catalog *catalog, struct ms_error *err)
         MS_TRY(status);
 
         g_autofree char *path = g_build_filename(catalog->dir, name, NULL);
-        status = ms_generation_open(path, false, &catalog->current, err);
+        status = ms_generation_open(path, catalog->schema, false, &catalog->current, err);
         if (status == MS_OK) {
             catalog->name = g_strdup(name);
             catalog->epoch++;
@@ -121,15 +129,16 @@ static enum ms_status copy_tables(struct ms_txn *from, struct ms_generation *gen
     to->tables = generation->tables;
     size_t size = ms_generation_size(&from->catalog->current);
     MS_TRY(ms_generation_begin(generation, true, size, &to->txn, err));
-    for (enum ms_table table = 0; table < MS_TABLE_COUNT; table++)
+    for (enum ms_table table = 0; table < from->catalog->schema.table_count; table++)
         MS_TRY(ms_txn_each(from, table, MS_KEY_ALL, copy_record, &(struct copy){to, table}, err));
     return ms_txn_commit(&to, err);
 }
 
-static enum ms_status fill_generation(const char *path, struct ms_txn *from, struct ms_error *err)
+static enum ms_status fill_generation(const char *path, struct ms_schema schema,
+                                      struct ms_txn *from, struct ms_error *err)
 {
     MS_AUTO(ms_generation_close) struct ms_generation generation = {0};
-    MS_TRY(ms_generation_open(path, true, &generation, err));
+    MS_TRY(ms_generation_open(path, schema, true, &generation, err));
     return from != NULL ? copy_tables(from, &generation, err) : MS_OK;
 }
 
@@ -140,7 +149,7 @@ static enum ms_status make_current(struct ms_catalog *catalog, struct ms_txn *fr
     g_autofree char *name = g_strdup_printf(GENERATION_PREFIX "%016" PRIx64, ms_random_u64());
     g_autofree char *path = g_build_filename(catalog->dir, name, NULL);
     g_autofree char *new_link = g_strconcat(path, ".link", NULL);
-    enum ms_status status = fill_generation(path, from, err);
+    enum ms_status status = fill_generation(path, catalog->schema, from, err);
     if (status == MS_OK && (symlink(name, new_link) < 0 || rename(new_link, catalog->link) < 0))
         status = ms_fail_errno(err, "replace %s", catalog->link);
     if (status != MS_OK) {

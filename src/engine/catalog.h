@@ -18,6 +18,8 @@ enum ms_table {
     MS_TABLE_BLOBS,
     MS_TABLE_ENGINE, /* the engine's own records */
     MS_TABLE_FLAWS,
+    MS_TABLE_TRAITS,
+    MS_TABLE_FLAGS,
     MS_TABLE_COUNT,
 };
 
@@ -26,6 +28,8 @@ struct ms_txn;
 
 /* Touches no file until the first transaction. The caller owns the handle. */
 struct ms_catalog *ms_catalog_new(const char *dir);
+/* The same for other data than an index: it has only MS_TABLE_META, and its own format version. */
+struct ms_catalog *ms_catalog_new_plain(const char *dir, uint32_t format_version);
 void ms_catalog_free(struct ms_catalog **catalog);
 const char *ms_catalog_dir(const struct ms_catalog *catalog);
 
@@ -64,6 +68,8 @@ enum ms_status ms_txn_delete_prefix(struct ms_txn *txn, enum ms_table table, str
 /* Must not change the table. Any status but MS_OK ends the walk and is returned. */
 typedef enum ms_status ms_record_fn(void *context, struct ms_bytes key, struct ms_bytes value,
                                     struct ms_error *err);
+/* Does nothing, for a walk that only verifies checksums. */
+ms_record_fn ms_record_accept;
 /* Visits, in key order, each record whose key starts with the prefix, which may be empty. */
 enum ms_status ms_txn_each(struct ms_txn *txn, enum ms_table table, struct ms_bytes prefix,
                            ms_record_fn *visit, void *context, struct ms_error *err);

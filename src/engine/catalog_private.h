@@ -5,6 +5,13 @@
 
 #include "engine/catalog.h"
 
+struct ms_schema {
+    uint32_t format_version;
+    enum ms_table table_count;
+};
+
+extern const struct ms_schema ms_index_schema;
+
 /* An open LMDB environment: one generation of the catalog. */
 struct ms_generation {
     MDB_env *env;
@@ -13,6 +20,7 @@ struct ms_generation {
 
 struct ms_catalog {
     char *dir;
+    struct ms_schema schema;
     char *link;                   /* the path of the link to the current generation */
     char *name;                   /* of the open generation, or NULL */
     struct ms_generation current; /* valid while `name` is set */
@@ -34,8 +42,8 @@ enum ms_status ms_lmdb_check(int result, const char *action, struct ms_error *er
 /* generation.c */
 
 /* `path` is a directory. With `create` it is made, with empty tables. */
-enum ms_status ms_generation_open(const char *path, bool create, struct ms_generation *generation_r,
-                                  struct ms_error *err);
+enum ms_status ms_generation_open(const char *path, struct ms_schema schema, bool create,
+                                  struct ms_generation *generation_r, struct ms_error *err);
 void ms_generation_close(struct ms_generation *generation);
 /* `expected_bytes` is how much a write may add at most, beyond ordinary commits. */
 enum ms_status ms_generation_begin(struct ms_generation *generation, bool write,

@@ -2,16 +2,23 @@
 
 #include <math.h>
 
+#include "engine/evaluate_filter.h"
+
 /* BM25's usual constants: how fast repeats stop counting, and how much length counts against. */
 #define SATURATION 1.2F
 #define LENGTH_BIAS 0.75F
 /* What a score gains at most, when the words of the query stand side by side. */
 #define CLOSENESS_GAIN 1.0F
+/* What a boost does to a score. The addend tells where no text was searched for. */
+#define BOOST_FACTOR 2.0F
+#define BOOST_ADDEND 0.001F
+#define BOOST_MAX_SCORE 1e30F
 
 struct evaluation {
     const struct ms_engine_driver *driver;
     struct ms_engine *engine;
     struct ms_view *view;
+    const char *folder;
     float *scores; /* NULL unless ranking, and under NOT */
 };
 
@@ -90,15 +97,26 @@ static enum ms_status evaluate(const struct evaluation *run, const struct ms_que
                                const struct ms_bitset *wanted, struct ms_answer *answer,
                                struct ms_error *err);
 
+static bool is_filter(const struct ms_query *query)
+{
+    return query->kind == MS_QUERY_NOT ? is_filter(query->children->pdata[0])
+                                       : query->kind == MS_QUERY_FILTER;
+}
+
 static enum ms_status evaluate_and(const struct evaluation *run, const GPtrArray *children,
                                    const struct ms_bitset *wanted, struct ms_answer *answer,
                                    struct ms_error *err)
 {
     answer->definite = ms_bitset_copy(wanted);
     answer->possible = ms_bitset_copy(wanted);
-    for (guint i = 0; i < children->len; i++) {
+    /* Two rounds, with the filters in the first: they are cheap, and may leave the engine nothing.
+     */
+    for (guint i = 0; i < 2 * children->len; i++) {
+        const struct ms_query *child = children->pdata[i % children->len];
+        if (is_filter(child) != (i < children->len))
+            continue;
         MS_AUTO(ms_answer_clear) struct ms_answer part = {0};
-        MS_TRY(evaluate(run, children->pdata[i], &answer->possible, &part, err));
+        MS_TRY(evaluate(run, child, &answer->possible, &part, err));
         ms_bitset_intersect(&answer->definite, &part.definite);
         ms_bitset_intersect(&answer->possible, &part.possible);
     }
@@ -149,6 +167,9 @@ static enum ms_status evaluate(const struct evaluation *run, const struct ms_que
         return evaluate_or(run, query->children, wanted, answer, err);
     case MS_QUERY_NOT:
         return evaluate_not(run, query->children->pdata[0], wanted, answer, err);
+    case MS_QUERY_FILTER:
+        return ms_evaluate_filter(ms_view_scope(run->view), &query->filter, run->folder, wanted,
+                                  answer, err);
     case MS_QUERY_VALUE:
         break;
     }
@@ -188,13 +209,29 @@ static enum ms_status reward_closeness(const struct evaluation *run, const struc
     return MS_OK;
 }
 
+static void apply_boosts(const struct ms_query *query, const struct ms_bitset *found, float *scores)
+{
+    g_autoptr(GPtrArray) filters = ms_query_filters(query);
+    for (guint k = 0; k < filters->len; k++) {
+        const struct ms_filter *filter = filters->pdata[k];
+        if (filter->kind != MS_FILTER_BOOST)
+            continue;
+        for (uint32_t i = 0; (i = ms_bitset_next(found, i)) < found->limit; i++) {
+            if (ms_bitset_has(filter->members, i))
+                scores[i] = MIN(scores[i] * BOOST_FACTOR + BOOST_ADDEND, BOOST_MAX_SCORE);
+        }
+    }
+}
+
 enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engine *engine,
-                           struct ms_view *view, const struct ms_query *query, bool rank,
-                           struct ms_answer *answer_r, struct ms_error *err)
+                           struct ms_view *view, const struct ms_query *query, const char *folder,
+                           bool rank, struct ms_answer *answer_r, struct ms_error *err)
 {
     const struct ms_bitset *all = ms_view_messages(view);
     *answer_r = (struct ms_answer){.scores = rank ? g_new0(float, all->limit) : NULL};
-    struct evaluation run = {driver, engine, view, answer_r->scores};
+    struct evaluation run = {driver, engine, view, folder, answer_r->scores};
     MS_TRY(evaluate(&run, query, all, answer_r, err));
+    if (rank)
+        apply_boosts(query, &answer_r->possible, answer_r->scores);
     return rank ? reward_closeness(&run, query, &answer_r->possible, err) : MS_OK;
 }

@@ -12,7 +12,8 @@ struct ms_answer {
 
 void ms_answer_clear(struct ms_answer *answer);
 
-/* The caller clears *answer_r, whatever the status. */
+/* Filters on folders are answered as if every message were in `folder`, which may be NULL if there
+ * are none. The caller clears *answer_r, whatever the status. */
 enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engine *engine,
-                           struct ms_view *view, const struct ms_query *query, bool rank,
-                           struct ms_answer *answer_r, struct ms_error *err);
+                           struct ms_view *view, const struct ms_query *query, const char *folder,
+                           bool rank, struct ms_answer *answer_r, struct ms_error *err);

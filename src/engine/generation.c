@@ -12,6 +12,8 @@ enum {
     MAP_HEADROOM = 256 << 20,
 };
 
+const struct ms_schema ms_index_schema = {FORMAT_VERSION, MS_TABLE_COUNT};
+
 static const char *const table_names[MS_TABLE_COUNT] = {
     [MS_TABLE_META] = "meta",
     [MS_TABLE_MAILBOXES] = "mailboxes",
@@ -22,6 +24,8 @@ static const char *const table_names[MS_TABLE_COUNT] = {
     [MS_TABLE_BLOBS] = "blobs",
     [MS_TABLE_ENGINE] = "engine",
     [MS_TABLE_FLAWS] = "flaws",
+    [MS_TABLE_TRAITS] = "traits",
+    [MS_TABLE_FLAGS] = "flags",
 };
 
 enum ms_status ms_lmdb_check(int result, const char *action, struct ms_error *err)
@@ -100,36 +104,37 @@ static enum ms_status pad_file(const struct ms_generation *generation, struct ms
     return ms_lmdb_check(posix_fallocate(fd, size - 1, 1), "extend the catalog", err);
 }
 
-static enum ms_status check_format(struct ms_txn *txn, bool create, struct ms_error *err)
+static enum ms_status check_format(struct ms_txn *txn, uint32_t version, bool create,
+                                   struct ms_error *err)
 {
     if (create)
-        return ms_txn_put(txn, MS_TABLE_META, MS_KEY_TEXT("format"), MS_KEY(FORMAT_VERSION), err);
+        return ms_txn_put(txn, MS_TABLE_META, MS_KEY_TEXT("format"), MS_KEY(version), err);
     struct ms_bytes stored;
     MS_TRY(ms_txn_get(txn, MS_TABLE_META, MS_KEY_TEXT("format"), &stored, err));
-    if (ms_key_number(stored, 0) != FORMAT_VERSION)
-        return ms_fail(err, MS_CORRUPT, "the catalog has format %u, and this release reads %d",
-                       ms_key_number(stored, 0), FORMAT_VERSION);
+    if (ms_key_number(stored, 0) != version)
+        return ms_fail(err, MS_CORRUPT, "the catalog has format %u, and this release reads %u",
+                       ms_key_number(stored, 0), version);
     return MS_OK;
 }
 
-static enum ms_status open_tables(struct ms_generation *generation, bool create,
-                                  struct ms_error *err)
+static enum ms_status open_tables(struct ms_generation *generation, struct ms_schema schema,
+                                  bool create, struct ms_error *err)
 {
     MS_AUTO_TXN struct ms_txn *txn = g_new0(struct ms_txn, 1);
     txn->tables = generation->tables;
     MS_TRY(ms_generation_begin(generation, create, 0, &txn->txn, err));
-    for (size_t i = 0; i < MS_TABLE_COUNT; i++) {
+    for (size_t i = 0; i < schema.table_count; i++) {
         int result =
             mdb_dbi_open(txn->txn, table_names[i], create ? MDB_CREATE : 0, &generation->tables[i]);
         MS_TRY(ms_lmdb_check(result, "open a catalog table", err));
     }
-    MS_TRY(check_format(txn, create, err));
+    MS_TRY(check_format(txn, schema.format_version, create, err));
     /* Table handles outlive only a transaction that commits, even if it just reads. */
     return ms_txn_commit(&txn, err);
 }
 
-static enum ms_status open_env(const char *path, bool create, struct ms_generation *generation,
-                               struct ms_error *err)
+static enum ms_status open_env(const char *path, struct ms_schema schema, bool create,
+                               struct ms_generation *generation, struct ms_error *err)
 {
     if (create)
         MS_TRY(ms_make_dirs(path, err));
@@ -137,15 +142,15 @@ static enum ms_status open_env(const char *path, bool create, struct ms_generati
     mdb_env_set_maxdbs(generation->env, MS_TABLE_COUNT);
     MS_TRY(ms_lmdb_check(mdb_env_open(generation->env, path, MDB_NOTLS, 0600), path, err));
     MS_TRY(pad_file(generation, err));
-    MS_TRY(open_tables(generation, create, err));
+    MS_TRY(open_tables(generation, schema, create, err));
     return create ? ms_sync_dir(path, err) : MS_OK;
 }
 
-enum ms_status ms_generation_open(const char *path, bool create, struct ms_generation *generation_r,
-                                  struct ms_error *err)
+enum ms_status ms_generation_open(const char *path, struct ms_schema schema, bool create,
+                                  struct ms_generation *generation_r, struct ms_error *err)
 {
     *generation_r = (struct ms_generation){0};
-    enum ms_status status = open_env(path, create, generation_r, err);
+    enum ms_status status = open_env(path, schema, create, generation_r, err);
     if (status != MS_OK)
         ms_generation_close(generation_r);
     if (status == MS_NOT_FOUND)

@@ -7,6 +7,7 @@
  * the name, since a name can be longer than an LMDB key. */
 #include "engine/mailbox.h"
 
+#include "engine/changes.h"
 #include "engine/meta.h"
 
 enum {
@@ -273,6 +274,7 @@ enum ms_status ms_mailbox_put(struct ms_txn *txn, struct ms_mailbox *mailbox, st
         MS_TRY(ms_meta_put(txn, &meta, err));
     }
     mailbox->promised = MAX(mailbox->promised, ms_mailbox_checkpoint(mailbox));
+    MS_TRY(ms_changes_raise(txn, err));
     /* The key of a former name stays behind; find() sees through it. */
     MS_TRY(set_key(txn, mailbox, BY_GUID, true, err));
     MS_TRY(set_key(txn, mailbox, BY_NAME, true, err));
@@ -287,5 +289,7 @@ enum ms_status ms_mailbox_delete(struct ms_txn *txn, const struct ms_mailbox *ma
     MS_TRY(set_key(txn, mailbox, BY_NAME, false, err));
     MS_TRY(ms_txn_delete_prefix(txn, MS_TABLE_PLACES, MS_KEY(mailbox->number), err));
     MS_TRY(ms_txn_delete_prefix(txn, MS_TABLE_FLAWS, MS_KEY(mailbox->number), err));
+    MS_TRY(ms_txn_delete_prefix(txn, MS_TABLE_FLAGS, MS_KEY(mailbox->number), err));
+    MS_TRY(ms_changes_raise(txn, err));
     return ms_txn_delete(txn, MS_TABLE_MAILBOXES, MS_KEY(mailbox->number), err);
 }

@@ -67,6 +67,6 @@ enum ms_status ms_mailbox_list(struct ms_txn *txn, GPtrArray **mailboxes_r, stru
 bool ms_mailbox_is_stored(struct ms_txn *txn, const struct ms_mailbox *mailbox);
 /* Stores the record, and gives it a number if it has none. */
 enum ms_status ms_mailbox_put(struct ms_txn *txn, struct ms_mailbox *mailbox, struct ms_error *err);
-/* Deletes the record with its places and flaws. */
+/* Deletes the record with its places, flaws and flags. */
 enum ms_status ms_mailbox_delete(struct ms_txn *txn, const struct ms_mailbox *mailbox,
                                  struct ms_error *err);

@@ -11,6 +11,7 @@
 #include "engine/flaws.h"
 #include "engine/mailbox.h"
 #include "engine/places.h"
+#include "engine/traits.h"
 
 enum {
     IDENTITY_KEY_BYTES = 8,
@@ -140,6 +141,7 @@ enum ms_status ms_message_retire(struct ms_txn *txn, uint32_t number, struct ms_
 static enum ms_status delete_message(struct ms_txn *txn, uint32_t number, struct ms_error *err)
 {
     MS_TRY(ms_message_retire(txn, number, err));
+    MS_TRY(ms_file_names_delete(txn, number, err));
     return ms_txn_delete(txn, MS_TABLE_MESSAGES, MS_KEY(number), err);
 }
 

@@ -1,4 +1,4 @@
-/* MS_TABLE_META, key "index": the four numbers of struct ms_meta as varints, then the key. */
+/* MS_TABLE_META, key "index": the five numbers of struct ms_meta as varints, then the key. */
 #include "engine/meta.h"
 
 #include <stdlib.h>
@@ -21,6 +21,7 @@ enum ms_status ms_meta_get(struct ms_txn *txn, struct ms_meta *meta_r, struct ms
     meta_r->next_mailbox = (uint32_t)ms_read_varint(&reader);
     meta_r->next_message = (uint32_t)ms_read_varint(&reader);
     meta_r->recovered = ms_read_varint(&reader) != 0;
+    meta_r->build = ms_read_varint(&reader);
     struct ms_bytes key = ms_read_fixed(&reader, sizeof meta_r->identity_key);
     if (reader.failed)
         return ms_fail(err, MS_CORRUPT, "the catalog's index record is malformed");
@@ -35,6 +36,7 @@ enum ms_status ms_meta_put(struct ms_txn *txn, const struct ms_meta *meta, struc
     ms_put_varint(record, meta->next_mailbox);
     ms_put_varint(record, meta->next_message);
     ms_put_varint(record, meta->recovered);
+    ms_put_varint(record, meta->build);
     g_string_append_len(record, (const char *)meta->identity_key, sizeof meta->identity_key);
     return ms_txn_put(txn, MS_TABLE_META, KEY, ms_bytes_of(record), err);
 }

@@ -10,6 +10,7 @@ struct ms_meta {
     uint32_t next_mailbox;
     uint32_t next_message;
     bool recovered; /* an earlier catalog was lost, and with it what we had promised clients */
+    uint64_t build; /* drawn anew whenever messages are numbered from 1 again */
     uint8_t identity_key[MS_IDENTITY_KEY_BYTES];
 };
 

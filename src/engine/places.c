@@ -1,5 +1,5 @@
 /* MS_TABLE_PLACES: the key is the mailbox's number and UID / 64. The value is that chunk's places
- * by ascending UID, each as the four u32 of struct ms_place. A search reads a folder in few large
+ * by ascending UID, each as the five u32 of struct ms_place. A search reads a folder in few large
  * pieces, and a delivery rewrites one small one. */
 #include "engine/places.h"
 
@@ -7,7 +7,7 @@
 
 enum {
     CHUNK_UIDS = 64,
-    PLACE_BYTES = 16,
+    PLACE_BYTES = 20,
 };
 
 /* By UID % CHUNK_UIDS; an unused slot has UID 0. */
@@ -19,7 +19,7 @@ static struct ms_place place_at(struct ms_bytes record, size_t index)
 {
     const uint8_t *from = record.data + index * PLACE_BYTES;
     return (struct ms_place){ms_load_u32(from), ms_load_u32(from + 4), ms_load_u32(from + 8),
-                             ms_load_u32(from + 12)};
+                             ms_load_u32(from + 12), ms_load_u32(from + 16)};
 }
 
 static enum ms_status append_chunk(void *context, G_GNUC_UNUSED struct ms_bytes key,
@@ -83,6 +83,7 @@ static enum ms_status chunk_put(struct ms_txn *txn, struct ms_bytes key, const s
         ms_store_u32(record + len + 4, place->message);
         ms_store_u32(record + len + 8, place->date);
         ms_store_u32(record + len + 12, place->length);
+        ms_store_u32(record + len + 16, place->received);
         len += PLACE_BYTES;
     }
     if (len == 0)

@@ -8,8 +8,9 @@ struct ms_place {
     uint32_t uid;
     uint32_t message; /* its number in the catalog; identical messages share one */
     /* Copied here so that ranking and sorting read no message record: */
-    uint32_t date;   /* seconds since 1970 */
-    uint32_t length; /* bytes of folded text */
+    uint32_t date;     /* seconds since 1970 */
+    uint32_t length;   /* bytes of folded text */
+    uint32_t received; /* when this copy was delivered, in seconds since 1970 */
 };
 
 /* The folder's struct ms_place by ascending UID. The caller owns the array. */

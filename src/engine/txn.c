@@ -135,6 +135,13 @@ enum ms_status ms_txn_seek(struct ms_txn *txn, enum ms_table table, struct ms_by
     return verify(txn, *key_r, cursor.stored, value_r, err);
 }
 
+enum ms_status ms_record_accept(G_GNUC_UNUSED void *context, G_GNUC_UNUSED struct ms_bytes key,
+                                G_GNUC_UNUSED struct ms_bytes value,
+                                G_GNUC_UNUSED struct ms_error *err)
+{
+    return MS_OK;
+}
+
 enum ms_status ms_txn_each(struct ms_txn *txn, enum ms_table table, struct ms_bytes prefix,
                            ms_record_fn *visit, void *context, struct ms_error *err)
 {

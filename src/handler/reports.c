@@ -137,8 +137,11 @@ static void reply_value(GString *reply, const struct ms_value_report *report, bo
     g_autofree char *scope = value->field == MS_SEARCH_HEADER
                                  ? g_strconcat("header.", value->header, NULL)
                                  : g_strdup(value->field == MS_SEARCH_BODY ? "body" : "text");
-    ms_reply_text(reply, "value", value->text);
-    reply_optional(reply, "scope", scope);
+    const struct ms_filter *filter = &report->node->filter;
+    bool is_filter = report->node->kind == MS_QUERY_FILTER;
+    ms_reply_text(reply, "value", is_filter ? filter->text : value->text);
+    reply_optional(reply, "scope", is_filter ? ms_filter_name(filter->kind) : scope);
+    reply_optional(reply, "filter", is_filter ? "1" : NULL);
     ms_reply_number(reply, "negated", report->negated);
     reply_optional(reply, "index", verdict_names[report->index]);
     reply_optional(reply, "found", scanned ? finding_names[report->finding.kind] : NULL);

@@ -13,7 +13,7 @@ struct ms_languages {
     const char *stemmed[MS_LANGUAGES_MAX + 1];
     struct ms_stopwords *stopwords[MS_LANGUAGES_MAX];
     struct ms_detection_limits detection;
-    struct ms_detector *detector; /* NULL if its answer would change nothing */
+    struct ms_detector *detector; /* NULL until its answer is needed */
 };
 
 static const char *const filter_names[] = {"lowercase", "stopwords", "snowball", NULL};
@@ -98,9 +98,8 @@ enum ms_status ms_languages_new(const struct ms_language_settings *settings,
                          : NULL;
         MS_TRY(apply_filters(languages, i, own != NULL ? own : settings->filters, err));
     }
-    if (languages->count > 1 && ms_languages_have_stopwords(languages))
-        MS_TRY(ms_detector_new((const char *const *)languages->codes, settings->detection,
-                               &languages->detector, err));
+    if (ms_languages_have_stopwords(languages))
+        MS_TRY(ms_languages_start_detector(languages, err));
     *languages_r = g_steal_pointer(&languages);
     return MS_OK;
 }
@@ -141,7 +140,20 @@ bool ms_languages_have_stopwords(const struct ms_languages *languages)
     return false;
 }
 
+enum ms_status ms_languages_start_detector(struct ms_languages *languages, struct ms_error *err)
+{
+    if (languages->count == 1 || languages->detector != NULL)
+        return MS_OK;
+    return ms_detector_new((const char *const *)languages->codes, languages->detection,
+                           &languages->detector, err);
+}
+
 uint32_t ms_languages_choose(struct ms_languages *languages, const char *text, size_t len)
+{
+    return ms_languages_have_stopwords(languages) ? ms_languages_detect(languages, text, len) : 0;
+}
+
+uint32_t ms_languages_detect(struct ms_languages *languages, const char *text, size_t len)
 {
     return languages->detector != NULL ? ms_detector_detect(languages->detector, text, len) : 0;
 }

@@ -42,5 +42,10 @@ bool ms_languages_have_stopwords(const struct ms_languages *languages);
 /* The language whose stopwords apply to a text. Detects only if there is a choice. */
 uint32_t ms_languages_choose(struct ms_languages *languages, const char *text, size_t len);
 
+/* Loads the models that tell the languages apart, unless that is done or there is only one. */
+enum ms_status ms_languages_start_detector(struct ms_languages *languages, struct ms_error *err);
+/* The language of a text; the first if the detector was not started. */
+uint32_t ms_languages_detect(struct ms_languages *languages, const char *text, size_t len);
+
 /* Appends all that decides which stopwords a text loses. */
 void ms_languages_describe_stopwords(const struct ms_languages *languages, GString *out);

@@ -3,6 +3,8 @@
  *     any  = all { "OR" all }
  *     all  = term { [ "AND" ] term }
  *     term = ( "NOT" | "-" ) term | [ prefix ] ( word | quoted | "(" any ")" )
+ *
+ * A prefix says where values are looked for, or which filter they are for.
  */
 #include "query/parse.h"
 
@@ -12,16 +14,18 @@
 struct target {
     enum ms_search_field field;
     const char *header;
+    enum ms_filter_kind filter;
 };
 
 static const struct {
     const char *name;
-    struct target target;
+    enum ms_search_field field;
+    const char *header;
 } prefixes[] = {
-    {"body:", {MS_SEARCH_BODY, NULL}},           {"text:", {MS_SEARCH_TEXT, NULL}},
-    {"subject:", {MS_SEARCH_HEADER, "subject"}}, {"from:", {MS_SEARCH_HEADER, "from"}},
-    {"to:", {MS_SEARCH_HEADER, "to"}},           {"cc:", {MS_SEARCH_HEADER, "cc"}},
-    {"bcc:", {MS_SEARCH_HEADER, "bcc"}},
+    {"body:", MS_SEARCH_BODY, NULL},           {"text:", MS_SEARCH_TEXT, NULL},
+    {"subject:", MS_SEARCH_HEADER, "subject"}, {"from:", MS_SEARCH_HEADER, "from"},
+    {"to:", MS_SEARCH_HEADER, "to"},           {"cc:", MS_SEARCH_HEADER, "cc"},
+    {"bcc:", MS_SEARCH_HEADER, "bcc"},         {"list:", MS_SEARCH_HEADER, "list-id"},
 };
 
 static const char header_prefix[] = "header.";
@@ -103,6 +107,17 @@ static const char *word_end(const char *at)
     return open > 0 ? outermost : at;
 }
 
+static struct ms_query *new_filter(struct parser *parser, const char *at, enum ms_filter_kind kind,
+                                   const char *typed, size_t len)
+{
+    g_autofree char *text = g_strndup(typed, len);
+    struct ms_query *query;
+    struct ms_error cause;
+    if (ms_query_new_filter(kind, text, &query, &cause) != MS_OK)
+        return fail(parser, at, cause.status, cause.text);
+    return query;
+}
+
 static struct ms_query *new_value(struct parser *parser, const char *at, struct target target,
                                   const char *typed, size_t len)
 {
@@ -110,6 +125,8 @@ static struct ms_query *new_value(struct parser *parser, const char *at, struct 
         return fail(
             parser, at, MS_LIMIT,
             "the query has more than " G_STRINGIFY(MS_QUERY_MAX_VALUES) " values; split it");
+    if (target.filter != MS_FILTER_NONE)
+        return new_filter(parser, at, target.filter, typed, len);
     return ms_query_new_value(target.field, target.header, typed, len);
 }
 
@@ -201,17 +218,26 @@ static struct ms_query *parse_header(struct parser *parser, const char *start, s
                     "the header's name is missing; write it as in header.list-id:value");
     g_autofree char *header = g_strndup(name, (size_t)(colon - name));
     parser->next = colon + 1;
-    return parse_operand(parser, (struct target){MS_SEARCH_HEADER, header});
+    return parse_operand(parser, (struct target){.field = MS_SEARCH_HEADER, .header = header});
 }
 
 static struct ms_query *parse_prefixed(struct parser *parser, struct target target)
 {
     const char *start = parser->next;
+    /* Two colons, as in list::sort, make no prefix. */
+    if (g_str_has_prefix(start + strspn(start, G_CSET_a_2_z G_CSET_A_2_Z), "::"))
+        return parse_operand(parser, target);
     if (take_prefix(parser, header_prefix))
         return parse_header(parser, start, target);
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         if (take_prefix(parser, prefixes[i].name))
-            return parse_operand(parser, prefixes[i].target);
+            return parse_operand(
+                parser, (struct target){.field = prefixes[i].field, .header = prefixes[i].header});
+    }
+    for (enum ms_filter_kind kind = MS_FILTER_LABEL; kind < MS_FILTER_KINDS; kind++) {
+        if (take_prefix(parser, ms_filter_name(kind)) && take_prefix(parser, ":"))
+            return parse_operand(parser, (struct target){.filter = kind});
+        parser->next = start;
     }
     return parse_operand(parser, target);
 }
@@ -276,6 +302,31 @@ static struct ms_query *parse_any(struct parser *parser, struct target target)
     return parse_list(parser, target, MS_QUERY_OR, parse_all);
 }
 
+static bool only_boosts(const struct ms_query *query)
+{
+    if (query->kind == MS_QUERY_VALUE || query->kind == MS_QUERY_FILTER)
+        return query->filter.kind == MS_FILTER_BOOST;
+    for (guint i = 0; i < query->children->len; i++) {
+        if (!only_boosts(query->children->pdata[i]))
+            return false;
+    }
+    return true;
+}
+
+/* A boost holds for all mail, so under NOT or as one side of an OR it would decide what matches. */
+static bool has_stray_boost(const struct ms_query *query)
+{
+    if (query->kind == MS_QUERY_NOT)
+        return ms_query_has_filter(query, MS_FILTER_BOOST);
+    bool is_choice = query->kind == MS_QUERY_OR && !only_boosts(query);
+    for (guint i = 0; query->kind != MS_QUERY_VALUE && i < query->children->len; i++) {
+        const struct ms_query *child = query->children->pdata[i];
+        if ((is_choice && only_boosts(child)) || has_stray_boost(child))
+            return true;
+    }
+    return false;
+}
+
 enum ms_status ms_query_parse(const char *text, struct ms_query **query_r, struct ms_error *err)
 {
     *query_r = NULL;
@@ -286,7 +337,7 @@ enum ms_status ms_query_parse(const char *text, struct ms_query **query_r, struc
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     struct parser parser = {.text = valid, .next = valid, .err = err};
     MS_AUTO(ms_query_free)
-    struct ms_query *query = parse_any(&parser, (struct target){MS_SEARCH_TEXT, NULL});
+    struct ms_query *query = parse_any(&parser, (struct target){.field = MS_SEARCH_TEXT});
     if (query == NULL)
         return err->status;
     if (*parser.next != '\0') {
@@ -294,6 +345,10 @@ enum ms_status ms_query_parse(const char *text, struct ms_query **query_r, struc
              "this ) closes nothing; remove it, or put it in quotes to search for it");
         return MS_INVALID;
     }
+    if (has_stray_boost(query))
+        return ms_fail(err, MS_INVALID,
+                       "column 1: boost: only raises the rank, so it cannot be negated or be one "
+                       "side of an OR");
     /* Folding can make values longer than they were typed. */
     if (ms_query_check_limits(query, err) != MS_OK)
         return ms_error_prefix(err, "column 1");

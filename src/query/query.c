@@ -45,6 +45,16 @@ struct ms_query *ms_query_new_group(enum ms_query_kind kind)
     return query;
 }
 
+enum ms_status ms_query_new_filter(enum ms_filter_kind kind, const char *typed,
+                                   struct ms_query **query_r, struct ms_error *err)
+{
+    struct ms_filter filter;
+    MS_TRY(ms_filter_parse(kind, typed, &filter, err));
+    *query_r = ms_query_new_group(MS_QUERY_FILTER);
+    (*query_r)->filter = filter;
+    return MS_OK;
+}
+
 void ms_query_append(struct ms_query *group, struct ms_query *child)
 {
     g_ptr_array_add(group->children, child);
@@ -62,6 +72,7 @@ void ms_query_free(struct ms_query **query)
         g_array_unref(node->value.stems);
     } else {
         g_ptr_array_unref(node->children);
+        g_free(node->filter.text);
     }
     g_free(node);
 }
@@ -93,10 +104,55 @@ GPtrArray *ms_query_values(const struct ms_query *query)
     return values;
 }
 
+static void collect_filters(const struct ms_query *query, GPtrArray *filters)
+{
+    if (query->kind == MS_QUERY_FILTER)
+        g_ptr_array_add(filters, (void *)&query->filter);
+    for (guint i = 0; query->kind != MS_QUERY_VALUE && i < query->children->len; i++)
+        collect_filters(query->children->pdata[i], filters);
+}
+
+GPtrArray *ms_query_filters(const struct ms_query *query)
+{
+    GPtrArray *filters = g_ptr_array_new();
+    collect_filters(query, filters);
+    return filters;
+}
+
+bool ms_query_has_filter(const struct ms_query *query, enum ms_filter_kind kind)
+{
+    bool found = query->filter.kind == kind;
+    for (guint i = 0; !found && query->kind != MS_QUERY_VALUE && i < query->children->len; i++)
+        found = ms_query_has_filter(query->children->pdata[i], kind);
+    return found;
+}
+
+/* Whether the query can come out as `outcome` for some message of the folder. */
+static bool can_give(const struct ms_query *query, const char *folder, bool outcome)
+{
+    if (query->filter.kind == MS_FILTER_FOLDER)
+        return ms_filter_holds(&query->filter, &(struct ms_facts){.folder = folder}) == outcome;
+    if (query->kind == MS_QUERY_VALUE || query->kind == MS_QUERY_FILTER)
+        return true;
+    if (query->kind == MS_QUERY_NOT)
+        return can_give(query->children->pdata[0], folder, !outcome);
+    bool one_suffices = (query->kind == MS_QUERY_OR) == outcome;
+    for (guint i = 0; i < query->children->len; i++) {
+        if (can_give(query->children->pdata[i], folder, outcome) == one_suffices)
+            return one_suffices;
+    }
+    return !one_suffices;
+}
+
+bool ms_query_reaches(const struct ms_query *query, const char *folder)
+{
+    return can_give(query, folder, true);
+}
+
 /* Counts the NOTs and the parentheses that the tree would be written with. */
 static bool nests_too_deep(const struct ms_query *query, bool in_parentheses, unsigned depth)
 {
-    if (query->kind == MS_QUERY_VALUE)
+    if (query->kind == MS_QUERY_VALUE || query->kind == MS_QUERY_FILTER)
         return false;
     if ((query->kind == MS_QUERY_NOT || in_parentheses) && ++depth > MS_QUERY_MAX_DEPTH)
         return true;
@@ -175,6 +231,10 @@ void ms_query_narrow(struct ms_query *query, const struct ms_prefix_rule *rule)
 
 bool ms_query_needs_only_headers(const struct ms_query *query)
 {
+    if (ms_query_has_filter(query, MS_FILTER_ATTACHMENT) ||
+        ms_query_has_filter(query, MS_FILTER_FILENAME) ||
+        ms_query_has_filter(query, MS_FILTER_LANGUAGE))
+        return false;
     g_autoptr(GPtrArray) values = ms_query_values(query);
     for (guint i = 0; i < values->len; i++) {
         if (((const struct ms_value *)values->pdata[i])->field != MS_SEARCH_HEADER)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/fields.h"
 #include "language/stemmer.h"
+#include "query/filter.h"
 
 #define MS_QUERY_MAX_BYTES 65536
 #define MS_QUERY_MAX_VALUES 1024
@@ -13,7 +14,8 @@ enum ms_query_kind {
     MS_QUERY_VALUE,
     MS_QUERY_AND,
     MS_QUERY_OR,
-    MS_QUERY_NOT, /* has one child */
+    MS_QUERY_NOT,    /* has one child */
+    MS_QUERY_FILTER, /* has none */
 };
 
 enum ms_search_field {
@@ -38,8 +40,9 @@ struct ms_value {
 
 struct ms_query {
     enum ms_query_kind kind;
-    struct ms_value value; /* of MS_QUERY_VALUE */
-    GPtrArray *children;   /* of the other kinds; owned */
+    struct ms_value value;   /* of MS_QUERY_VALUE */
+    GPtrArray *children;     /* of the other kinds; owned */
+    struct ms_filter filter; /* of MS_QUERY_FILTER */
 };
 
 /* `typed` is the user's text, in any bytes; it is made valid and folded. `header` is NULL unless
@@ -47,6 +50,9 @@ struct ms_query {
 struct ms_query *ms_query_new_value(enum ms_search_field field, const char *header,
                                     const char *typed, size_t len);
 struct ms_query *ms_query_new_group(enum ms_query_kind kind);
+/* `typed` is what follows the colon, in UTF-8. On MS_OK the caller owns *query_r. */
+enum ms_status ms_query_new_filter(enum ms_filter_kind kind, const char *typed,
+                                   struct ms_query **query_r, struct ms_error *err);
 /* The group takes over the child. */
 void ms_query_append(struct ms_query *group, struct ms_query *child);
 void ms_query_free(struct ms_query **query);
@@ -75,6 +81,12 @@ bool ms_query_needs_only_headers(const struct ms_query *query);
 GPtrArray *ms_query_positive_values(const struct ms_query *query);
 /* The same for all values. */
 GPtrArray *ms_query_values(const struct ms_query *query);
+
+/* The same for each `struct ms_filter *`. */
+GPtrArray *ms_query_filters(const struct ms_query *query);
+bool ms_query_has_filter(const struct ms_query *query, enum ms_filter_kind kind);
+/* False if the query's in: filters rule out all mail of the folder. */
+bool ms_query_reaches(const struct ms_query *query, const char *folder);
 
 bool ms_value_has_stem(const struct ms_value *value, const struct ms_stem *stem);
 

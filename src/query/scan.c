@@ -14,6 +14,7 @@ enum scope {
 struct scan {
     const struct ms_query *query;
     const struct ms_document *document;
+    const struct ms_facts *facts;
     struct ms_stemmer *stemmer;
     /* The query's stems that no word in the scope has; NULL until a value needs to know. */
     GHashTable *absent_stems[SCOPES];
@@ -121,6 +122,8 @@ static bool matches(struct scan *scan, const struct ms_query *query, enum outloo
     if (query->kind == MS_QUERY_VALUE)
         return (outlook == OUTLOOK_HOPE && query->value.field != MS_SEARCH_HEADER) ||
                matches_value(scan, &query->value);
+    if (query->kind == MS_QUERY_FILTER)
+        return ms_filter_holds(&query->filter, scan->facts);
     if (query->kind == MS_QUERY_NOT)
         return !matches(scan, query->children->pdata[0], -outlook);
 
@@ -141,15 +144,21 @@ static void scan_clear(struct scan *scan)
 bool ms_scan_matches(const struct ms_query *query, const struct ms_document *document,
                      struct ms_stemmer *stemmer)
 {
+    return ms_scan_matches_with(query, document, NULL, stemmer);
+}
+
+bool ms_scan_matches_with(const struct ms_query *query, const struct ms_document *document,
+                          const struct ms_facts *facts, struct ms_stemmer *stemmer)
+{
     MS_AUTO(scan_clear)
-    struct scan scan = {.query = query, .document = document, .stemmer = stemmer};
+    struct scan scan = {.query = query, .document = document, .facts = facts, .stemmer = stemmer};
     return matches(&scan, query, OUTLOOK_NONE);
 }
 
 bool ms_scan_is_certain(const struct ms_query *query, const struct ms_document *document,
-                        struct ms_stemmer *stemmer)
+                        const struct ms_facts *facts, struct ms_stemmer *stemmer)
 {
     MS_AUTO(scan_clear)
-    struct scan scan = {.query = query, .document = document, .stemmer = stemmer};
+    struct scan scan = {.query = query, .document = document, .facts = facts, .stemmer = stemmer};
     return matches(&scan, query, OUTLOOK_FEAR) || !matches(&scan, query, OUTLOOK_HOPE);
 }

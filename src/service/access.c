@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/metrics.h"
+#include "engine/changes.h"
+#include "service/personal.h"
 #include "service/rebuild.h"
 
 /* A file, as the catalog may be what is damaged, and readers take no lock to write to it. */
@@ -102,6 +104,19 @@ enum ms_status ms_user_read(struct ms_user *user, ms_read_fn *read, void *contex
     if (status != MS_CORRUPT)
         return status;
     return read_until_fresh(user, TRUST_NOTHING, read, context, err);
+}
+
+enum ms_status ms_user_changes(const struct ms_user *user, const struct ms_snapshot *snapshot,
+                               uint64_t *changes_r, struct ms_error *err)
+{
+    *changes_r = 0;
+    if (!snapshot->usable)
+        return MS_OK;
+    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_TRY(ms_personal_read(user->personal, &personal, err));
+    MS_TRY(ms_changes_get(snapshot->txn, changes_r, err));
+    *changes_r += personal.revision;
+    return MS_OK;
 }
 
 /* A kernel lock, so that it dies with a killed worker. */

@@ -19,6 +19,13 @@ typedef enum ms_status ms_read_fn(struct ms_user *user, const struct ms_snapshot
 enum ms_status ms_user_read(struct ms_user *user, ms_read_fn *read, void *context,
                             struct ms_error *err);
 
+/* The user's change counter. It rises with each commit that can alter the answer to a search, in
+ * the catalog or the personal store, and never goes back, whatever becomes of the index. It is 0
+ * while there is no index to use. Take it before what it is to vouch for. What the source holds
+ * beyond the catalog is not counted: a mailbox's two stamps differ then, or it has pending mail. */
+enum ms_status ms_user_changes(const struct ms_user *user, const struct ms_snapshot *snapshot,
+                               uint64_t *changes_r, struct ms_error *err);
+
 /* Takes the user's write lock, or gives MS_BUSY. The caller closes *fd_r, also after a failure. */
 enum ms_status ms_user_lock(const struct ms_user *user, int *fd_r, struct ms_error *err);
 

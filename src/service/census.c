@@ -1,10 +1,12 @@
 #include "service/census.h"
 
+#include "engine/folder_flags.h"
 #include "service/resolve.h"
 
 void ms_census_clear(struct ms_census *census)
 {
     ms_uids_clear(&census->uids);
+    g_clear_pointer(&census->flags, g_hash_table_unref);
     *census = (struct ms_census){0};
 }
 
@@ -26,6 +28,7 @@ enum ms_status ms_census_take(struct ms_user *user, const struct ms_mailbox *mai
         .last_uid = listing->last_uid,
         .unnumbered = listing->unnumbered,
         .stamp = ms_folder_stamp(folder),
+        .flags = listing->flags != NULL ? g_hash_table_ref(listing->flags) : NULL,
     };
     return MS_OK;
 }
@@ -59,6 +62,10 @@ enum ms_status ms_census_store(struct ms_user *user, struct ms_txn *txn,
                                const struct ms_census *census, struct ms_mailbox *mailbox,
                                struct ms_error *err)
 {
+    if (mailbox->number == 0)
+        MS_TRY(ms_mailbox_put(txn, mailbox, err));
+    if (census->flags != NULL)
+        MS_TRY(ms_folder_flags_store(txn, mailbox->number, census->flags, err));
     MS_AUTO_UIDS struct ms_uids vanished = {0};
     ms_census_apply(census, mailbox, &vanished);
     if (vanished.count > 0)

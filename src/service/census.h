@@ -10,6 +10,7 @@ struct ms_census {
     uint32_t last_uid;
     uint32_t unnumbered;
     uint64_t stamp;
+    GHashTable *flags; /* as in struct ms_listing */
 };
 
 void ms_census_clear(struct ms_census *census);
@@ -24,7 +25,7 @@ enum ms_status ms_census_take(struct ms_user *user, const struct ms_mailbox *mai
 void ms_census_apply(const struct ms_census *census, struct ms_mailbox *mailbox,
                      struct ms_uids *vanished);
 
-/* The same for a writer, which also removes the places of what is gone. */
+/* The same for a writer, which also removes the places of what is gone and stores the flags. */
 enum ms_status ms_census_store(struct ms_user *user, struct ms_txn *txn,
                                const struct ms_census *census, struct ms_mailbox *mailbox,
                                struct ms_error *err);

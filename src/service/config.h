@@ -35,8 +35,8 @@ struct ms_config {
     uint32_t max_handshakes;
     uint32_t handshake_timeout_ms;
     uint64_t max_buffered;
-    char **replicas; /* "HOST:PORT" of each, in order; empty for a daemon on its own */
-    char *replica;   /* which of them this is, or NULL to go by the host's name */
+    char **replicas;     /* "HOST:PORT" of each, in order; empty for a daemon on its own */
+    char *replica;       /* which of them this is, or NULL to go by the host's name */
     char *mail_location; /* a template, or NULL */
     char *index_root;    /* a template, or NULL for a directory per user under state_dir */
     char *state_dir;
@@ -66,6 +66,7 @@ struct ms_config {
     char **language_filters;
     GHashTable *filter_overrides; /* from one of the languages to its own filters */
     struct ms_detection_limits detection;
+    bool detect_language; /* at index time, for lang: */
     struct {
         char *algorithm;
         bool wb5a;

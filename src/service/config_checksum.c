@@ -50,6 +50,9 @@ static void put_languages(GString *settings, const struct ms_config *config)
         return;
     for (const char *const *code = ms_languages_stemmed(languages); *code != NULL; code++)
         ms_put_string(settings, *code);
+    /* The catalog numbers languages by their place in the list. */
+    for (char **code = config->languages; config->detect_language && *code != NULL; code++)
+        ms_put_string(settings, *code);
     if (ms_config_uses_stopwords(config))
         ms_languages_describe_stopwords(languages, settings);
 }

@@ -223,6 +223,8 @@ const struct ms_config_key ms_config_keys[] = {
      .check = ms_config_check_filter_overrides},
     {"fts", "language_filters", LIST(language_filters), .fallback = "lowercase, snowball",
      .check = ms_config_check_filters},
+    {"fts", "fts_detect_language", BOOL(detect_language), .fallback = "false",
+     .shapes_index = true},
     {"fts", "fts_detection_sample_bytes", FLATCURVE, SIZE(detection.sample_bytes),
      .fallback = "1024", .zero_is_default = true, .check = ms_config_check_sample_bytes},
     {"fts", "fts_detection_min_runes", FLATCURVE, NUMBER(detection.min_runes, 0, MAX_TEXT_LENGTH),

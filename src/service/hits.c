@@ -53,11 +53,10 @@ static void offer(struct selection *selection, struct candidate candidate)
         trim(selection);
 }
 
-static bool is_hit(const struct ms_searching *run, const struct ms_search_folder *folder,
-                   const struct ms_place *place)
+static bool is_hit(const struct ms_search_folder *folder, const struct ms_place *place)
 {
-    return ms_bitset_has(&run->answer.definite, place->message) &&
-           ms_searching_keeps(run, folder, place);
+    return ms_bitset_has(&folder->answer->definite, place->message) &&
+           ms_searching_keeps(folder, place);
 }
 
 /* Over all folders, it offers each message once and adds it to `offered`. */
@@ -68,7 +67,7 @@ static void offer_placed(const struct ms_searching *run, struct ms_bitset *offer
         const struct ms_search_folder *folder = &run->folders[index];
         for (guint i = 0; i < folder->places->len; i++) {
             const struct ms_place *place = &g_array_index(folder->places, struct ms_place, i);
-            if (!is_hit(run, folder, place) || ms_bitset_has(offered, place->message))
+            if (!is_hit(folder, place) || ms_bitset_has(offered, place->message))
                 continue;
             if (run->search->mailbox == NULL)
                 ms_bitset_add(offered, place->message);
@@ -199,7 +198,7 @@ static void add_further_places(const struct ms_searching *run, const struct cand
         const struct ms_search_folder *folder = &run->folders[index];
         for (guint i = 0; i < folder->places->len; i++) {
             const struct ms_place *place = &g_array_index(folder->places, struct ms_place, i);
-            if (!ms_bitset_has(&shown, place->message) || !is_hit(run, folder, place))
+            if (!ms_bitset_has(&shown, place->message) || !is_hit(folder, place))
                 continue;
             add_further_place(g_hash_table_lookup(by_message, &place->message), folder, place->uid);
         }

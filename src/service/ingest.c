@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "service/attachments.h"
+#include "service/filtering.h"
 #include "service/flaw_notes.h"
 #include "service/summary.h"
 
@@ -13,6 +14,8 @@ enum {
 
 struct new_message {
     struct ms_message record;
+    struct ms_traits traits;
+    char *file_names; /* or NULL */
     uint32_t number;
     bool complete;
 };
@@ -39,6 +42,7 @@ static void new_message_free(void *element)
 {
     struct new_message *message = element;
     ms_message_clear(&message->record);
+    g_free(message->file_names);
     g_free(message);
 }
 
@@ -97,7 +101,8 @@ static void take(struct ms_ingest *ingest, uint32_t uid)
 
 static struct ms_place place_of(uint32_t uid, uint32_t number, const struct ms_message *message)
 {
-    return (struct ms_place){uid, number, message->date, message->length};
+    return (struct ms_place){
+        .uid = uid, .message = number, .date = message->date, .length = message->length};
 }
 
 /* Leaves *place_r alone if the index holds no copy of the message. */
@@ -126,6 +131,8 @@ static struct new_message *add_record(struct ms_ingest *ingest, const struct ms_
     message->number = ingest->meta.next_message++;
     ms_summarize(mail, stored, &message->record);
     message->record.length = (uint32_t)ingest->user->service->document.fields.text->len;
+    message->traits =
+        ms_filtering_traits(ingest->user->service, mail, stored, &message->file_names);
     g_ptr_array_add(ingest->messages, message);
     return message;
 }
@@ -185,6 +192,7 @@ static enum ms_status parse_and_index(struct ms_ingest *ingest, const struct ms_
     if (place->message == 0) {
         struct new_message *message = add_record(ingest, mail, stored);
         message->record.identity = *identity;
+        message->traits.mark = ms_identity_mark(identity);
         message->complete = !mail->incomplete;
         if (message->complete)
             g_hash_table_insert(ingest->by_identity, &message->record.identity, message);
@@ -205,6 +213,7 @@ enum ms_status ms_ingest_add(struct ms_ingest *ingest, uint32_t uid,
         MS_TRY(parse_and_index(ingest, &identity, stored, &place, err));
     else
         MS_TRY(ms_flaw_notes_add_copy(ingest->notes, ingest->txn, &place, err));
+    place.received = (uint32_t)CLAMP(stored->received, 0, UINT32_MAX);
     g_array_append_val(ingest->places, place);
     take(ingest, uid);
     ms_metric_since(MS_METRIC_BUILD_TIME, start);
@@ -292,10 +301,16 @@ static enum ms_status publish_messages(struct ms_ingest *ingest, struct ms_txn *
     meta.next_message += ingest->messages->len;
     if (meta.next_message != ingest->meta.next_message)
         MS_TRY(renumber(ingest, txn, meta.next_message - ingest->meta.next_message, err));
-    for (guint i = 0; i < ingest->messages->len; i++) {
+    guint count = ingest->messages->len;
+    g_autofree struct ms_traits *traits = g_new(struct ms_traits, count);
+    for (guint i = 0; i < count; i++) {
         const struct new_message *message = ingest->messages->pdata[i];
         MS_TRY(ms_message_put(txn, message->number, &message->record, message->complete, err));
+        if (message->file_names != NULL)
+            MS_TRY(ms_file_names_put(txn, message->number, message->file_names, err));
+        traits[i] = message->traits;
     }
+    MS_TRY(ms_traits_append(txn, meta.next_message - count, traits, count, err));
     return ms_meta_put(txn, &meta, err);
 }
 

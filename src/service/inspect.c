@@ -4,6 +4,7 @@
 #include "query/scan.h"
 #include "service/attachments.h"
 #include "service/census.h"
+#include "service/filtering.h"
 #include "service/resolve.h"
 #include "service/searching.h"
 
@@ -34,7 +35,7 @@ static struct ms_value_report *report_at(const struct ms_inspection *result, gui
 
 static void list_values(const struct ms_query *node, bool negated, struct ms_inspection *result)
 {
-    if (node->kind != MS_QUERY_VALUE) {
+    if (node->kind != MS_QUERY_VALUE && node->kind != MS_QUERY_FILTER) {
         for (guint i = 0; i < node->children->len; i++)
             list_values(node->children->pdata[i], negated != (node->kind == MS_QUERY_NOT), result);
     } else if (result->value_count++ < MS_INSPECT_MAX_VALUES) {
@@ -60,8 +61,9 @@ static enum ms_status evaluate(struct ms_user *user, const struct ms_query *quer
                                enum ms_verdict *verdict_r, struct ms_error *err)
 {
     MS_AUTO(ms_answer_clear) struct ms_answer answer = {0};
-    MS_TRY(
-        ms_evaluate(user->service->driver, user->engine, user->view, query, false, &answer, err));
+    const char *folder = ms_view_scope(user->view)->folders[0].mailbox->name;
+    MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view, query, folder, false,
+                       &answer, err));
     if (ms_bitset_has(&answer.definite, number))
         *verdict_r = MS_VERDICT_YES;
     else
@@ -119,8 +121,9 @@ static enum ms_status read_mail(struct ms_user *user, const struct ms_mailbox *m
     return status;
 }
 
-static void build_text(struct ms_service *service, const struct ms_stored_message *stored,
-                       struct ms_inspection *result)
+static const struct ms_mail *build_text(struct ms_service *service,
+                                        const struct ms_stored_message *stored,
+                                        struct ms_inspection *result)
 {
     struct ms_patience patience = {.deadline = g_get_monotonic_time() +
                                                (int64_t)service->config->scan_time_ms * 1000};
@@ -129,6 +132,7 @@ static void build_text(struct ms_service *service, const struct ms_stored_messag
     result->shown = &mail->fields;
     result->folded = &service->document;
     result->incomplete = mail->incomplete;
+    return mail;
 }
 
 static enum ms_status compare_identity(const struct ms_snapshot *snapshot, uint32_t number,
@@ -142,18 +146,23 @@ static enum ms_status compare_identity(const struct ms_snapshot *snapshot, uint3
     return MS_OK;
 }
 
-static void ask_scan(const struct ms_query *query, struct ms_stemmer *stemmer,
+static void ask_scan(const struct ms_query *query, struct ms_copy *copy,
                      struct ms_inspection *result)
 {
-    if (result->incomplete && !ms_scan_is_certain(query, result->folded, stemmer))
+    struct ms_stemmer *stemmer = copy->user->service->stemmer;
+    MS_AUTO(ms_filtering_facts_clear) struct ms_facts facts = ms_filtering_facts(query, copy);
+    if (result->incomplete && !ms_scan_is_certain(query, result->folded, &facts, stemmer))
         result->scan = MS_VERDICT_MAYBE;
-    else if (ms_scan_matches(query, result->folded, stemmer))
+    else if (ms_scan_matches_with(query, result->folded, &facts, stemmer))
         result->scan = MS_VERDICT_YES;
     else
         result->scan = MS_VERDICT_NO;
     for (guint i = 0; i < result->values->len; i++) {
         struct ms_value_report *report = report_at(result, i);
-        report->finding = ms_explain_value(report->node, result->folded, stemmer);
+        if (report->node->kind == MS_QUERY_VALUE)
+            report->finding = ms_explain_value(report->node, result->folded, stemmer);
+        else if (ms_filter_holds(&report->node->filter, &facts))
+            report->finding.kind = MS_FINDING_LITERAL;
     }
 }
 
@@ -172,6 +181,8 @@ static enum ms_status inspect(struct ms_user *user, const struct ms_snapshot *sn
     MS_TRY(ms_resolve_for_reading(user, snapshot, request->mailbox, &mailboxes, err));
     struct ms_mailbox *mailbox = mailboxes->pdata[0];
     result->folder = g_strdup(mailbox->name);
+    if (request->query != NULL)
+        MS_TRY(ms_filtering_bind(user, snapshot, NULL, request->query, err));
     /* The index goes first, while the record is still as the catalog holds it. */
     uint32_t number = 0;
     if (snapshot->usable)
@@ -188,9 +199,11 @@ static enum ms_status inspect(struct ms_user *user, const struct ms_snapshot *sn
     }
     if (number != 0)
         MS_TRY(compare_identity(snapshot, number, &stored, &result->changed, err));
-    build_text(user->service, &stored, result);
+    const struct ms_mail *mail = build_text(user->service, &stored, result);
     if (request->query != NULL)
-        ask_scan(request->query, user->service->stemmer, result);
+        ask_scan(request->query,
+                 &(struct ms_copy){user, mailbox->name, request->uid, number, &stored, mail},
+                 result);
     return MS_OK;
 }
 

@@ -3,8 +3,20 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/metrics.h"
+#include "base/random.h"
 #include "engine/blob.h"
-#include "engine/meta.h"
+#include "engine/changes.h"
+#include "service/personal.h"
+
+/* People's labels know messages under their own key. A store that cannot be read must not stop
+ * indexing: once it can, a search notices another key and starts a rebuild. */
+static void adopt_key(const struct ms_user *user, struct ms_meta *meta)
+{
+    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    struct ms_error ignored;
+    if (ms_personal_read(user->personal, &personal, &ignored) == MS_OK && personal.has_key)
+        memcpy(meta->identity_key, personal.key, sizeof personal.key);
+}
 
 static enum ms_status unindex_mailboxes(struct ms_user *user, struct ms_txn *txn,
                                         struct ms_error *err)
@@ -26,7 +38,8 @@ static enum ms_status empty_catalog(struct ms_user *user, bool recovered, bool *
                                     struct ms_error *err)
 {
     static const enum ms_table derived[] = {MS_TABLE_PLACES, MS_TABLE_MESSAGES, MS_TABLE_IDENTITIES,
-                                            MS_TABLE_BLOBS,  MS_TABLE_ENGINE,   MS_TABLE_FLAWS};
+                                            MS_TABLE_BLOBS,  MS_TABLE_ENGINE,   MS_TABLE_FLAWS,
+                                            MS_TABLE_TRAITS};
     MS_AUTO_TXN struct ms_txn *txn = NULL;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
     struct ms_meta meta;
@@ -40,7 +53,10 @@ static enum ms_status empty_catalog(struct ms_user *user, bool recovered, bool *
     meta.settings = user->service->settings;
     meta.next_message = 1;
     meta.recovered |= recovered;
+    meta.build = ms_random_u64();
+    adopt_key(user, &meta);
     MS_TRY(ms_meta_put(txn, &meta, err));
+    MS_TRY(ms_changes_raise(txn, err));
     MS_TRY(unindex_mailboxes(user, txn, err));
     for (size_t i = 0; i < G_N_ELEMENTS(derived); i++)
         MS_TRY(ms_txn_delete_prefix(txn, derived[i], MS_KEY_ALL, err));

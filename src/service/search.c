@@ -3,6 +3,7 @@
 #include "service/attachments.h"
 #include "service/census.h"
 #include "service/config_search.h"
+#include "service/filtering.h"
 #include "service/resolve.h"
 #include "service/searching.h"
 
@@ -47,6 +48,7 @@ static void searching_clear(struct ms_searching *run)
     g_free(run->folders);
     g_clear_pointer(&run->mailboxes, g_ptr_array_unref);
     ms_answer_clear(&run->answer);
+    g_clear_pointer(&run->group_answers, g_hash_table_unref);
     g_array_unref(run->unindexed_matches);
 }
 
@@ -76,7 +78,9 @@ static enum ms_status ask_index(struct ms_searching *run, struct ms_error *err)
         run->folders[i].places = ms_view_scope(user->view)->folders[i].places;
     bool rank = search->reply == MS_REPLY_SCORES ||
                 (search->reply == MS_REPLY_HITS && search->sort == MS_SORT_RELEVANCE);
-    return ms_evaluate(user->service->driver, user->engine, user->view, search->query, rank,
+    if (ms_query_has_filter(search->query, MS_FILTER_FOLDER))
+        return ms_searching_evaluate_in_folders(run, rank, err);
+    return ms_evaluate(user->service->driver, user->engine, user->view, search->query, NULL, rank,
                        &run->answer, err);
 }
 
@@ -103,6 +107,8 @@ static enum ms_status compare_with_source(struct ms_searching *run, guint index,
             ms_user_request_pass(run->user, mailbox->name);
     }
     ms_uids_unite(&folder->unindexed, &mailbox->unread);
+    if (!ms_query_reaches(run->search->query, mailbox->name))
+        ms_uids_clear(&folder->unindexed);
     ms_attachments_request_completion(run->user, mailbox);
     return MS_OK;
 }
@@ -132,16 +138,17 @@ static uint64_t sift(const struct ms_bitset *messages, const struct ms_place *pl
 static void collect_placed(const struct ms_searching *run, const struct ms_search_folder *folder)
 {
     struct ms_folder_result *result = folder->result;
-    if (folder->places == NULL || ms_bitset_is_empty(&run->answer.possible))
+    if (folder->places == NULL || ms_bitset_is_empty(&folder->answer->possible))
         return;
     for (size_t first = 0; first < folder->places->len; first += 64) {
         const struct ms_place *places = &g_array_index(folder->places, struct ms_place, first);
-        uint64_t kept = sift(&run->answer.possible, places, MIN(64, folder->places->len - first));
+        uint64_t kept =
+            sift(&folder->answer->possible, places, MIN(64, folder->places->len - first));
         for (; kept != 0; kept &= kept - 1) {
             const struct ms_place *place = &places[__builtin_ctzll(kept)];
-            if (!ms_searching_keeps(run, folder, place))
+            if (!ms_searching_keeps(folder, place))
                 continue;
-            bool definite = ms_bitset_has(&run->answer.definite, place->message);
+            bool definite = ms_bitset_has(&folder->answer->definite, place->message);
             ms_uids_add(definite ? &result->definite : &result->maybe, place->uid);
             if (result->scores != NULL)
                 add_score(result, place->uid, ms_searching_score(run, place->message));
@@ -218,7 +225,10 @@ static enum ms_status answer(struct ms_user *user, const struct ms_snapshot *sna
     MS_TRY(find_mailboxes(&run, snapshot, &exists, err));
     run.folders = g_new0(struct ms_search_folder, run.mailboxes->len);
     for (guint i = 0; i < run.mailboxes->len; i++)
-        run.folders[i].mailbox = run.mailboxes->pdata[i];
+        run.folders[i] =
+            (struct ms_search_folder){.mailbox = run.mailboxes->pdata[i], .answer = &run.answer};
+    MS_TRY(ms_filtering_bind(user, snapshot, run.search->mailbox == NULL ? run.mailboxes : NULL,
+                             run.search->query, err));
 
     /* The index goes first, while the records are still as the catalog holds them. */
     if (run.txn != NULL)

@@ -12,6 +12,7 @@
 struct ms_search_folder {
     const struct ms_mailbox *mailbox;
     const GArray *places;
+    struct ms_answer *answer; /* for its copies: the search's, or one of `group_answers` */
     struct ms_uids vanished;  /* have a place, but have left the source */
     struct ms_uids unindexed; /* have no place, and are neither ruled in nor out yet */
     struct ms_folder_result *result;
@@ -32,16 +33,16 @@ struct ms_searching {
     GPtrArray *mailboxes;
     struct ms_search_folder *folders; /* one for each of them */
     struct ms_answer answer;          /* zeroed if there is no index to use */
+    GHashTable *group_answers;        /* with in: filters, which leave `answer` only the scores */
     GArray *unindexed_matches;        /* of struct ms_unindexed_match */
     int64_t scan_deadline;
 };
 
 /* Whether the index's answer leaves the place in the running. */
-static inline bool ms_searching_keeps(const struct ms_searching *run,
-                                      const struct ms_search_folder *folder,
+static inline bool ms_searching_keeps(const struct ms_search_folder *folder,
                                       const struct ms_place *place)
 {
-    return ms_bitset_has(&run->answer.possible, place->message) &&
+    return ms_bitset_has(&folder->answer->possible, place->message) &&
            (folder->vanished.count == 0 || !ms_uids_contains(&folder->vanished, place->uid));
 }
 
@@ -51,8 +52,14 @@ static inline float ms_searching_score(const struct ms_searching *run, uint32_t 
                                       : MS_LEAST_SCORE;
 }
 
+/* in_folders.c: asks the index a query that has in: filters. */
+enum ms_status ms_searching_evaluate_in_folders(struct ms_searching *run, bool rank,
+                                                struct ms_error *err);
+
 /* settle.c: scans maybes until none is left or the time is up. */
 void ms_searching_settle(struct ms_searching *run);
+/* Whether the index has left any, among the mail that has a place. */
+bool ms_searching_has_maybes(struct ms_searching *run);
 
 /* hits.c: fills in the result's page of hits. */
 enum ms_status ms_searching_list_hits(struct ms_searching *run, struct ms_search_result *result,

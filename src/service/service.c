@@ -5,6 +5,8 @@
 #include "service/attachments.h"
 #include "service/config_search.h"
 #include "service/index_volume.h"
+#include "service/labels.h"
+#include "service/personal.h"
 
 enum {
     OPEN_USERS_MAX = 64,
@@ -15,6 +17,8 @@ static void user_free(void *element)
     struct ms_user *user = element;
     g_queue_unlink(&user->service->recent_users, &user->link);
     ms_view_free(&user->view);
+    ms_labels_free(&user->labels);
+    ms_catalog_free(&user->personal);
     user->service->driver->close(user->engine);
     ms_catalog_free(&user->catalog);
     ms_source_close(&user->source);
@@ -32,6 +36,8 @@ enum ms_status ms_service_open(const struct ms_config *config, struct ms_service
         return ms_fail(err, MS_INVALID, "there is no engine \"%s\"", config->engine);
     MS_AUTO(ms_languages_free) struct ms_languages *languages = NULL;
     MS_TRY(ms_config_languages(config, &languages, err));
+    if (config->detect_language)
+        MS_TRY(ms_languages_start_detector(languages, err));
     struct ms_stemmer *stemmer;
     MS_TRY(ms_stemmer_new(ms_languages_stemmed(languages), &stemmer, err));
 
@@ -120,6 +126,8 @@ static enum ms_status user_add(struct ms_service *service, struct ms_user_paths 
         .dir_fd = open(paths->index_dir, O_PATH | O_CLOEXEC),
         .catalog = ms_catalog_new(paths->index_dir),
         .view = ms_view_new(),
+        .personal = ms_personal_store_new(paths->index_dir),
+        .labels = ms_labels_new(),
         .link.data = user,
     };
     *paths = (struct ms_user_paths){0};

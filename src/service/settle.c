@@ -1,6 +1,7 @@
 /* Settling maybes with the plain scan. What cannot be read, or not in time, stays a maybe. */
 #include "query/scan.h"
 #include "service/attachments.h"
+#include "service/filtering.h"
 #include "service/resolve.h"
 #include "service/searching.h"
 #include "service/summary.h"
@@ -35,8 +36,9 @@ static bool can_scan(struct scanner *scanner)
     return true;
 }
 
-/* Fills in `summary`, unless it is NULL, for a match. */
-static enum verdict scan(struct scanner *scanner, uint32_t uid, struct ms_message *summary)
+/* `message` is 0 for mail that has no place. Fills in `summary`, unless it is NULL, for a match. */
+static enum verdict scan(struct scanner *scanner, uint32_t uid, uint32_t message,
+                         struct ms_message *summary)
 {
     struct ms_service *service = scanner->run->user->service;
     struct ms_stored_message stored;
@@ -54,11 +56,15 @@ static enum verdict scan(struct scanner *scanner, uint32_t uid, struct ms_messag
             : ms_attachments_build(service, &stored, scanner->patience);
     ms_document_fold(&service->document, &mail->fields);
     const struct ms_query *query = scanner->run->search->query;
-    if (mail->incomplete && !ms_scan_is_certain(query, &service->document, service->stemmer)) {
+    struct ms_copy copy = {
+        scanner->run->user, scanner->folder->mailbox->name, uid, message, &stored, mail};
+    MS_AUTO(ms_filtering_facts_clear) struct ms_facts facts = ms_filtering_facts(query, &copy);
+    if (mail->incomplete &&
+        !ms_scan_is_certain(query, &service->document, &facts, service->stemmer)) {
         scanner->needs_decoder = true;
         return VERDICT_UNKNOWN;
     }
-    if (!ms_scan_matches(query, &service->document, service->stemmer))
+    if (!ms_scan_matches_with(query, &service->document, &facts, service->stemmer))
         return VERDICT_NO_MATCH;
     if (summary != NULL) {
         ms_summarize(mail, &stored, summary);
@@ -70,16 +76,15 @@ static enum verdict scan(struct scanner *scanner, uint32_t uid, struct ms_messag
 static void settle_placed(struct scanner *scanner)
 {
     struct ms_search_folder *folder = scanner->folder;
-    struct ms_answer *answer = &scanner->run->answer;
+    struct ms_answer *answer = folder->answer;
     for (guint i = 0; folder->places != NULL && i < folder->places->len; i++) {
         const struct ms_place *place = &g_array_index(folder->places, struct ms_place, i);
-        if (!ms_searching_keeps(scanner->run, folder, place) ||
-            ms_bitset_has(&answer->definite, place->message))
+        if (!ms_searching_keeps(folder, place) || ms_bitset_has(&answer->definite, place->message))
             continue;
         if (!can_scan(scanner))
             return;
         /* A verdict on one copy holds for all of them. */
-        enum verdict verdict = scan(scanner, place->uid, NULL);
+        enum verdict verdict = scan(scanner, place->uid, place->message, NULL);
         if (verdict == VERDICT_MATCH)
             ms_bitset_add(&answer->definite, place->message);
         else if (verdict == VERDICT_NO_MATCH)
@@ -97,7 +102,7 @@ static void settle_unindexed(struct scanner *scanner)
     for (uint32_t uid = 0; (uid = ms_uids_next(unindexed, uid)) != 0 && can_scan(scanner);) {
         struct ms_unindexed_match match = {.folder = (uint32_t)(scanner->folder - run->folders),
                                            .uid = uid};
-        enum verdict verdict = scan(scanner, uid, &match.summary);
+        enum verdict verdict = scan(scanner, uid, 0, &match.summary);
         if (verdict == VERDICT_MATCH)
             g_array_append_val(run->unindexed_matches, match);
         if (verdict != VERDICT_UNKNOWN)
@@ -115,12 +120,23 @@ static void settle_folders(struct scanner *scanner, void (*settle)(struct scanne
     }
 }
 
+static gboolean has_maybes(G_GNUC_UNUSED void *group, void *element, G_GNUC_UNUSED void *unused)
+{
+    const struct ms_answer *answer = element;
+    return ms_bitset_size(&answer->definite) != ms_bitset_size(&answer->possible);
+}
+
+bool ms_searching_has_maybes(struct ms_searching *run)
+{
+    if (run->group_answers != NULL)
+        return g_hash_table_find(run->group_answers, has_maybes, NULL) != NULL;
+    return run->txn != NULL && has_maybes(NULL, &run->answer, NULL);
+}
+
 static void settle_all(struct scanner *scanner)
 {
     /* The index's maybes go first: they are the likelier matches. */
-    const struct ms_answer *answer = &scanner->run->answer;
-    if (scanner->run->txn != NULL &&
-        ms_bitset_size(&answer->definite) != ms_bitset_size(&answer->possible))
+    if (ms_searching_has_maybes(scanner->run))
         settle_folders(scanner, settle_placed);
     settle_folders(scanner, settle_unindexed);
 }

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "engine/message.h"
 #include "service/census.h"
+#include "service/personal.h"
 #include "service/resolve.h"
 
 struct checkpoint_request {
@@ -86,18 +87,11 @@ enum ms_status ms_service_status(struct ms_service *service, const char *user_na
     return MS_OK;
 }
 
-static enum ms_status accept_record(G_GNUC_UNUSED void *context, G_GNUC_UNUSED struct ms_bytes key,
-                                    G_GNUC_UNUSED struct ms_bytes value,
-                                    G_GNUC_UNUSED struct ms_error *err)
-{
-    return MS_OK;
-}
-
 static enum ms_status check_index(struct ms_user *user, struct ms_txn *txn, struct ms_error *err)
 {
     /* Visiting a record verifies its checksum. */
     for (enum ms_table table = 0; table < MS_TABLE_COUNT; table++)
-        MS_TRY(ms_txn_each(txn, table, MS_KEY_ALL, accept_record, NULL, err));
+        MS_TRY(ms_txn_each(txn, table, MS_KEY_ALL, ms_record_accept, NULL, err));
     g_autoptr(GPtrArray) mailboxes = NULL;
     MS_TRY(ms_mailbox_list(txn, &mailboxes, err));
     /* A new view, so that the places are read and not remembered. */
@@ -125,5 +119,6 @@ enum ms_status ms_service_check(struct ms_service *service, const char *user_nam
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
     enum ms_status status = ms_user_read(user, read_check, NULL, err);
-    return status == MS_CORRUPT ? ms_error_prefix(err, "the index is damaged") : status;
+    MS_TRY(status == MS_CORRUPT ? ms_error_prefix(err, "the index is damaged") : status);
+    return ms_personal_check(user->personal, err);
 }

@@ -27,11 +27,16 @@ static char *shown_header(const struct ms_mail *mail, const char *name)
     return value != NULL ? value : g_strdup("");
 }
 
+uint32_t ms_summary_date(const struct ms_mail *mail, const struct ms_stored_message *stored)
+{
+    int64_t date = mail->date > 0 && mail->date <= UINT32_MAX ? mail->date : stored->received;
+    return (uint32_t)CLAMP(date, 0, UINT32_MAX);
+}
+
 void ms_summarize(const struct ms_mail *mail, const struct ms_stored_message *stored,
                   struct ms_message *message)
 {
-    int64_t date = mail->date > 0 && mail->date <= UINT32_MAX ? mail->date : stored->received;
-    message->date = (uint32_t)CLAMP(date, 0, UINT32_MAX);
+    message->date = ms_summary_date(mail, stored);
     message->size = (uint32_t)stored->len;
     message->from = shown_header(mail, "from");
     message->subject = shown_header(mail, "subject");

@@ -41,6 +41,8 @@ struct ms_user {
     struct ms_engine_env env;
     struct ms_engine *engine;
     struct ms_view *view;
+    struct ms_catalog *personal; /* the store of personal.h */
+    struct ms_labels *labels;
     GList link; /* in recent_users */
 };
 

@@ -1,5 +1,5 @@
 /* The Maildir driver. UIDs are those of dovecot-uidlist, or ours while there is none. */
-#include "source/maildir_files.h"
+#include "source/maildir_flags.h"
 #include "source/maildir_layout.h"
 #include "source/uid_map.h"
 #include "source/uidlist.h"
@@ -14,6 +14,7 @@ struct maildir {
     struct ms_maildir_files *files;
     const struct ms_root *uidlist_root;
     char *uidlist_path;
+    char *keywords_path; /* beside it */
     bool has_uidlist;
     struct ms_uid_map map;
     GArray *records; /* of the listed messages */
@@ -43,6 +44,7 @@ static void maildir_init(struct ms_folder *folder)
     maildir->files = ms_maildir_files_new(&store->root, folder->place);
     maildir->uidlist_root = store->control.path != NULL ? &store->control : &store->root;
     maildir->uidlist_path = ms_path_join(control_dir(folder), MS_UIDLIST_NAME);
+    maildir->keywords_path = ms_path_join(control_dir(folder), MS_KEYWORDS_NAME);
     ms_uid_map_init(&maildir->map, store->state_dir, folder->place);
     maildir->records = ms_records_new();
 }
@@ -52,6 +54,7 @@ static void maildir_clear(struct ms_folder *folder)
     struct maildir *maildir = (struct maildir *)folder;
     ms_maildir_files_free(&maildir->files);
     g_free(maildir->uidlist_path);
+    g_free(maildir->keywords_path);
     ms_uid_map_clear(&maildir->map);
     g_array_unref(maildir->records);
 }
@@ -79,6 +82,7 @@ static enum ms_status maildir_refresh(struct ms_folder *folder, struct ms_error 
 {
     struct maildir *maildir = (struct maildir *)folder;
     struct ms_stamp stamp = ms_stamp_of(maildir->uidlist_root, maildir->uidlist_path);
+    ms_stamp_add(&stamp, maildir->uidlist_root, maildir->keywords_path);
     MS_TRY(ms_maildir_files_stamp(maildir->files, &stamp, err));
 
     struct ms_uidlist list;
@@ -175,7 +179,8 @@ static enum ms_status maildir_list(struct ms_folder *folder, struct ms_listing *
         listing->last_uid = maildir->map.header.last_uid;
     }
     ms_records_add_uids(maildir->records, &listing->uids);
-    return MS_OK;
+    return ms_maildir_flags_list(maildir->files, maildir->records, maildir->uidlist_root,
+                                 maildir->keywords_path, listing, err);
 }
 
 static enum ms_status maildir_read(struct ms_folder *folder, uint32_t uid,

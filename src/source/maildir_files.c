@@ -45,7 +45,8 @@ struct ms_maildir_files {
     struct subdir subdirs[SUBDIR_COUNT];
 };
 
-uint64_t ms_maildir_key(const char *name, size_t len)
+/* Where the part of a name with its flags starts, or else the name ends. */
+static const char *find_flags(const char *name, size_t len)
 {
     const char *flags = memchr(name, ':', len);
     /* Where file names cannot hold a colon, mail programs write ";2," or "!2,". */
@@ -54,7 +55,12 @@ uint64_t ms_maildir_key(const char *name, size_t len)
             (name[at - 3] == ';' || name[at - 3] == '!'))
             flags = name + at - 3;
     }
-    return ms_hash(name, flags != NULL ? (size_t)(flags - name) : len, 0);
+    return flags != NULL ? flags : name + len;
+}
+
+uint64_t ms_maildir_key(const char *name, size_t len)
+{
+    return ms_hash(name, (size_t)(find_flags(name, len) - name), 0);
 }
 
 /* The slot that holds the key, or the free one where it belongs. */
@@ -129,6 +135,14 @@ uint32_t ms_maildir_files_count(const struct ms_maildir_files *files)
     for (const struct file *file = new->slots; file < new->slots + new->slot_count; file++)
         count += file->name != NULL && slot_of(cur, file->key)->name == NULL;
     return (uint32_t)count;
+}
+
+const char *ms_maildir_files_letters(const struct ms_maildir_files *files, uint64_t key)
+{
+    size_t holder;
+    const struct file *file = find_file(files, key, &holder);
+    const char *flags = file != NULL ? find_flags(file->name, strlen(file->name)) : "";
+    return flags[0] != '\0' && flags[1] == '2' && flags[2] == ',' ? flags + 3 : "";
 }
 
 struct ms_maildir_files *ms_maildir_files_new(const struct ms_root *root, const char *folder_path)

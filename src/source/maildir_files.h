@@ -30,6 +30,9 @@ bool ms_maildir_files_has(const struct ms_maildir_files *files, uint64_t key);
 /* How many keys it saw. */
 uint32_t ms_maildir_files_count(const struct ms_maildir_files *files);
 
+/* The letters of the file's flags at the last scan, or "". Borrowed until the next scan. */
+const char *ms_maildir_files_letters(const struct ms_maildir_files *files, uint64_t key);
+
 /* Of `records`, in UID order, returns those whose file the last scan saw. Where a key or a UID
  * repeats, the last wins. Unless `unknown` is NULL, the files that have no record are appended to
  * it with UID 0, in order of delivery. The caller unrefs the result. */

@@ -102,6 +102,7 @@ static void folder_free(void *data)
     struct ms_folder *folder = data;
     folder->driver->clear(folder);
     ms_uids_clear(&folder->listing.uids);
+    g_clear_pointer(&folder->listing.flags, g_hash_table_unref);
     g_free(folder->name);
     g_free(folder->place);
     g_free(folder);

@@ -59,6 +59,7 @@ uint64_t ms_folder_stamp(const struct ms_folder *folder);
 struct ms_listing {
     struct ms_uids uids; /* the messages that are there now */
     uint32_t last_uid;   /* the highest UID given out so far; its message may be gone */
+    GHashTable *flags;   /* as in base/flags.h, and never changed; NULL if the store has none */
     uint32_t unnumbered; /* further messages, which the mail server has yet to give a UID */
 };
 

@@ -124,7 +124,9 @@ static void print_value(const struct record *value)
                  record_text(value, "scope"), record_text(value, "value"));
     const char *place = record_text(value, "in");
     bool found = record_has(value, "found", "literally") || record_has(value, "found", "stem");
-    if (record_has(value, "found", "literally"))
+    if (record_find(value, "filter") != NULL && record_find(value, "found") != NULL)
+        puts(found ? "    holds" : "    does not hold");
+    else if (record_has(value, "found", "literally"))
         terminal_say("    found literally, in %s", *place != '\0' ? place : "every message");
     else if (found)
         terminal_say("    found by the stem \"%s\" of the word \"%s\", in %s",
