@@ -1,7 +1,7 @@
 /* One LMDB environment of a catalog: its tables, its format version and the size of its map. */
-#include <fcntl.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
 
+#include "base/fault_guard.h"
 #include "base/file.h"
 #include "engine/catalog_private.h"
 
@@ -37,9 +37,14 @@ enum ms_status ms_lmdb_check(int result, const char *action, struct ms_error *er
     case MDB_NOTFOUND:
         status = MS_NOT_FOUND;
         break;
+    case MDB_BAD_TXN:
+    case MDB_BAD_VALSIZE:
     case MDB_CORRUPTED:
+    case MDB_CURSOR_FULL:
     case MDB_INCOMPATIBLE:
     case MDB_INVALID:
+    case MDB_KEYEXIST:
+    case MDB_PAGE_FULL:
     case MDB_PAGE_NOTFOUND:
     case MDB_VERSION_MISMATCH:
     case ENOENT:
@@ -89,19 +94,19 @@ enum ms_status ms_generation_begin(struct ms_generation *generation, bool write,
     return ms_lmdb_check(result, "begin a catalog transaction", err);
 }
 
-/* Reading a page past the end of a truncated file would be SIGBUS; a page of zeros is only an
- * error. A short file alone proves nothing, as LMDB need not write free pages at its end. */
-static enum ms_status pad_file(const struct ms_generation *generation, struct ms_error *err)
+static void on_failed_assertion(G_GNUC_UNUSED MDB_env *env, G_GNUC_UNUSED const char *message)
 {
-    mdb_filehandle_t fd;
-    mdb_env_get_fd(generation->env, &fd);
-    off_t size = (off_t)ms_generation_size(generation);
-    struct stat info;
-    if (fstat(fd, &info) < 0)
-        return ms_fail_errno(err, "examine the catalog");
-    if (info.st_size >= size)
-        return MS_OK;
-    return ms_lmdb_check(posix_fallocate(fd, size - 1, 1), "extend the catalog", err);
+    ms_fault_guard_trip();
+}
+
+/* LMDB need not write free pages at the end of its file, but never more than one commit made. */
+static enum ms_status check_size(const struct ms_generation *generation, const char *path,
+                                 struct ms_error *err)
+{
+    size_t claimed = ms_generation_size(generation);
+    if (claimed > ms_tree_size(path) + MAP_HEADROOM)
+        return ms_fail(err, MS_CORRUPT, "%s is far shorter than it says", path);
+    return MS_OK;
 }
 
 static enum ms_status check_format(struct ms_txn *txn, uint32_t version, bool create,
@@ -122,6 +127,7 @@ static enum ms_status open_tables(struct ms_generation *generation, struct ms_sc
 {
     MS_AUTO_TXN struct ms_txn *txn = g_new0(struct ms_txn, 1);
     txn->tables = generation->tables;
+    MS_GUARD_FAULTS(err, "the catalog");
     MS_TRY(ms_generation_begin(generation, create, 0, &txn->txn, err));
     for (size_t i = 0; i < schema.table_count; i++) {
         int result =
@@ -133,6 +139,14 @@ static enum ms_status open_tables(struct ms_generation *generation, struct ms_sc
     return ms_txn_commit(&txn, err);
 }
 
+/* If so, a map that could not be made had an absurd size, taken from a damaged file. */
+static bool has_address_space(const char *path)
+{
+    size_t size = 2 * (ms_tree_size(path) + MAP_HEADROOM);
+    void *map = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return map != MAP_FAILED && munmap(map, size) == 0;
+}
+
 static enum ms_status open_env(const char *path, struct ms_schema schema, bool create,
                                struct ms_generation *generation, struct ms_error *err)
 {
@@ -140,8 +154,14 @@ static enum ms_status open_env(const char *path, struct ms_schema schema, bool c
         MS_TRY(ms_make_dirs(path, err));
     MS_TRY(ms_lmdb_check(mdb_env_create(&generation->env), "open the catalog", err));
     mdb_env_set_maxdbs(generation->env, MS_TABLE_COUNT);
-    MS_TRY(ms_lmdb_check(mdb_env_open(generation->env, path, MDB_NOTLS, 0600), path, err));
-    MS_TRY(pad_file(generation, err));
+    mdb_env_set_assert(generation->env, on_failed_assertion);
+    /* In place of the size that the file names, which may be damaged. */
+    mdb_env_set_mapsize(generation->env, 2 * (size_t)MAP_HEADROOM);
+    MS_GUARD_FAULTS(err, "the catalog");
+    int result = mdb_env_open(generation->env, path, MDB_NOTLS, 0600);
+    MS_TRY(ms_lmdb_check(result == ENOMEM && has_address_space(path) ? MDB_INVALID : result, path,
+                         err));
+    MS_TRY(check_size(generation, path, err));
     MS_TRY(open_tables(generation, schema, create, err));
     return create ? ms_sync_dir(path, err) : MS_OK;
 }

@@ -2,6 +2,7 @@
  *
  * LMDB has no checksums, so each stored value ends with one: the low 32 bits, little-endian, of
  * XXH3(value) seeded with XXH3(key). */
+#include "base/fault_guard.h"
 #include "engine/catalog_private.h"
 
 enum {
@@ -23,15 +24,12 @@ static uint32_t checksum(struct ms_bytes key, struct ms_bytes value)
     return (uint32_t)ms_hash(value.data, value.len, ms_hash(key.data, key.len, 0));
 }
 
-static enum ms_status verify(const struct ms_txn *txn, struct ms_bytes key, MDB_val stored,
-                             struct ms_bytes *value_r, struct ms_error *err)
+static enum ms_status verify(struct ms_bytes key, MDB_val stored, struct ms_bytes *value_r,
+                             struct ms_error *err)
 {
-    /* A damaged length must not send the hash past the end of the file. */
-    bool fits = stored.mv_size >= CHECKSUM_BYTES &&
-                (stored.mv_size <= UINT16_MAX || txn->catalog == NULL ||
-                 stored.mv_size < ms_generation_size(&txn->catalog->current) + (16 << 20));
     struct ms_bytes value = {stored.mv_data, stored.mv_size - CHECKSUM_BYTES};
-    if (!fits || checksum(key, value) != ms_load_u32(value.data + value.len))
+    if (stored.mv_size < CHECKSUM_BYTES ||
+        checksum(key, value) != ms_load_u32(value.data + value.len))
         return ms_fail(err, MS_CORRUPT, "a catalog record fails its checksum");
     *value_r = value;
     return MS_OK;
@@ -39,8 +37,10 @@ static enum ms_status verify(const struct ms_txn *txn, struct ms_bytes key, MDB_
 
 enum ms_status ms_txn_commit(struct ms_txn **txn, struct ms_error *err)
 {
-    int result = mdb_txn_commit((*txn)->txn);
-    g_clear_pointer(txn, g_free);
+    MS_AUTO_TXN struct ms_txn *ending = g_steal_pointer(txn);
+    MS_GUARD_FAULTS(err, "the catalog");
+    int result = mdb_txn_commit(ending->txn);
+    ending->txn = NULL;
     return ms_lmdb_check(result, "commit to the catalog", err);
 }
 
@@ -64,16 +64,18 @@ uint64_t ms_txn_version(const struct ms_txn *txn)
 enum ms_status ms_txn_get(struct ms_txn *txn, enum ms_table table, struct ms_bytes key,
                           struct ms_bytes *value_r, struct ms_error *err)
 {
+    MS_GUARD_FAULTS(err, "the catalog");
     MDB_val lmdb_key = to_lmdb(key);
     MDB_val stored;
     int result = mdb_get(txn->txn, txn->tables[table], &lmdb_key, &stored);
     MS_TRY(ms_lmdb_check(result, "read the catalog", err));
-    return verify(txn, key, stored, value_r, err);
+    return verify(key, stored, value_r, err);
 }
 
 enum ms_status ms_txn_put(struct ms_txn *txn, enum ms_table table, struct ms_bytes key,
                           struct ms_bytes value, struct ms_error *err)
 {
+    MS_GUARD_FAULTS(err, "the catalog");
     MDB_val lmdb_key = to_lmdb(key);
     MDB_val room = {.mv_size = value.len + CHECKSUM_BYTES};
     /* Appending fills pages; an ordinary put would leave them half empty. */
@@ -92,6 +94,7 @@ enum ms_status ms_txn_put(struct ms_txn *txn, enum ms_table table, struct ms_byt
 enum ms_status ms_txn_delete(struct ms_txn *txn, enum ms_table table, struct ms_bytes key,
                              struct ms_error *err)
 {
+    MS_GUARD_FAULTS(err, "the catalog");
     MDB_val lmdb_key = to_lmdb(key);
     int result = mdb_del(txn->txn, txn->tables[table], &lmdb_key, NULL);
     return result == MDB_NOTFOUND ? MS_OK : ms_lmdb_check(result, "delete from the catalog", err);
@@ -130,9 +133,10 @@ enum ms_status ms_txn_seek(struct ms_txn *txn, enum ms_table table, struct ms_by
                            struct ms_bytes *key_r, struct ms_bytes *value_r, struct ms_error *err)
 {
     MS_AUTO(cursor_close) struct cursor cursor = {0};
+    MS_GUARD_FAULTS(err, "the catalog");
     MS_TRY(ms_lmdb_check(cursor_open(&cursor, txn, table, key), "read the catalog", err));
     *key_r = from_lmdb(cursor.key);
-    return verify(txn, *key_r, cursor.stored, value_r, err);
+    return verify(*key_r, cursor.stored, value_r, err);
 }
 
 enum ms_status ms_record_accept(G_GNUC_UNUSED void *context, G_GNUC_UNUSED struct ms_bytes key,
@@ -146,11 +150,12 @@ enum ms_status ms_txn_each(struct ms_txn *txn, enum ms_table table, struct ms_by
                            ms_record_fn *visit, void *context, struct ms_error *err)
 {
     MS_AUTO(cursor_close) struct cursor cursor = {0};
+    MS_GUARD_FAULTS(err, "the catalog");
     int result = cursor_open(&cursor, txn, table, prefix);
     while (result == MDB_SUCCESS) {
         /* Verified first, so that a damaged key cannot pass for the end of the range. */
         struct ms_bytes value;
-        MS_TRY(verify(txn, from_lmdb(cursor.key), cursor.stored, &value, err));
+        MS_TRY(verify(from_lmdb(cursor.key), cursor.stored, &value, err));
         if (!has_prefix(from_lmdb(cursor.key), prefix))
             return MS_OK;
         MS_TRY(visit(context, from_lmdb(cursor.key), value, err));
@@ -162,6 +167,7 @@ enum ms_status ms_txn_each(struct ms_txn *txn, enum ms_table table, struct ms_by
 enum ms_status ms_txn_delete_prefix(struct ms_txn *txn, enum ms_table table, struct ms_bytes prefix,
                                     struct ms_error *err)
 {
+    MS_GUARD_FAULTS(err, "the catalog");
     if (prefix.len == 0)
         return ms_lmdb_check(mdb_drop(txn->txn, txn->tables[table], 0), "empty a table", err);
     for (;;) {

@@ -111,6 +111,45 @@ START_TEST(damage_to_any_file_is_survived)
 }
 END_TEST
 
+/* LMDB's own structures have no checksums, and most of them lie at the start of a page. */
+static void garble_catalog(GRand *random)
+{
+    const char *path = test_keep(g_build_filename(index_dir(), "catalog/data.mdb", NULL));
+    g_autofree char *content = NULL;
+    size_t len;
+    ck_assert(g_file_get_contents(path, &content, &len, NULL));
+    size_t page = (size_t)getpagesize();
+    for (int count = g_rand_int_range(random, 1, 5); count > 0; count--) {
+        size_t start = page * (size_t)g_rand_int_range(random, 0, (int)(len / page));
+        int reach = start < 2 * page ? 152 : g_rand_boolean(random) ? 24 : (int)page;
+        content[start + (size_t)g_rand_int_range(random, 0, reach)] ^=
+            (char)g_rand_int_range(random, 1, 256);
+    }
+    test_write(path, content, (gssize)len);
+}
+
+START_TEST(changed_bytes_in_the_catalog_are_survived)
+{
+    fixture_start(_i);
+    for (uint32_t uid = 1; uid <= 4; uid++)
+        deliver("INBOX", uid, test_keep(g_strdup_printf("No %u", uid)),
+                uid % 2 ? "garden" : "house");
+    const char *seed = g_getenv("MAILSEEK_SEED");
+    g_autoptr(GRand) random =
+        g_rand_new_with_seed(seed != NULL ? (guint32)g_ascii_strtoull(seed, NULL, 10) : 1);
+    for (int round = 0; round < 40; round++) {
+        index_folder("INBOX");
+        tidy(true);
+        ms_service_close(&service);
+        garble_catalog(random);
+        fixture_open();
+        ck_assert_str_eq(search("INBOX", "garden"), "1,3");
+        ck_assert_str_eq(search("INBOX", "-garden"), "2,4");
+        follow_up();
+    }
+}
+END_TEST
+
 START_TEST(check_names_a_changed_byte)
 {
     fixture_start(_i);
@@ -139,5 +178,6 @@ void test_register(TCase *tests)
 {
     add_engine_test(tests, other_settings_rebuild_and_keep_expunges);
     add_engine_test(tests, damage_to_any_file_is_survived);
+    add_engine_test(tests, changed_bytes_in_the_catalog_are_survived);
     add_engine_test(tests, check_names_a_changed_byte);
 }
