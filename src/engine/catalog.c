@@ -129,7 +129,8 @@ static enum ms_status copy_tables(struct ms_txn *from, struct ms_generation *gen
     to->tables = generation->tables;
     size_t size = ms_generation_size(&from->catalog->current);
     MS_TRY(ms_generation_begin(generation, true, size, &to->txn, err));
-    for (enum ms_table table = 0; table < from->catalog->schema.table_count; table++)
+    size_t count = from->salvages ? MS_TABLE_MAILBOX_KEYS + 1 : from->catalog->schema.table_count;
+    for (enum ms_table table = 0; table < count; table++)
         MS_TRY(ms_txn_each(from, table, MS_KEY_ALL, copy_record, &(struct copy){to, table}, err));
     return ms_txn_commit(&to, err);
 }
@@ -240,16 +241,27 @@ static enum ms_status remove_other_generations(struct ms_catalog *catalog, struc
     return MS_OK;
 }
 
-enum ms_status ms_catalog_rewrite(struct ms_catalog *catalog, struct ms_error *err)
+static enum ms_status rewrite(struct ms_catalog *catalog, bool salvages, struct ms_error *err)
 {
     MS_AUTO_FD int lock = -1;
     MS_TRY(lock_dir(catalog, &lock, err));
     /* A write transaction, so that no commit lands in the old generation after the copy. */
     MS_AUTO_TXN struct ms_txn *txn = NULL;
     MS_TRY(begin_write_on_current(catalog, &txn, err));
+    txn->salvages = salvages;
     MS_TRY(make_current(catalog, txn, err));
     ms_txn_end(&txn);
     return remove_other_generations(catalog, err);
+}
+
+enum ms_status ms_catalog_rewrite(struct ms_catalog *catalog, struct ms_error *err)
+{
+    return rewrite(catalog, false, err);
+}
+
+enum ms_status ms_catalog_salvage(struct ms_catalog *catalog, struct ms_error *err)
+{
+    return rewrite(catalog, true, err);
 }
 
 enum ms_status ms_catalog_set_aside(struct ms_catalog *catalog, struct ms_error *err)

@@ -89,5 +89,9 @@ uint32_t ms_key_number(struct ms_bytes key, size_t index);
  * goes too. */
 enum ms_status ms_catalog_rewrite(struct ms_catalog *catalog, struct ms_error *err);
 
+/* The same with only the tables up to MS_TABLE_MAILBOX_KEYS. It changes nothing in the old file,
+ * where LMDB could not safely write if its pages are damaged. */
+enum ms_status ms_catalog_salvage(struct ms_catalog *catalog, struct ms_error *err);
+
 /* Moves a damaged catalog out of the way; the next write starts an empty one. */
 enum ms_status ms_catalog_set_aside(struct ms_catalog *catalog, struct ms_error *err);

@@ -34,6 +34,7 @@ struct ms_txn {
     const MDB_dbi *tables;
     MDB_txn *txn;
     uint64_t version;
+    bool salvages; /* a new generation gets only what ms_catalog_salvage() keeps */
 };
 
 /* Turns an LMDB result into a status; damage is MS_CORRUPT. */

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -157,12 +158,23 @@ static enum ms_status make_usable(struct ms_user *user, bool damaged, struct ms_
     return ms_remove_tree(mark, err);
 }
 
-enum ms_status ms_user_write(struct ms_user *user, ms_write_fn *write, void *context,
-                             struct ms_error *err)
+/* What killed the last writer may be damage that reading does not meet, and writing would meet
+ * again. A copy of the catalog has none of that. The writer may also have left files behind. */
+static enum ms_status follow_dead_writer(struct ms_user *user, bool *damaged_r,
+                                         struct ms_error *err)
 {
-    MS_AUTO_FD int lock = -1;
-    MS_TRY(ms_user_lock(user, &lock, err));
-    MS_TRY(make_usable(user, false, err));
+    user->service->followup.tidy = true;
+    enum ms_status status = ms_allow_missing(ms_catalog_rewrite(user->catalog, err));
+    *damaged_r = status == MS_CORRUPT;
+    if (*damaged_r)
+        ms_user_report_damage(user, err);
+    return *damaged_r ? MS_OK : status;
+}
+
+static enum ms_status write_and_repair(struct ms_user *user, bool damaged, ms_write_fn *write,
+                                       void *context, struct ms_error *err)
+{
+    MS_TRY(make_usable(user, damaged, err));
     enum ms_status status = write(user, context, err);
     /* Nothing moves on under the only writer, so stale data is damage too. */
     if (status != MS_CORRUPT && status != MS_STALE)
@@ -170,6 +182,24 @@ enum ms_status ms_user_write(struct ms_user *user, ms_write_fn *write, void *con
     ms_user_report_damage(user, err);
     MS_TRY(make_usable(user, true, err));
     return write(user, context, err);
+}
+
+enum ms_status ms_user_write(struct ms_user *user, ms_write_fn *write, void *context,
+                             struct ms_error *err)
+{
+    MS_AUTO_FD int lock = -1;
+    MS_TRY(ms_user_lock(user, &lock, err));
+    /* The lock file is one byte long while it is held, and so stays if its holder dies. */
+    struct stat info;
+    if (fstat(lock, &info) < 0 || ftruncate(lock, 1) < 0)
+        return ms_fail_errno(err, "mark the index's write lock");
+    bool damaged = false;
+    if (info.st_size > 0)
+        MS_TRY(follow_dead_writer(user, &damaged, err));
+    enum ms_status status = write_and_repair(user, damaged, write, context, err);
+    if (ftruncate(lock, 0) < 0 && status == MS_OK)
+        return ms_fail_errno(err, "clear the index's write lock");
+    return status;
 }
 
 enum ms_status ms_user_write_shared(struct ms_user *user, ms_write_fn *write, void *context,

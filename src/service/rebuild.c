@@ -65,10 +65,15 @@ static enum ms_status empty_catalog(struct ms_user *user, bool recovered, bool *
 
 static enum ms_status salvage_catalog(struct ms_user *user, bool damaged, struct ms_error *err)
 {
+    /* The mark of damage keeps readers off the copy until it has been emptied. */
+    enum ms_status status = damaged ? ms_catalog_salvage(user->catalog, err) : MS_OK;
+    if (status == MS_NOT_FOUND)
+        return ms_fail(err, MS_CORRUPT, "the catalog is gone");
+    MS_TRY(status);
     bool held_mail;
     MS_TRY(empty_catalog(user, false, &held_mail, err));
-    /* A new file gives the space back, and copying verifies every record that is kept. */
-    return held_mail || damaged ? ms_catalog_rewrite(user->catalog, err) : MS_OK;
+    /* A new file gives the space back. */
+    return held_mail && !damaged ? ms_catalog_rewrite(user->catalog, err) : MS_OK;
 }
 
 static enum ms_status replace_catalog(struct ms_user *user, struct ms_error *err)

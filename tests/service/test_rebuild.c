@@ -1,5 +1,6 @@
 /* An outdated or damaged index is rebuilt, and gives no wrong answer meanwhile. */
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "base/file.h"
 #include "service/fixture.h"
@@ -128,6 +129,23 @@ static void garble_catalog(GRand *random)
     test_write(path, content, (gssize)len);
 }
 
+/* Writing to garbled pages can kill a process, which must not happen to the next one too. */
+static void write_in_another_process(void)
+{
+    ms_service_close(&service);
+    pid_t child = fork();
+    if (child == 0) {
+        close(STDERR_FILENO);
+        struct ms_error ignored;
+        bool more = ms_service_open(config, &service, &ignored) == MS_OK;
+        while (more && ms_service_tidy(service, USER, true, &more, &ignored) == MS_OK)
+            continue;
+        _exit(0);
+    }
+    ck_assert_int_eq(waitpid(child, NULL, 0), child);
+    fixture_open();
+}
+
 START_TEST(changed_bytes_in_the_catalog_are_survived)
 {
     fixture_start(_i);
@@ -145,7 +163,7 @@ START_TEST(changed_bytes_in_the_catalog_are_survived)
         fixture_open();
         ck_assert_str_eq(search("INBOX", "garden"), "1,3");
         ck_assert_str_eq(search("INBOX", "-garden"), "2,4");
-        follow_up();
+        write_in_another_process();
     }
 }
 END_TEST

@@ -181,11 +181,23 @@ static void report_partial(struct search *search)
     ms_bitset_clear(&search->candidates.set);
 }
 
+/* A record that was lost must not pass for mail that does not match. */
+static bool cover(const GPtrArray *shards, const struct ms_mailbox *mailbox)
+{
+    MS_AUTO_UIDS struct ms_uids left = ms_uids_copy(&mailbox->indexed);
+    ms_uids_subtract(&left, &mailbox->unread);
+    for (size_t i = 0; i < shards->len; i++)
+        ms_uids_subtract(&left, &((const struct ms_shard *)shards->pdata[i])->uids);
+    return left.count == 0;
+}
+
 static enum ms_status search_folder(struct search *search, struct ms_txn *txn,
                                     const struct ms_scope_folder *folder, struct ms_error *err)
 {
     g_autoptr(GPtrArray) shards = NULL;
     MS_TRY(ms_shards_load(txn, folder->mailbox->number, &shards, err));
+    if (!cover(shards, folder->mailbox))
+        return ms_fail(err, MS_CORRUPT, "mailbox %u has mail in no shard", folder->mailbox->number);
     search->candidates.places = folder->places;
     for (size_t i = 0; i < shards->len; i++) {
         search->shard = shards->pdata[i];
