@@ -1,5 +1,6 @@
 /* mailseekd: its options, and the set-up of the process. */
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +18,8 @@
 #include "service/index_volume.h"
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    LARGE_BLOCK_BYTES = 2 << 20,
 };
 
 struct options {
@@ -79,6 +81,14 @@ static void raise_descriptor_limit(void)
     }
 }
 
+/* For each open index LMDB asks for 2 MiB of zeros that it hardly touches. As a mapping of its own
+ * that costs nothing, but glibc would soon raise its threshold and clear the block on the heap. */
+static void keep_large_blocks_off_the_heap(void)
+{
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES); /* as glibc pairs them */
+}
+
 /* Better an error now than one for every pass. */
 static enum ms_status prepare_state_dir(const struct ms_config *config, struct ms_error *err)
 {
@@ -138,6 +148,7 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
     raise_descriptor_limit();
+    keep_large_blocks_off_the_heap();
     if (prepare_state_dir(config, err) != MS_OK)
         return ms_error_prefix(err, "fts_state_dir");
     return ms_supervisor_run(config, options->config_path, err);

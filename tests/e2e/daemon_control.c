@@ -54,6 +54,13 @@ static char *read_proc(pid_t pid, const char *name)
     return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
+const char *test_process_status(pid_t pid)
+{
+    char *text = read_proc(pid, "status");
+    ck_assert_ptr_nonnull(text);
+    return test_keep(text);
+}
+
 static char **read_stat(pid_t pid)
 {
     g_autofree char *text = read_proc(pid, "stat");

@@ -15,6 +15,8 @@ const char *test_daemon_matches(const struct test_daemon *daemon, const char *us
 bool test_daemon_has_logged(const struct test_daemon *daemon, const char *text);
 
 bool test_process_is_dead(pid_t pid);
+/* The text of /proc/PID/status, which lasts until the test ends. */
+const char *test_process_status(pid_t pid);
 /* CPU time so far, in clock ticks. */
 unsigned long test_process_ticks(pid_t pid);
 /* Sends SIGSTOP and waits until it has taken effect. */

@@ -31,17 +31,9 @@ static struct test_daemon configure(const char *extra_config)
     return daemon;
 }
 
-static const char *status_of(pid_t pid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-    char *text = NULL;
-    ck_assert(g_file_get_contents(path, &text, NULL, NULL));
-    return test_keep(text);
-}
-
 static void assert_unprivileged(pid_t pid)
 {
-    const char *status = status_of(pid);
+    const char *status = test_process_status(pid);
     assert_has(status, "\nUid:\t" UID "\t" UID "\t" UID "\t" UID "\n");
     assert_has(status, "\nGid:\t" GID "\t" GID "\t" GID "\t" GID "\n");
     assert_has(status, "\nGroups:\t \n");
@@ -87,7 +79,7 @@ START_TEST(a_name_brings_its_own_group)
     struct test_daemon daemon = configure("  fts_run_as: nobody\n");
     test_daemon_run(&daemon);
     const struct passwd *nobody = getpwnam("nobody");
-    assert_has(status_of(daemon.pid),
+    assert_has(test_process_status(daemon.pid),
                test_keep(g_strdup_printf("\nGroups:\t%u \n", nobody->pw_gid)));
     struct stat info;
     ck_assert_int_eq(stat(test_path("state"), &info), 0);
