@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
+#include "base/ids.h"
 #include "base/scope.h"
 #include "service/network.h"
 
@@ -14,32 +15,12 @@ enum {
     PASSABLE_DIR = 0711, /* on the way to a socket, whose own mode says who may connect */
 };
 
-/* The highest value is no ID: to the kernel it means "leave unchanged". */
-static bool read_id(const char *text, id_t *id_r)
-{
-    guint64 number = 0;
-    bool valid = g_ascii_string_to_unsigned(text, 10, 0, (id_t)-2, &number, NULL);
-    *id_r = (id_t)number;
-    return valid;
-}
-
-static enum ms_status find_group(const char *text, gid_t *gid_r, struct ms_error *err)
-{
-    if (read_id(text, gid_r))
-        return MS_OK;
-    const struct group *group = getgrnam(text);
-    if (group == NULL)
-        return ms_fail(err, MS_INVALID, "there is no group \"%s\"", text);
-    *gid_r = group->gr_gid;
-    return MS_OK;
-}
-
 enum ms_status ms_account_find(const char *text, struct ms_account *account_r, struct ms_error *err)
 {
     *account_r = (struct ms_account){0};
     const char *colon = strchr(text, ':');
     g_autofree char *user = g_strndup(text, strcspn(text, ":"));
-    bool is_number = read_id(user, &account_r->uid);
+    bool is_number = ms_id_parse(user, &account_r->uid);
     const struct passwd *entry = is_number ? getpwuid(account_r->uid) : getpwnam(user);
     if (entry != NULL)
         *account_r = (struct ms_account){g_strdup(entry->pw_name), entry->pw_uid, entry->pw_gid};
@@ -47,7 +28,7 @@ enum ms_status ms_account_find(const char *text, struct ms_account *account_r, s
         return ms_fail(err, MS_INVALID, "there is no user \"%s\"", user);
     else if (colon == NULL)
         return ms_fail(err, MS_INVALID, "user %s has no known group; write %s:GROUP", user, user);
-    return colon != NULL ? find_group(colon + 1, &account_r->gid, err) : MS_OK;
+    return colon != NULL ? ms_group_find(colon + 1, &account_r->gid, err) : MS_OK;
 }
 
 void ms_account_clear(struct ms_account *account)

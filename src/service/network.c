@@ -1,13 +1,13 @@
 #include "service/network.h"
 
 #include <gio/gio.h>
-#include <grp.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/in.h>
 #include <sys/un.h>
 
 #include "base/host_port.h"
+#include "base/ids.h"
 #include "base/scope.h"
 
 #define UNIX_PREFIX "unix:"
@@ -200,14 +200,8 @@ enum ms_status ms_network_socket_access(const struct ms_config *config,
 {
     access_r->group = (gid_t)-1;
     MS_TRY(read_mode(config, &access_r->mode, err));
-    if (config->listen_group == NULL)
-        return MS_OK;
-    const struct group *group = getgrnam(config->listen_group);
-    guint64 number = group != NULL ? group->gr_gid : 0;
-    if (group == NULL &&
-        !g_ascii_string_to_unsigned(config->listen_group, 10, 0, (gid_t)-2, &number, NULL))
-        return ms_fail(err, MS_INVALID, "fts_listen_group: there is no group \"%s\"",
-                       config->listen_group);
-    access_r->group = (gid_t)number;
+    if (config->listen_group != NULL &&
+        ms_group_find(config->listen_group, &access_r->group, err) != MS_OK)
+        return ms_error_prefix(err, "fts_listen_group");
     return MS_OK;
 }
