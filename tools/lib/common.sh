@@ -96,6 +96,35 @@ install_groups() {
     install_packages "${packages[@]}"
 }
 
+# bootstrap SUITE DIR: makes a minimal Debian tree if it is missing. It is made under another
+# name, so that one that was cut short is never used.
+bootstrap() {
+    local suite=$1 tree=$2 partial=$2.partial
+    [[ ! -d $tree ]] || return 0
+    say "Setting up Debian $suite in $tree"
+    install_packages debootstrap
+    as_root rm -rf --one-file-system "$partial"
+    quietly as_root debootstrap --variant=minbase "$suite" "$partial" || die "debootstrap failed"
+    as_root mv "$partial" "$tree"
+}
+
+# find_conda_tool PROGRAM PACKAGE...: for what Debian 12 lacks. Puts the program in PATH, from
+# conda-forge if need be. Fails if it is not there and neither is micromamba.
+find_conda_tool() {
+    local program=$1 prefix=$ROOT/.cache/$1
+    shift
+    PATH+=:$prefix/bin
+    if ! command -v "$program" >/dev/null && command -v micromamba >/dev/null; then
+        quietly micromamba create --yes --prefix "$prefix" --channel conda-forge "$@"
+    fi
+    command -v "$program" >/dev/null
+}
+
+# A TCP port on 127.0.0.1 that nothing uses now.
+free_port() {
+    python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
+}
+
 # configure DIR [CMAKE_OPTION...]: a directory that exists keeps its generator.
 configure() {
     local dir=$1 generator=()

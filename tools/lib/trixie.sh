@@ -3,17 +3,10 @@
 
 DOVECOT_PACKAGES=(dovecot-core dovecot-dev dovecot-flatcurve dovecot-imapd dovecot-lmtpd)
 
-# make_dovecot_tree TREE: makes the tree if it is missing, and installs what it lacks. A new
-# tree is made under another name, so that one that was cut short is never used.
+# make_dovecot_tree TREE: makes the tree if it is missing, and installs what it lacks.
 make_dovecot_tree() {
-    local tree=$1 partial=$1.partial package missing=()
-    if [[ ! -d $tree ]]; then
-        say "Setting up Debian 13 in $tree"
-        install_packages debootstrap
-        as_root rm -rf --one-file-system "$partial"
-        quietly as_root debootstrap --variant=minbase trixie "$partial" || die "debootstrap failed"
-        as_root mv "$partial" "$tree"
-    fi
+    local tree=$1 package missing=()
+    bootstrap trixie "$tree"
     for package in "${DOVECOT_PACKAGES[@]}"; do
         is_installed "$package" --admindir="$tree/var/lib/dpkg" || missing+=("$package")
     done
