@@ -31,7 +31,8 @@ static void result_create(void)
         .maybe = {.ranges = maybe, .count = G_N_ELEMENTS(maybe)},
         .scores = ARRAY_OF(scores),
     };
-    result = (struct ms_search_result){g_ptr_array_new(), g_ptr_array_new(), 3, 1, 8};
+    result = (struct ms_search_result){g_ptr_array_new(), g_ptr_array_new(), .total = 3,
+                                       .unsettled = 1, .best_score = 8};
     g_ptr_array_add(result.folders, &inbox);
 }
 
