@@ -74,6 +74,8 @@ endif()
 ms_tests(daemon LINK ms_daemon)
 
 ms_tests(e2e LINK PkgConfig::jansson RUNS mailseekd mailseek_cli mailseek-decoder)
+# ASan has an allocator of its own.
+set_tests_properties(e2e_daemon_memory PROPERTIES DISABLED ${MAILSEEK_SANITIZE})
 
 find_program(DOVECOT_PROGRAM dovecot PATHS /usr/sbin)
 if(DOVECOT_PROGRAM AND TARGET fts_mailseek)

@@ -8,7 +8,7 @@ enum {
     MAX_HEAP_KB = 32 * 1024,
 };
 
-G_GNUC_UNUSED static long heap_kb(pid_t pid)
+static long heap_kb(pid_t pid)
 {
     const char *line = strstr(test_process_status(pid), "\nRssAnon:");
     ck_assert_ptr_nonnull(line);
@@ -24,10 +24,8 @@ START_TEST(open_indexes_cost_little)
         test_daemon_index(&daemon, user, "INBOX", 1);
         ck_assert_str_eq(test_daemon_matches(&daemon, user, "INBOX"), "1");
     }
-#ifndef __SANITIZE_ADDRESS__ /* it has its own allocator */
     ck_assert_int_lt(heap_kb(test_daemon_worker(&daemon, "index", 0)), MAX_HEAP_KB);
     ck_assert_int_lt(heap_kb(test_daemon_worker(&daemon, "search", 0)), MAX_HEAP_KB);
-#endif
     test_daemon_stop(&daemon);
 }
 END_TEST
