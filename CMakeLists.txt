@@ -30,17 +30,18 @@ add_subdirectory(src/client)
 add_subdirectory(examples)
 add_subdirectory(src/dovecot)
 
-ms_layer(base USES proto PUBLIC PkgConfig::glib PRIVATE PkgConfig::jansson PkgConfig::xxhash)
+# libcurl is loaded at run time, so only its headers are used here.
+pkg_check_modules(curl REQUIRED libcurl>=7.87)
+ms_layer(base USES proto PUBLIC PkgConfig::glib
+  PRIVATE PkgConfig::jansson PkgConfig::xxhash ${CMAKE_DL_LIBS})
+target_include_directories(ms_base PUBLIC ${curl_INCLUDE_DIRS})
 
 ms_layer(source USES base PRIVATE PkgConfig::zlib PkgConfig::zstd)
 
 ms_layer(buildmail USES base PRIVATE PkgConfig::gmime PkgConfig::icu)
 include(cmake/mail_tables.cmake)
 
-# libcurl is loaded at run time, so only its headers are used here.
-pkg_check_modules(curl REQUIRED libcurl>=7.87)
-ms_layer(decoder USES buildmail PRIVATE PkgConfig::sodium ${CMAKE_DL_LIBS})
-target_include_directories(ms_decoder PRIVATE ${curl_INCLUDE_DIRS})
+ms_layer(decoder USES buildmail PRIVATE PkgConfig::sodium)
 
 ms_layer(language USES base PRIVATE PkgConfig::icu PkgConfig::textcat ${STEMMER_LIBRARY})
 pkg_get_variable(textcat_dir libexttextcat pkgdatadir)

@@ -79,7 +79,8 @@ set_tests_properties(e2e_daemon_memory PROPERTIES DISABLED ${MAILSEEK_SANITIZE})
 
 find_program(DOVECOT_PROGRAM dovecot PATHS /usr/sbin)
 if(DOVECOT_PROGRAM AND TARGET fts_mailseek)
-  ms_tests(dovecot LINK e2e_shared ms_client ${curl_LINK_LIBRARIES} RUNS mailseekd fts_mailseek)
+  ms_tests(dovecot LINK e2e_shared ms_client ${curl_LINK_LIBRARIES}
+    RUNS mailseekd mailseek_cli fts_mailseek)
   # Dovecot is not built with ASan, whose runtime must then be loaded ahead of all else.
   if(MAILSEEK_SANITIZE)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so

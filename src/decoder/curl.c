@@ -1,36 +1,11 @@
 #include "decoder/curl.h"
 
-#include <dlfcn.h>
-
-#define LIBRARY "libcurl.so.4"
-
-static enum ms_status load(const struct ms_curl **curl_r, struct ms_error *err)
-{
-    static struct ms_curl curl;
-    static bool loaded;
-    static GMutex mutex;
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&mutex);
-    *curl_r = &curl;
-    if (loaded)
-        return MS_OK;
-    void *library = dlopen(LIBRARY, RTLD_NOW);
-    if (library == NULL)
-        return ms_fail(err, MS_FAILED, "install libcurl: %s", dlerror());
-    bool complete = true;
-#define LOAD(name) complete &= (curl.name = dlsym(library, "curl_" #name)) != NULL;
-    MS_CURL_FUNCTIONS(LOAD)
-    if (!complete)
-        return ms_fail(err, MS_FAILED, LIBRARY " is too old");
-    loaded = true;
-    return MS_OK;
-}
-
 enum ms_status ms_curl_transfer_init(struct ms_curl_transfer *transfer, const char *url,
                                      struct ms_error *err)
 {
     *transfer = (struct ms_curl_transfer){0};
     const struct ms_curl *curl;
-    MS_TRY(load(&curl, err));
+    MS_TRY(ms_curl_load(&curl, err));
     CURL *easy = curl->easy_init();
     *transfer = (struct ms_curl_transfer){curl, easy, curl->multi_init(), NULL};
     if (easy == NULL || transfer->multi == NULL)

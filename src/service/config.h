@@ -6,6 +6,8 @@
 #include "client/tls.h"
 #include "decoder/settings.h"
 #include "engine/engine.h"
+#include "source/imap/address.h"
+#include "source/imap/settings.h"
 
 /* yarilo's `storage:` section. The paths are templates in its dialect. */
 struct ms_storage_config {
@@ -46,6 +48,7 @@ struct ms_config {
     bool internal_tls;
     struct ms_tls_settings userdb_tls;
     struct ms_storage_config storage;
+    struct ms_imap_settings imap;
     GPtrArray *namespaces;
     uint32_t index_workers;
     uint32_t search_workers;
@@ -96,6 +99,11 @@ void ms_config_free(struct ms_config **config);
 static inline bool ms_config_has_source(const struct ms_config *config)
 {
     return config->mail_location != NULL || config->storage.selected;
+}
+
+static inline bool ms_config_reads_imap(const struct ms_config *config)
+{
+    return config->mail_location != NULL && ms_imap_is_address(config->mail_location);
 }
 
 /* Sets and checks one key that exists, as if a file gave it that text. */

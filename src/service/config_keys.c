@@ -22,6 +22,7 @@ enum {
     MAX_TERM_SIZE = 100,
     MAX_TEXT_LENGTH = 100000,
     MAX_PREFETCH_DEPTH = 10000,
+    MAX_IMAP_CONNECTIONS = 64,
     MAX_SHARDS = 10000,
     MAX_TIME_MS = 3600000,
     MAX_DECODER_ATTEMPTS = 10,
@@ -62,8 +63,11 @@ static enum ms_status check_mail_location(struct ms_config *config, struct ms_er
 {
     if (config->mail_location == NULL)
         return MS_OK;
-    MS_TRY(ms_user_paths_check_mail_location(config, err));
+    /* First, as the template's errors might quote a password. */
     MS_TRY(ms_source_check_location(config->mail_location, err));
+    MS_TRY(ms_user_paths_check_mail_location(config, err));
+    if (ms_config_reads_imap(config))
+        return ms_imap_settings_check(&config->imap, err);
     const char *colon = strchr(config->mail_location, ':');
     return check_absolute(colon != NULL ? colon + 1 : config->mail_location, err);
 }
@@ -191,6 +195,15 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_listen_group", STRING(listen_group), RESTART},
     {"fts", "fts_listen_mode", STRING(listen_mode), RESTART, .check = ms_network_check_mode},
     {"fts", "fts_mail_location", STRING(mail_location), .check = check_mail_location},
+    {"fts", "fts_imap_master_user", STRING(imap.master_user)},
+    {"fts", "fts_imap_master_password_file", STRING(imap.password_file)},
+    {"fts", "fts_imap_credentials_file", STRING(imap.credentials_file)},
+    {"fts", "fts_imap_ca_file", STRING(imap.ca_file)},
+    {"fts", "fts_imap_allow_plaintext", BOOL(imap.allow_plaintext), .fallback = "false"},
+    {"fts", "fts_imap_timeout", DURATION(imap.timeout_ms, 1000, 100, MAX_TIME_MS),
+     .fallback = "20"},
+    {"fts", "fts_imap_max_connections", NUMBER(imap.max_connections, 1, MAX_IMAP_CONNECTIONS),
+     .fallback = "8"},
     {"fts", "fts_auth_master_addr", STRING(userdb_address), .check = ms_storage_check_userdb},
     {"internal_tls", "enabled", BOOL(internal_tls), .fallback = "false",
      .check = ms_storage_check_tls},

@@ -103,21 +103,24 @@ static void check_tree(struct diagnosis *diagnosis, const char *path, int mode, 
     }
 }
 
-static enum ms_status check_mail(struct diagnosis *diagnosis, const struct ms_user_paths *paths,
-                                 struct ms_error *err)
+static enum ms_status check_mail(struct diagnosis *diagnosis, const struct ms_config *config,
+                                 const struct ms_user_paths *paths, struct ms_error *err)
 {
     add_line(diagnosis, "Mail:", paths->mail_location);
     MS_AUTO(ms_location_clear) struct ms_location location = {0};
     MS_TRY(ms_location_parse(paths->mail_location, &location, err));
-    check_tree(diagnosis, location.path, R_OK, 0);
+    if (location.path != NULL)
+        check_tree(diagnosis, location.path, R_OK, 0);
     if (location.control != NULL && diagnosis->faults == 0)
         check_tree(diagnosis, location.control, R_OK, 0);
     if (diagnosis->faults > 0)
         return MS_OK;
 
+    MS_AUTO(ms_imap_pool_free) struct ms_imap_pool *pool = ms_imap_pool_new(&config->imap);
     /* Only opening a folder would write to the source's own directory. */
     MS_AUTO(ms_source_close) struct ms_source *source = NULL;
     MS_TRY(ms_source_open(paths->mail_location, paths->index_dir, &source, err));
+    ms_source_use_pool(source, pool);
     g_autoptr(GPtrArray) folders = NULL;
     MS_TRY(ms_source_list_folders(source, &folders, err));
     g_autofree char *text = g_strdup_printf("can be read, with %u folder%s", folders->len,
@@ -162,7 +165,7 @@ enum ms_status ms_diagnose_user(const struct ms_config *config, const char *user
     struct ms_error fault;
     if (paths.mail_location == NULL)
         add_line(&mail, "Mail:", "pushed; no mail store is read");
-    else if (check_mail(&mail, &paths, &fault) != MS_OK)
+    else if (check_mail(&mail, config, &paths, &fault) != MS_OK)
         add_fault(&mail, fault.text);
     check_index(&index, paths.index_dir);
     unsigned faults = mail.faults + index.faults;

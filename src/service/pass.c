@@ -114,13 +114,14 @@ static enum ms_status take_messages(const struct ms_config *config, struct ms_in
     int64_t deadline = g_get_monotonic_time() + MS_INGEST_TIME;
     enum ms_status status = MS_OK;
     bool go_on = true;
+    ms_folder_expect(folder, uids);
     MS_AUTO(ms_prefetch_clear) struct ms_prefetch prefetch = ms_prefetch_of(config, folder, uids);
     for (uint32_t uid = 0; go_on && (uid = ms_uids_next(uids, uid)) != 0;) {
         go_on = announce(slice, uid);
         ms_prefetch_advance(&prefetch);
         status = take_message(ingest, folder, uid, slice, err);
         go_on = go_on && status == MS_OK && !ms_ingest_is_full(ingest) &&
-                g_get_monotonic_time() < deadline;
+                !ms_folder_is_cut_off(folder) && g_get_monotonic_time() < deadline;
     }
     announce(slice, 0);
     return status;

@@ -48,6 +48,7 @@ enum ms_status ms_service_open(const struct ms_config *config, struct ms_service
         .settings = ms_config_checksum(config, driver),
         .languages = g_steal_pointer(&languages),
         .userdb = ms_userdb_new(config->userdb_address),
+        .imap = ms_imap_pool_new(&config->imap),
         .stemmer = stemmer,
         .builder = ms_builder_new(),
         .users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, user_free),
@@ -69,6 +70,7 @@ void ms_service_close(struct ms_service **service)
     ms_background_free(&(*service)->background);
     ms_decoder_free(&(*service)->decoder);
     ms_stemmer_free(&(*service)->stemmer);
+    ms_imap_pool_free(&(*service)->imap);
     ms_userdb_free(&(*service)->userdb);
     ms_languages_free(&(*service)->languages);
     g_clear_pointer(service, g_free);
@@ -111,8 +113,10 @@ static enum ms_status user_add(struct ms_service *service, struct ms_user_paths 
     MS_TRY(ms_index_volume_check(paths->index_dir, err));
     struct ms_source *source = NULL;
     g_autofree char *uids_dir = g_build_filename(paths->index_dir, "uids", NULL);
-    if (paths->mail_location != NULL)
+    if (paths->mail_location != NULL) {
         MS_TRY(ms_source_open(paths->mail_location, uids_dir, &source, err));
+        ms_source_use_pool(source, service->imap);
+    }
     if (service->recent_users.length >= OPEN_USERS_MAX) {
         const struct ms_user *oldest = g_queue_peek_tail(&service->recent_users);
         g_hash_table_remove(service->users, oldest->paths.index_dir);

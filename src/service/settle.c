@@ -22,16 +22,19 @@ struct scanner {
     struct ms_folder *source; /* NULL until the folder's first read */
 };
 
-/* Whether there is both time and a way to read the folder's next message. */
-static bool can_scan(struct scanner *scanner)
+/* Whether there is both time and a way to read the next of the folder's wanted messages. */
+static bool can_scan(struct scanner *scanner, const struct ms_uids *wanted)
 {
     if (g_get_monotonic_time() >= scanner->run->scan_deadline)
         return false;
-    struct ms_folder *source = scanner->source;
+    if (scanner->source != NULL)
+        return !ms_folder_is_cut_off(scanner->source);
+    struct ms_folder *source;
     struct ms_error ignored;
-    if (source == NULL && ms_resolve_folder_of(scanner->run->user, scanner->folder->mailbox,
-                                               &source, &ignored) != MS_OK)
+    if (ms_resolve_folder_of(scanner->run->user, scanner->folder->mailbox, &source, &ignored) !=
+        MS_OK)
         return false;
+    ms_folder_expect(source, wanted);
     scanner->source = source;
     return true;
 }
@@ -73,15 +76,34 @@ static enum verdict scan(struct scanner *scanner, uint32_t uid, uint32_t message
     return VERDICT_MATCH;
 }
 
+static bool is_maybe(const struct ms_search_folder *folder, const struct ms_place *place)
+{
+    return ms_searching_keeps(folder, place) &&
+           !ms_bitset_has(&folder->answer->definite, place->message);
+}
+
+static struct ms_uids placed_maybes(const struct ms_search_folder *folder)
+{
+    const GArray *places = folder->places;
+    struct ms_uids uids = {0};
+    for (guint i = 0; places != NULL && i < places->len; i++) {
+        const struct ms_place *place = &g_array_index(places, struct ms_place, i);
+        if (is_maybe(folder, place))
+            ms_uids_add(&uids, place->uid);
+    }
+    return uids;
+}
+
 static void settle_placed(struct scanner *scanner)
 {
     struct ms_search_folder *folder = scanner->folder;
     struct ms_answer *answer = folder->answer;
+    MS_AUTO_UIDS struct ms_uids wanted = placed_maybes(folder);
     for (guint i = 0; folder->places != NULL && i < folder->places->len; i++) {
         const struct ms_place *place = &g_array_index(folder->places, struct ms_place, i);
-        if (!ms_searching_keeps(folder, place) || ms_bitset_has(&answer->definite, place->message))
+        if (!is_maybe(folder, place))
             continue;
-        if (!can_scan(scanner))
+        if (!can_scan(scanner, &wanted))
             return;
         /* A verdict on one copy holds for all of them. */
         enum verdict verdict = scan(scanner, place->uid, place->message, NULL);
@@ -99,7 +121,8 @@ static void settle_unindexed(struct scanner *scanner)
     struct ms_searching *run = scanner->run;
     struct ms_uids *unindexed = &scanner->folder->unindexed;
     MS_AUTO_UIDS struct ms_uids settled = {0};
-    for (uint32_t uid = 0; (uid = ms_uids_next(unindexed, uid)) != 0 && can_scan(scanner);) {
+    for (uint32_t uid = 0;
+         (uid = ms_uids_next(unindexed, uid)) != 0 && can_scan(scanner, unindexed);) {
         struct ms_unindexed_match match = {.folder = (uint32_t)(scanner->folder - run->folders),
                                            .uid = uid};
         enum verdict verdict = scan(scanner, uid, 0, &match.summary);

@@ -190,6 +190,8 @@ void ms_storage_log_remarks(const struct ms_config *config)
     if (config->mail_location != NULL && g_hash_table_contains(config->sections, "storage"))
         ms_log(MS_LOG_INFO, "fts_mail_location is used in place of the storage section", NULL);
     if (config->storage.selected && !is_readable(config->storage.format))
-        ms_log(MS_LOG_WARN, "mail in this format cannot be read, so only pushed mail is searched",
+        ms_log(MS_LOG_WARN,
+               "mail in this format cannot be read, so only pushed mail is searched; "
+               "set fts_mail_location to imaps://%u@HOST to read it through IMAP",
                "format", config->storage.format, NULL);
 }

@@ -14,6 +14,7 @@ struct ms_service {
     uint32_t settings; /* the checksum of all that decides what an index holds; never 0 */
     struct ms_languages *languages;
     struct ms_userdb *userdb; /* NULL if the config names none */
+    struct ms_imap_pool *imap;
     struct ms_stemmer *stemmer;
     struct ms_builder *builder;
     struct ms_decoder *decoder; /* NULL if none is configured */

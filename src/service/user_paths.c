@@ -151,7 +151,9 @@ enum ms_status ms_user_paths_find(const struct ms_config *config, struct ms_user
     if (unreadable == NULL || is_marked_pushed(paths_r))
         return MS_OK;
     ms_user_paths_clear(paths_r);
-    return ms_fail(err, MS_INVALID, "cannot read mail stored as %.32s: only Maildir is read",
+    return ms_fail(err, MS_INVALID,
+                   "cannot read mail stored as %.32s: only Maildir is read; "
+                   "set fts_mail_location to imaps://%%u@HOST to read it through IMAP",
                    unreadable);
 }
 

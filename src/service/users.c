@@ -195,8 +195,9 @@ enum ms_status ms_users_list(const struct ms_config *config, GPtrArray **names_r
 {
     MS_AUTO(walk_clear) struct walk walk = {.config = config, .faults = faults};
     walk.userdb = ms_userdb_new(config->userdb_address);
-    /* A userdb can put mail anywhere, so only the indexes are sure to show their users. */
-    bool has_template = config->mail_location != NULL ||
+    /* A userdb can put mail anywhere, and an IMAP server names no users. Then only the indexes
+     * are sure to show theirs. */
+    bool has_template = (config->mail_location != NULL && !ms_config_reads_imap(config)) ||
                         (config->storage.selected && config->userdb_address == NULL);
     MS_TRY(has_template ? walk_mail(&walk, err) : walk_indexes(&walk, err));
     GPtrArray *names = g_ptr_array_new_full(g_hash_table_size(walk.names), g_free);

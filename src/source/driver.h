@@ -13,6 +13,8 @@ struct ms_store {
     struct ms_root control; /* at location.control, if that is set */
     struct ms_root inbox;   /* at location.inbox_root, if that is set */
     GString *message;       /* the last message read */
+
+    struct ms_imap_account *account; /* at location.imap, once there is a pool */
 };
 
 /* The first member of each driver's own folder struct. */
@@ -27,6 +29,7 @@ struct ms_folder {
     struct ms_mailbox_id listed_id; /* zeroed while there is no listing */
     struct ms_stamp listed_stamp;
     bool is_doubted; /* until the next listing, which checks all that it can */
+    bool cut_off;    /* see ms_folder_is_cut_off() */
     GList recency;   /* its link in the source's cache */
     size_t weight;   /* the messages that the cache counts for it */
 };
@@ -62,9 +65,12 @@ struct ms_driver {
                            struct ms_stored_message *message_r, struct ms_error *err);
     /* May be NULL, as for one file, which the kernel reads ahead by itself. */
     uint64_t (*prefetch)(struct ms_folder *folder, uint32_t uid, uint64_t room);
+    /* May be NULL. */
+    void (*expect)(struct ms_folder *folder, const struct ms_uids *uids);
     char *(*describe)(struct ms_folder *folder, uint32_t uid);
 };
 
+extern const struct ms_driver ms_imap_driver;
 extern const struct ms_driver ms_maildir_driver;
 extern const struct ms_driver ms_mbox_driver;
 extern const struct ms_driver ms_yarilo_driver;

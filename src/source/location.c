@@ -127,6 +127,12 @@ enum ms_status ms_location_parse(const char *text, struct ms_location *location,
 {
     const char *rest = text;
     location->driver = take_field(&rest);
+    if (g_ascii_strcasecmp(location->driver, "imaps") == 0)
+        location->driver[strlen("imap")] = '\0';
+    if (g_ascii_strcasecmp(location->driver, "imap") == 0) {
+        location->separator = '/';
+        return ms_imap_address_parse(text, &location->imap, err);
+    }
     location->path = take_field(&rest);
     location->separator = '.';
     if (*location->path == '\0')
@@ -148,6 +154,7 @@ void ms_location_clear(struct ms_location *location)
     g_free(location->inbox);
     g_free(location->inbox_root);
     g_free(location->prefix);
+    ms_imap_address_clear(&location->imap);
     *location = (struct ms_location){0};
 }
 

@@ -1,7 +1,8 @@
-/* A mail location in Dovecot's notation: "driver:path[:OPTION...]". "::" stands for a colon. */
+/* A mail location in Dovecot's notation: "driver:path[:OPTION...]". "::" stands for a colon.
+ * An IMAP account is a URL instead. */
 #pragma once
 
-#include "base/error.h"
+#include "source/imap/address.h"
 
 enum ms_layout {
     MS_LAYOUT_DEFAULT,
@@ -23,6 +24,8 @@ struct ms_location {
     char separator;
     char escape; /* or 0 */
     bool exact_unicode;
+
+    struct ms_imap_address imap; /* only for that driver, which has no path */
 };
 
 /* Fills a zeroed location. The caller clears it, also after a failure. */

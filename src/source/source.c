@@ -3,6 +3,7 @@
 #include "source/source.h"
 
 #include "source/driver.h"
+#include "source/imap/account.h"
 
 enum {
     /* The folder in use is kept whatever its size. Only it holds descriptors. */
@@ -12,7 +13,7 @@ enum {
 };
 
 static const struct ms_driver *const drivers[] = {&ms_maildir_driver, &ms_mbox_driver,
-                                                  &ms_yarilo_driver};
+                                                  &ms_yarilo_driver, &ms_imap_driver};
 
 struct ms_source {
     const struct ms_driver *driver;
@@ -131,6 +132,12 @@ enum ms_status ms_source_open(const char *location, const char *state_dir,
     return MS_OK;
 }
 
+void ms_source_use_pool(struct ms_source *source, struct ms_imap_pool *pool)
+{
+    if (source->driver == &ms_imap_driver)
+        source->store.account = ms_imap_account_new(pool, &source->store.location.imap);
+}
+
 void ms_source_close(struct ms_source **source)
 {
     if (*source == NULL)
@@ -138,6 +145,7 @@ void ms_source_close(struct ms_source **source)
     struct ms_store *store = &(*source)->store;
     g_hash_table_unref((*source)->folders);
     ms_folder_table_free(&(*source)->table);
+    ms_imap_account_free(&store->account);
     ms_root_clear(&store->root);
     ms_root_clear(&store->control);
     ms_root_clear(&store->inbox);
@@ -222,6 +230,7 @@ static enum ms_status find_in_table(struct ms_source *source, const char *name,
         return ms_fail(err, MS_NOT_FOUND, "no such folder");
 
     struct ms_folder *folder = use_folder(source, entry);
+    folder->cut_off = false;
     enum ms_status status = source->driver->refresh(folder, err);
     if (status == MS_NOT_FOUND)
         ms_folder_table_free(&source->table);
@@ -310,6 +319,7 @@ enum ms_status ms_folder_read(struct ms_folder *folder, uint32_t uid,
                               struct ms_stored_message *message_r, struct ms_error *err)
 {
     const struct ms_listing *listing = &folder->listing;
+    folder->cut_off = false;
     if (!can_tell_of(folder, uid)) {
         uint32_t uidvalidity = folder->id.uidvalidity;
         MS_TRY(ms_folder_list(folder, &listing, err));
@@ -321,6 +331,17 @@ enum ms_status ms_folder_read(struct ms_folder *folder, uint32_t uid,
 
     reset_buffer(folder->store);
     return folder->driver->read(folder, uid, message_r, err);
+}
+
+bool ms_folder_is_cut_off(const struct ms_folder *folder)
+{
+    return folder->cut_off;
+}
+
+void ms_folder_expect(struct ms_folder *folder, const struct ms_uids *uids)
+{
+    if (folder->driver->expect != NULL)
+        folder->driver->expect(folder, uids);
 }
 
 uint64_t ms_folder_prefetch(struct ms_folder *folder, uint32_t uid, uint64_t room)

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/mailbox_id.h"
 #include "base/uids.h"
+#include "source/imap/pool.h"
 
 /* The largest message that is read, after decompression. */
 #define MS_MESSAGE_MAX_BYTES ((size_t)256 << 20)
@@ -36,6 +37,8 @@ enum ms_status ms_source_detect(const char *path, char **location_r, struct ms_e
 enum ms_status ms_source_open(const char *location, const char *state_dir,
                               struct ms_source **source_r, struct ms_error *err);
 void ms_source_close(struct ms_source **source);
+/* Lends a new source the connections that it needs if its mail is on an IMAP server. */
+void ms_source_use_pool(struct ms_source *source, struct ms_imap_pool *pool);
 
 /* Folder names in UTF-8, INBOX first and the rest sorted. The caller owns the array, which owns
  * its strings. */
@@ -43,8 +46,8 @@ enum ms_status ms_source_list_folders(struct ms_source *source, GPtrArray **name
                                       struct ms_error *err);
 
 /* Finds a folder by a name that may come from a stranger, and brings its identity and stamp up to
- * date. Every search calls this, so it costs a few stat calls and never grows with the folder,
- * unless the folder has to be given its first UIDs. */
+ * date. Every search calls this, so it costs a few stat calls or one IMAP command, and never
+ * grows with the folder, unless the folder has to be given its first UIDs. */
 enum ms_status ms_source_find_folder(struct ms_source *source, const char *name,
                                      struct ms_folder **folder_r, struct ms_error *err);
 
@@ -83,6 +86,13 @@ struct ms_stored_message {
  * cannot be unpacked. MS_FAILED: it may be readable later. The error names the file. */
 enum ms_status ms_folder_read(struct ms_folder *folder, uint32_t uid,
                               struct ms_stored_message *message_r, struct ms_error *err);
+
+/* After a read has failed: whether the next would fail too, as the whole folder is out of reach. */
+bool ms_folder_is_cut_off(const struct ms_folder *folder);
+
+/* Says which messages will be read next, in ascending order, so that a server can be asked for
+ * many at once. */
+void ms_folder_expect(struct ms_folder *folder, const struct ms_uids *uids);
 
 /* Has the kernel start reading a listed message if it takes at most `room` bytes. Returns its size
  * as stored, or 0 if the store has no way to do this or the message cannot be opened. */

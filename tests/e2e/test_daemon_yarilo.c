@@ -208,7 +208,9 @@ END_TEST
 
 START_TEST(a_dbox_store_gets_a_no_until_its_mail_is_pushed)
 {
-    static const char refusal[] = "NO\tcannot read mail stored as mdbox: only Maildir is read";
+    static const char refusal[] =
+        "NO\tcannot read mail stored as mdbox: only Maildir is read; "
+        "set fts_mail_location to imaps://%u@HOST to read it through IMAP";
     struct server server = configure("a", "");
     edit_config(&server, "mailbox: maildir", "mailbox: mdbox");
     test_daemon_run(&server.daemon);

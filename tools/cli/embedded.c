@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "handler/handler.h"
+#include "remote.h"
 #include "service/user_paths.h"
 #include "source/source.h"
 #include "terminal.h"
@@ -18,23 +19,46 @@ struct embedded {
     struct ms_config *config;
     struct ms_service *service;
     char *user;
-    GQueue passes; /* names of folders */
+    char *password; /* of an IMAP account, or NULL */
+    GQueue passes;  /* names of folders */
     bool untidy;
     struct ms_error failure;
 };
 
-static enum ms_status configure_mail(struct embedded *embedded, const char *path,
+/* The caller frees both: the location, and the one spelling of what --mail names. */
+static enum ms_status locate_path(const struct options *options, char **location_r, char **name_r,
+                                  struct ms_error *err)
+{
+    if (options->password_file != NULL || options->ca_file != NULL || options->allow_plaintext)
+        return ms_fail(
+            err, MS_INVALID,
+            "--password-file, --ca-file and --allow-plaintext go with --mail imaps://USER@HOST");
+    *name_r = realpath(options->mail, NULL);
+    if (*name_r == NULL)
+        return ms_fail_errno(err, "--mail %s", options->mail);
+    return ms_source_detect(*name_r, location_r, err);
+}
+
+static enum ms_status configure_mail(struct embedded *embedded, const struct options *options,
                                      struct ms_error *err)
 {
-    g_autofree char *real_path = realpath(path, NULL);
-    if (real_path == NULL)
-        return ms_fail_errno(err, "--mail %s", path);
+    struct ms_config *config = embedded->config;
     g_autofree char *location = NULL;
-    MS_TRY(ms_source_detect(real_path, &location, err));
-    embedded->config->mail_location = ms_template_literal(location);
-    /* The path stands in for the user. One index directory can then serve any number of stores,
+    g_autofree char *name = NULL;
+    if (ms_imap_is_address(options->mail)) {
+        MS_TRY(remote_locate(options->mail, &location, err));
+        MS_TRY(remote_password(options->password_file, location, &embedded->password, err));
+        name = g_strdup(location);
+        config->imap.password = embedded->password;
+        config->imap.ca_file = g_strdup(options->ca_file);
+        config->imap.allow_plaintext = options->allow_plaintext;
+    } else {
+        MS_TRY(locate_path(options, &location, &name, err));
+    }
+    config->mail_location = ms_template_literal(location);
+    /* The name stands in for the user. One index directory can then serve any number of stores,
      * and none ever gets the answers of another. */
-    embedded->user = g_compute_checksum_for_string(G_CHECKSUM_SHA256, real_path, -1);
+    embedded->user = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
     embedded->user[USER_DIGITS] = '\0';
     return MS_OK;
 }
@@ -61,7 +85,7 @@ enum ms_status embedded_open(const struct options *options, struct embedded **em
         MS_TRY(ms_config_override(config, "fts_decoder_driver", "builtin", err));
     /* Nobody else waits for this process, and there is no client to pass maybes to. */
     config->scan_time_ms = UINT32_MAX;
-    MS_TRY(configure_mail(embedded, options->mail, err));
+    MS_TRY(configure_mail(embedded, options, err));
     configure_index(config, options->index);
     MS_TRY(ms_service_open(config, &embedded->service, err));
     ms_service_wait_for_decoder(embedded->service);
@@ -77,6 +101,7 @@ void embedded_close(struct embedded **embedded)
     ms_config_free(&(*embedded)->config);
     g_queue_clear_full(&(*embedded)->passes, g_free);
     g_free((*embedded)->user);
+    ms_password_free(&(*embedded)->password);
     g_clear_pointer(embedded, g_free);
 }
 

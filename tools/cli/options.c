@@ -34,6 +34,10 @@ const char options_help[] =
     "      --engine NAME      the index engine\n"
     "      --language LIST    languages for word stems, such as en,de (default: en)\n"
     "      --attachments      also search in PDF, Office and OpenDocument attachments\n"
+    "      --mail URL         imaps://USER@HOST[:PORT], or imap:// for STARTTLS\n"
+    "      --password-file F  its password is the first line of F (default: ask)\n"
+    "      --ca-file FILE     the certificates to trust for it (default: the system's)\n"
+    "      --allow-plaintext  imap:// without STARTTLS: the password is sent in the clear\n"
     "  -c, --config FILE      the daemon's configuration\n"
     "  -u, --user USER        the user whose mail the daemon is asked about\n"
     "      --all-users        every user, for index, rescan, optimize and check\n"
@@ -73,6 +77,9 @@ enum option_id {
     OPTION_ENGINE,
     OPTION_LANGUAGE,
     OPTION_ATTACHMENTS,
+    OPTION_PASSWORD_FILE,
+    OPTION_CA_FILE,
+    OPTION_ALLOW_PLAINTEXT,
     OPTION_FOLDER,
     OPTION_UID,
     OPTION_FOLDED,
@@ -107,6 +114,9 @@ static const struct {
     [OPTION_ENGINE] = {"engine", required_argument, .embedded_only = true},
     [OPTION_LANGUAGE] = {"language", required_argument, .embedded_only = true},
     [OPTION_ATTACHMENTS] = {"attachments", no_argument, .embedded_only = true},
+    [OPTION_PASSWORD_FILE] = {"password-file", required_argument, .embedded_only = true},
+    [OPTION_CA_FILE] = {"ca-file", required_argument, .embedded_only = true},
+    [OPTION_ALLOW_PLAINTEXT] = {"allow-plaintext", no_argument, .embedded_only = true},
     [OPTION_FOLDER] = {"folder", required_argument, .group = TAKES_FOLDER},
     [OPTION_UID] = {"uid", required_argument, .group = TAKES_UID},
     [OPTION_FOLDED] = {"folded", no_argument, .group = TAKES_FOLDED},
@@ -184,6 +194,9 @@ static enum ms_status split(int argc, char **argv, struct arguments *arguments,
         enum option_id id = id_of(code);
         if (id == OPTION_END)
             return unknown_option(typed, err);
+        /* getopt takes "--password" for short, and its value would be quoted as a path. */
+        if (id == OPTION_PASSWORD_FILE && !g_str_has_prefix(typed, "--password-"))
+            return ms_fail(err, MS_INVALID, "a password is never an option; use --password-file");
         arguments->values[id] = specs[id].argument == no_argument ? "" : optarg;
     }
     for (int i = optind; i < argc; i++)
@@ -355,6 +368,9 @@ enum ms_status options_parse(int argc, char **argv, struct options *options_r, s
         .engine = values[OPTION_ENGINE],
         .languages = values[OPTION_LANGUAGE],
         .attachments = values[OPTION_ATTACHMENTS] != NULL,
+        .password_file = values[OPTION_PASSWORD_FILE],
+        .ca_file = values[OPTION_CA_FILE],
+        .allow_plaintext = values[OPTION_ALLOW_PLAINTEXT] != NULL,
         .folder = values[OPTION_FOLDER],
         .folded = values[OPTION_FOLDED] != NULL,
         .skipped = values[OPTION_SKIPPED] != NULL,

@@ -22,6 +22,9 @@ struct options {
     const char *engine;
     const char *languages;
     bool attachments;
+    const char *password_file;
+    const char *ca_file;
+    bool allow_plaintext;
 
     const char *folder;
     uint32_t uid;
