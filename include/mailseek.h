@@ -54,12 +54,12 @@ struct mailseek_error {
     char text[512];
 };
 
-/* ---- The client: a pool of connections to one daemon ---- */
+/* ---- The client: pools of connections to a daemon, or to its replicas ---- */
 
 /* Times are in milliseconds, and 0 means no limit. */
 struct mailseek_options {
     size_t size;
-    uint32_t max_conns;          /* fts_max_conns; at least 1 */
+    uint32_t max_conns;          /* fts_max_conns, for each replica; at least 1 */
     uint32_t connect_timeout_ms; /* to connect and shake hands */
     uint32_t wait_timeout_ms;    /* for a free connection */
     uint32_t call_timeout_ms;    /* for a request and its reply */
@@ -68,16 +68,25 @@ struct mailseek_options {
     uint32_t stall_timeout_ms;   /* for the checkpoint to rise while catching up */
     bool search_add_missing;     /* fts_search_add_missing: catch up before an IMAP search */
     bool search_read_fallback;   /* fts_search_read_fallback: the caller may scan instead */
+    /* For TCP; each may be NULL. mailseek_open() reads the files, and keeps no pointer. */
+    const char *secret_file;     /* with the secret of the daemon's fts_secret_file */
+    const char *tls_cert;        /* ours, in PEM; TLS needs a library that was built with it */
+    const char *tls_key;         /* its private key */
+    const char *tls_ca;          /* who signs the daemon's certificate */
+    const char *tls_server_name; /* what that must name; NULL for the address's host */
 };
 
-#define MAILSEEK_OPTIONS_INIT                                                                     \
-    {                                                                                             \
-        sizeof(struct mailseek_options), 4, 10000, 10000, 60000, 3600000, 30000, 2000, true, true \
+#define MAILSEEK_OPTIONS_INIT                                                                      \
+    {                                                                                              \
+        sizeof(struct mailseek_options), 4, 10000, 10000, 60000, 3600000, 30000, 2000, true, true, \
+            NULL, NULL, NULL, NULL, NULL                                                           \
     }
 
 struct mailseek;
 
-/* The address is "unix:PATH", "HOST:PORT" or "[IPV6]:PORT". NULL options mean the defaults.
+/* The address is "unix:PATH", "HOST:PORT" or "[IPV6]:PORT". Several TCP addresses with commas
+ * between them are the daemons' fts_replicas, in that order; each call goes to its user's owner.
+ * NULL options mean the defaults.
  * Nothing connects before the first call, so this works while the daemon is down. */
 MAILSEEK_API enum mailseek_status mailseek_open(const char *address,
                                                 const struct mailseek_options *options,
@@ -86,7 +95,7 @@ MAILSEEK_API enum mailseek_status mailseek_open(const char *address,
 /* No call may be under way. */
 MAILSEEK_API void mailseek_close(struct mailseek **client);
 
-/* VERSION: whether the daemon answers. */
+/* VERSION: whether the daemon, or any replica, answers. */
 MAILSEEK_API enum mailseek_status mailseek_ping(struct mailseek *client,
                                                 struct mailseek_error *err);
 

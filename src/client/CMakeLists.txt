@@ -2,11 +2,28 @@
 include(CMakePackageConfigHelpers)
 find_package(Threads REQUIRED)
 
-ms_layer(client USES proto PUBLIC Threads::Threads)
-target_include_directories(ms_client PUBLIC ${PROJECT_SOURCE_DIR}/include)
+# OpenSSL is loaded at run time, so only its headers are used here.
+pkg_check_modules(openssl REQUIRED libssl>=3)
+ms_layer(client USES proto PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(ms_client PUBLIC ${PROJECT_SOURCE_DIR}/include
+  PRIVATE ${openssl_INCLUDE_DIRS})
 
-add_library(mailseek_shared SHARED $<TARGET_OBJECTS:ms_client>)
-target_link_libraries(mailseek_shared PRIVATE ms_proto Threads::Threads)
+option(MAILSEEK_LIBRARY_TLS "Let libmailseek speak TLS, with OpenSSL 3" OFF)
+get_target_property(client_sources ms_client SOURCES)
+get_target_property(proto_sources ms_proto SOURCES)
+if(NOT MAILSEEK_LIBRARY_TLS)
+  list(FILTER client_sources EXCLUDE REGEX "/(tls|openssl)\\.c$")
+endif()
+add_library(mailseek_shared SHARED ${client_sources} ${proto_sources})
+target_include_directories(mailseek_shared
+  PRIVATE $<TARGET_PROPERTY:ms_client,INCLUDE_DIRECTORIES>)
+target_compile_definitions(mailseek_shared
+  PRIVATE $<$<NOT:$<BOOL:${MAILSEEK_LIBRARY_TLS}>>:MS_WITHOUT_TLS>)
+# Every mail process maps it, and it mostly waits: small beats fast.
+target_compile_options(mailseek_shared PRIVATE -Os -ffunction-sections -fdata-sections
+  -fno-asynchronous-unwind-tables -fno-unwind-tables)
+target_link_options(mailseek_shared PRIVATE LINKER:--gc-sections)
+target_link_libraries(mailseek_shared PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(mailseek_shared INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(mailseek_shared PROPERTIES

@@ -14,8 +14,6 @@
 #include "client/failure.h"
 #include "proto/line.h"
 
-#define UNIX_PREFIX "unix:"
-
 enum {
     FULL_BACKLOG_PAUSE_MS = 5
 };
@@ -47,7 +45,7 @@ enum mailseek_status ms_address_parse(const char *text, struct ms_address *addre
 {
     *address_r = (struct ms_address){0};
     snprintf(address_r->text, sizeof address_r->text, "%s", text);
-    if (strncmp(text, UNIX_PREFIX, strlen(UNIX_PREFIX)) != 0) {
+    if (strncmp(text, MS_UNIX_PREFIX, strlen(MS_UNIX_PREFIX)) != 0) {
         if (parse_host_and_port(text, address_r))
             return MAILSEEK_OK;
         return ms_client_fail(err, MAILSEEK_INVALID,
@@ -55,7 +53,7 @@ enum mailseek_status ms_address_parse(const char *text, struct ms_address *addre
                               address_r->text);
     }
     struct sockaddr_un *local = &address_r->local;
-    const char *path = text + strlen(UNIX_PREFIX);
+    const char *path = text + strlen(MS_UNIX_PREFIX);
     local->sun_family = AF_UNIX;
     if (!copy_text(local->sun_path, sizeof local->sun_path, path, strlen(path)))
         return ms_client_fail(err, MAILSEEK_INVALID, "the path in \"%s\" must be 1 to %zu bytes",

@@ -4,6 +4,7 @@
 #include <mailseek.h>
 #include <sys/un.h>
 
+#define MS_UNIX_PREFIX "unix:"
 #define MS_HOST_MAX 256
 #define MS_PORT_MAX sizeof "65535"
 

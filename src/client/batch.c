@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 
 #include "client/deadline.h"
 #include "client/failure.h"
@@ -22,7 +21,8 @@ enum {
 
 struct mailseek_batch {
     struct mailseek *client;
-    int fd;              /* -1 unless it holds a connection */
+    struct ms_pool *pool; /* NULL unless it holds a connection */
+    struct ms_wire wire;
     uint64_t owed;       /* bytes of the message in hand that the caller has yet to write */
     bool omitting;       /* and they are dropped */
     uint32_t unanswered; /* requests */
@@ -39,23 +39,27 @@ enum mailseek_status mailseek_batch_new(struct mailseek *client, struct mailseek
                                         struct mailseek_error *err)
 {
     *batch_r = NULL;
-    if (ms_client_pool(client) == NULL)
+    if (ms_client_pool(client, "") == NULL)
         return ms_client_fail(err, MAILSEEK_INVALID, "a batch needs a daemon");
     *batch_r = calloc(1, sizeof **batch_r);
     if (*batch_r == NULL)
         return ms_client_no_memory(err);
     (*batch_r)->client = client;
-    (*batch_r)->fd = -1;
     return MAILSEEK_OK;
+}
+
+static void give_back(struct mailseek_batch *batch, bool connection_is_sound)
+{
+    if (batch->pool != NULL)
+        ms_pool_give_back(batch->pool, batch->wire, connection_is_sound);
+    batch->pool = NULL;
+    batch->gathered_len = batch->replies_len = 0;
 }
 
 static void reset(struct mailseek_batch *batch, bool connection_is_sound)
 {
-    if (batch->fd >= 0)
-        ms_pool_give_back(ms_client_pool(batch->client), batch->fd, connection_is_sound);
-    batch->fd = -1;
+    give_back(batch, connection_is_sound);
     batch->owed = batch->unanswered = batch->refused = 0;
-    batch->gathered_len = batch->replies_len = 0;
     batch->failure.status = MAILSEEK_OK;
 }
 
@@ -104,15 +108,15 @@ static enum mailseek_status take_replies(struct mailseek_batch *batch)
 static enum mailseek_status wait_for(struct mailseek_batch *batch, short events)
 {
     int64_t deadline = ms_deadline_in(ms_client_options(batch->client)->call_timeout_ms);
-    int cause = ms_deadline_poll(batch->fd, (short)(POLLIN | events), deadline);
+    int cause = ms_wire_wait(&batch->wire, (short)(POLLIN | events), deadline);
     if (cause != 0)
-        return ms_connection_fail(cause, &batch->failure);
-    ssize_t len = recv(batch->fd, batch->replies + batch->replies_len,
-                       sizeof batch->replies - batch->replies_len, 0);
-    if (len < 0 && ms_connection_may_try_again(errno))
+        return ms_wire_fail(&batch->wire, cause, &batch->failure);
+    ssize_t len = ms_wire_recv(&batch->wire, batch->replies + batch->replies_len,
+                               sizeof batch->replies - batch->replies_len);
+    if (len < 0 && ms_wire_may_try_again(errno))
         return MAILSEEK_OK;
     if (len <= 0)
-        return ms_connection_fail(len == 0 ? ECONNRESET : errno, &batch->failure);
+        return ms_wire_fail(&batch->wire, len == 0 ? ECONNRESET : errno, &batch->failure);
     batch->replies_len += (size_t)len;
     return take_replies(batch);
 }
@@ -120,13 +124,13 @@ static enum mailseek_status wait_for(struct mailseek_batch *batch, short events)
 static enum mailseek_status send_all(struct mailseek_batch *batch, const char *data, size_t len)
 {
     for (const char *end = data + len; data < end;) {
-        ssize_t sent = send(batch->fd, data, (size_t)(end - data), MSG_NOSIGNAL);
+        ssize_t sent = ms_wire_send(&batch->wire, data, (size_t)(end - data));
         if (sent >= 0)
             data += sent;
-        else if (ms_connection_may_try_again(errno))
+        else if (ms_wire_may_try_again(errno))
             MS_CLIENT_TRY(wait_for(batch, POLLOUT));
         else
-            return ms_connection_fail(errno, &batch->failure);
+            return ms_wire_fail(&batch->wire, errno, &batch->failure);
     }
     return MAILSEEK_OK;
 }
@@ -163,12 +167,23 @@ static enum mailseek_status drain(struct mailseek_batch *batch, uint32_t unanswe
     return MAILSEEK_OK;
 }
 
+/* Finishes with one replica before it turns to another. */
+static enum mailseek_status turn_to(struct mailseek_batch *batch, struct ms_pool *pool)
+{
+    if (pool == batch->pool)
+        return MAILSEEK_OK;
+    MS_CLIENT_TRY(drain(batch, 0));
+    give_back(batch, batch->replies_len == 0);
+    MS_CLIENT_TRY(ms_pool_borrow(pool, &batch->wire, &batch->failure));
+    batch->pool = pool;
+    return MAILSEEK_OK;
+}
+
 static enum mailseek_status put_request(struct mailseek_batch *batch, struct ms_call *call)
 {
     MS_CLIENT_TRY(drain(batch, MS_PUSH_WINDOW_REQUESTS - 1));
     MS_CLIENT_TRY(ms_call_end_line(call, &batch->failure));
-    if (batch->fd < 0)
-        MS_CLIENT_TRY(ms_pool_borrow(ms_client_pool(batch->client), &batch->fd, &batch->failure));
+    MS_CLIENT_TRY(turn_to(batch, ms_client_pool(batch->client, call->user)));
     batch->unanswered++;
     return put(batch, call->request.text, call->request.len);
 }

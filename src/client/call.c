@@ -10,6 +10,7 @@ struct ms_call ms_call_begin(struct mailseek *client, const char *verb, enum ms_
 {
     struct ms_call call = {
         .client = client,
+        .user = user,
         .style = style,
         .timeout_ms = ms_client_options(client)->call_timeout_ms,
     };
@@ -95,8 +96,8 @@ enum mailseek_status ms_call_end_line(struct ms_call *call, struct mailseek_erro
 enum mailseek_status ms_call_run(struct ms_call *call, struct mailseek_error *err)
 {
     MS_CLIENT_TRY(ms_call_end_line(call, err));
-    struct ms_exchange exchange = {call->request.text, call->request.len, "OK", {0},
-                                   call->payload,      call->payload_len};
+    struct ms_exchange exchange = {call->request.text, call->request.len, "OK",      {0},
+                                   call->payload,      call->payload_len, call->user};
     enum mailseek_status status =
         ms_client_exchange(call->client, &exchange, call->timeout_ms, err);
     call->reply = exchange.reply;

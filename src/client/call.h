@@ -11,6 +11,7 @@ enum ms_call_style {
 
 struct ms_call {
     struct mailseek *client;
+    const char *user; /* whose owner gets it; NULL for any replica */
     enum ms_call_style style;
     uint32_t timeout_ms; /* the client's call_timeout_ms, unless the caller changes it */
     const char *mistake; /* the first bad argument */

@@ -4,17 +4,17 @@
 #include <string.h>
 
 #include "client/failure.h"
-#include "client/pool.h"
+#include "client/replicas.h"
 #include "client/transport.h"
 
 enum {
     MAX_CONNS_LIMIT = 4096
 };
 
-/* It has either a pool or a transport. */
+/* It has either replicas or a transport. */
 struct mailseek {
     struct mailseek_options options;
-    struct ms_pool *pool;
+    struct ms_replica_pools replicas;
     ms_transport_fn *transport;
     void *context;
 };
@@ -62,8 +62,8 @@ enum mailseek_status mailseek_open(const char *address, const struct mailseek_op
 {
     MS_CLIENT_TRY(client_new(options, client_r, err));
     struct mailseek *client = *client_r;
-    enum mailseek_status status =
-        ms_pool_new(address != NULL ? address : "", &client->options, &client->pool, err);
+    enum mailseek_status status = ms_replica_pools_open(address != NULL ? address : "",
+                                                        &client->options, &client->replicas, err);
     if (status != MAILSEEK_OK)
         mailseek_close(client_r);
     return status;
@@ -84,7 +84,7 @@ void mailseek_close(struct mailseek **client)
 {
     if (*client == NULL)
         return;
-    ms_pool_free(&(*client)->pool);
+    ms_replica_pools_clear(&(*client)->replicas);
     free(*client);
     *client = NULL;
 }
@@ -94,9 +94,9 @@ const struct mailseek_options *ms_client_options(const struct mailseek *client)
     return &client->options;
 }
 
-struct ms_pool *ms_client_pool(const struct mailseek *client)
+struct ms_pool *ms_client_pool(const struct mailseek *client, const char *user)
 {
-    return client->pool;
+    return client->transport == NULL ? ms_replica_pools_find(&client->replicas, user) : NULL;
 }
 
 static enum mailseek_status run_transport(const struct mailseek *client,
@@ -117,5 +117,5 @@ enum mailseek_status ms_client_exchange(struct mailseek *client, struct ms_excha
 {
     if (client->transport != NULL)
         return run_transport(client, exchange, err);
-    return ms_pool_exchange(client->pool, exchange, timeout_ms, err);
+    return ms_replica_pools_exchange(&client->replicas, exchange, timeout_ms, err);
 }

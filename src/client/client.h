@@ -4,8 +4,8 @@
 #include "client/connection.h"
 
 const struct mailseek_options *ms_client_options(const struct mailseek *client);
-/* NULL for a client with a transport. */
-struct ms_pool *ms_client_pool(const struct mailseek *client);
+/* That of the user's owner. NULL for a client with a transport. */
+struct ms_pool *ms_client_pool(const struct mailseek *client, const char *user);
 
 /* Over a pooled connection, or through the client's transport. */
 enum mailseek_status ms_client_exchange(struct mailseek *client, struct ms_exchange *exchange,

@@ -1,82 +1,19 @@
 #include "client/connection.h"
 
-#include <errno.h>
-#include <poll.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#include "client/deadline.h"
 #include "client/failure.h"
+#include "proto/challenge.h"
 #include "proto/line.h"
 
-enum {
-    FIRST_READ = 2048,
-    LATER_READS = 256 * 1024,
-};
-
-enum mailseek_status ms_connection_fail(int cause, struct mailseek_error *err)
-{
-    if (cause == ETIMEDOUT)
-        return ms_client_fail(err, MAILSEEK_TIMEOUT, "the daemon did not answer in time");
-    errno = cause;
-    return ms_client_fail(err, MAILSEEK_DISCONNECTED, "the connection to the daemon broke: %m");
-}
-
-bool ms_connection_may_try_again(int cause)
-{
-    return cause == EAGAIN || cause == EINTR;
-}
-
-static enum mailseek_status send_all(int fd, const char *data, size_t len, int64_t deadline,
-                                     struct mailseek_error *err)
-{
-    while (len > 0) {
-        ssize_t sent = send(fd, data, len, MSG_NOSIGNAL);
-        if (sent >= 0) {
-            data += sent;
-            len -= (size_t)sent;
-            continue;
-        }
-        int cause =
-            ms_connection_may_try_again(errno) ? ms_deadline_poll(fd, POLLOUT, deadline) : errno;
-        if (cause != 0)
-            return ms_connection_fail(cause, err);
-    }
-    return MAILSEEK_OK;
-}
-
-/* Appends at least one byte. */
-static enum mailseek_status receive_some(int fd, struct ms_buffer *buffer, int64_t deadline,
-                                         struct mailseek_error *err)
-{
-    size_t size = buffer->len < FIRST_READ ? FIRST_READ : LATER_READS;
-    char *room = ms_buffer_reserve(buffer, size);
-    if (room == NULL)
-        return ms_client_no_memory(err);
-    for (;;) {
-        int cause = ms_deadline_poll(fd, POLLIN, deadline);
-        if (cause != 0)
-            return ms_connection_fail(cause, err);
-        ssize_t len = recv(fd, room, size, 0);
-        if (len > 0) {
-            ms_buffer_commit(buffer, (size_t)len);
-            return MAILSEEK_OK;
-        }
-        if (len == 0)
-            return ms_client_fail(err, MAILSEEK_DISCONNECTED, "the daemon closed the connection");
-        if (!ms_connection_may_try_again(errno))
-            return ms_connection_fail(errno, err);
-    }
-}
-
-static enum mailseek_status receive_line(int fd, struct ms_buffer *line, int64_t deadline,
-                                         struct mailseek_error *err)
+static enum mailseek_status receive_line(struct ms_wire *wire, struct ms_buffer *line,
+                                         int64_t deadline, struct mailseek_error *err)
 {
     char *end = NULL;
     while (end == NULL) {
         size_t start = line->len;
-        MS_CLIENT_TRY(receive_some(fd, line, deadline, err));
+        MS_CLIENT_TRY(ms_wire_receive_some(wire, line, deadline, err));
         end = memchr(line->text + start, '\n', line->len - start);
         if (line->len - (end != NULL) > MS_REPLY_LINE_MAX)
             return ms_client_fail(err, MAILSEEK_BAD_REPLY,
@@ -110,12 +47,12 @@ enum mailseek_status ms_exchange_judge(const struct ms_exchange *exchange,
                           "the reply is neither OK nor NO; is the peer a mailseek daemon?");
 }
 
-enum mailseek_status ms_connection_exchange(int fd, struct ms_exchange *exchange, int64_t deadline,
-                                            struct mailseek_error *err)
+enum mailseek_status ms_connection_exchange(struct ms_wire *wire, struct ms_exchange *exchange,
+                                            int64_t deadline, struct mailseek_error *err)
 {
-    MS_CLIENT_TRY(send_all(fd, exchange->request, exchange->request_len, deadline, err));
-    MS_CLIENT_TRY(send_all(fd, exchange->payload, exchange->payload_len, deadline, err));
-    MS_CLIENT_TRY(receive_line(fd, &exchange->reply, deadline, err));
+    MS_CLIENT_TRY(ms_wire_send_all(wire, exchange->request, exchange->request_len, deadline, err));
+    MS_CLIENT_TRY(ms_wire_send_all(wire, exchange->payload, exchange->payload_len, deadline, err));
+    MS_CLIENT_TRY(receive_line(wire, &exchange->reply, deadline, err));
     return ms_exchange_judge(exchange, err);
 }
 
@@ -125,26 +62,63 @@ struct ms_exchange ms_exchange_hello(void)
     return (struct ms_exchange){request, sizeof request - 1, .success = MS_VERSION_REPLY};
 }
 
-enum mailseek_status ms_connection_open(const struct ms_address *address, int64_t deadline,
-                                        int *fd_r, struct mailseek_error *err)
+/* Sends the verb with *token, and replaces that with the token of the reply. */
+static enum mailseek_status trade_token(struct ms_wire *wire, const char *verb,
+                                        struct ms_token *token, int64_t deadline,
+                                        struct mailseek_error *err)
 {
-    MS_CLIENT_TRY(ms_address_connect(address, deadline, fd_r, err));
+    char line[2 * sizeof *token];
+    int len = snprintf(line, sizeof line, "%s\t%s\n", verb, token->text);
+    struct ms_exchange exchange = {line, (size_t)len, .success = "OK"};
+    enum mailseek_status status = ms_connection_exchange(wire, &exchange, deadline, err);
+    if (status == MAILSEEK_OK && !ms_token_parse(exchange.reply.text, "OK", token))
+        status = ms_client_fail(err, MAILSEEK_BAD_REPLY, "the reply to %s is malformed", verb);
+    ms_buffer_clear(&exchange.reply);
+    return status;
+}
+
+static enum mailseek_status prove_secret(struct ms_wire *wire, const char *secret, int64_t deadline,
+                                         struct mailseek_error *err)
+{
+    struct ms_challenge challenge;
+    if (!ms_token_draw(&challenge.client_nonce))
+        return ms_client_fail(err, MAILSEEK_UNREACHABLE, "no random bytes: %m");
+    challenge.daemon_nonce = challenge.client_nonce;
+    MS_CLIENT_TRY(trade_token(wire, MS_CHALLENGE_VERB, &challenge.daemon_nonce, deadline, err));
+    struct ms_token proof = ms_challenge_proof(&challenge, MS_SIDE_CLIENT, secret);
+    MS_CLIENT_TRY(trade_token(wire, MS_PROVE_VERB, &proof, deadline, err));
+    if (!ms_tokens_equal(proof, ms_challenge_proof(&challenge, MS_SIDE_DAEMON, secret)))
+        return ms_client_fail(err, MAILSEEK_UNREACHABLE, "the peer does not know the secret");
+    return MAILSEEK_OK;
+}
+
+static enum mailseek_status shake_hands(struct ms_wire *wire, const char *secret, int64_t deadline,
+                                        struct mailseek_error *err)
+{
+    if (secret != NULL)
+        MS_CLIENT_TRY(prove_secret(wire, secret, deadline, err));
     struct ms_exchange hello = ms_exchange_hello();
-    struct mailseek_error cause;
-    enum mailseek_status status = ms_connection_exchange(*fd_r, &hello, deadline, &cause);
+    enum mailseek_status status = ms_connection_exchange(wire, &hello, deadline, err);
     ms_buffer_clear(&hello.reply);
+    return status;
+}
+
+enum mailseek_status ms_connection_open(const struct ms_address *address,
+                                        const struct ms_credentials *credentials, int64_t deadline,
+                                        struct ms_wire *wire_r, struct mailseek_error *err)
+{
+    enum mailseek_status status = ms_wire_open(address, credentials->tls, deadline, wire_r, err);
+    if (status != MAILSEEK_OK) {
+        ms_wire_close(wire_r);
+        return status;
+    }
+    struct mailseek_error cause;
+    status = shake_hands(wire_r, credentials->secrets[0], deadline, &cause);
     if (status == MAILSEEK_OK)
         return MAILSEEK_OK;
 
-    close(*fd_r);
-    *fd_r = -1;
+    ms_wire_close(wire_r);
     if (status != MAILSEEK_BAD_REPLY && status != MAILSEEK_NO_MEMORY)
         status = MAILSEEK_UNREACHABLE; /* the caller's request was never sent */
     return ms_client_fail(err, status, "no handshake with %s: %s", address->text, cause.text);
-}
-
-bool ms_connection_is_idle(int fd)
-{
-    struct pollfd entry = {.fd = fd, .events = POLLIN};
-    return poll(&entry, 1, 0) == 0;
 }

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "client/deadline.h"
 #include "client/failure.h"
@@ -16,12 +15,13 @@ struct waiter {
 struct ms_pool {
     struct ms_address address;
     const struct mailseek_options *options;
+    const struct ms_credentials *credentials;
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
     struct waiter *waiters;
     uint32_t in_use;
     uint32_t idle_count;
-    int idle[]; /* room for max_conns sockets */
+    struct ms_wire idle[]; /* room for max_conns */
 };
 
 static bool init_locks(struct ms_pool *pool)
@@ -40,7 +40,8 @@ static bool init_locks(struct ms_pool *pool)
 }
 
 enum mailseek_status ms_pool_new(const char *address, const struct mailseek_options *options,
-                                 struct ms_pool **pool_r, struct mailseek_error *err)
+                                 const struct ms_credentials *credentials, struct ms_pool **pool_r,
+                                 struct mailseek_error *err)
 {
     *pool_r = NULL;
     struct ms_address parsed;
@@ -52,6 +53,7 @@ enum mailseek_status ms_pool_new(const char *address, const struct mailseek_opti
     }
     pool->address = parsed;
     pool->options = options;
+    pool->credentials = credentials;
     *pool_r = pool;
     return MAILSEEK_OK;
 }
@@ -62,7 +64,7 @@ void ms_pool_free(struct ms_pool **pool)
     if (old == NULL)
         return;
     for (uint32_t i = 0; i < old->idle_count; i++)
-        close(old->idle[i]);
+        ms_wire_close(&old->idle[i]);
     pthread_cond_destroy(&old->changed);
     pthread_mutex_destroy(&old->mutex);
     free(old);
@@ -92,9 +94,9 @@ static bool wait_for_change(struct ms_pool *pool, int64_t deadline)
     return pthread_cond_timedwait(&pool->changed, &pool->mutex, &until) == 0;
 }
 
-/* Takes one of the max_conns places, with its socket, or with -1 if it has none yet. Without the
+/* Takes one of the max_conns places, with its wire, which is closed if it has none yet. Without the
  * queue, a thread that calls in a loop would take back its place before a waiter woke. */
-static bool acquire(struct ms_pool *pool, int *fd_r)
+static bool acquire(struct ms_pool *pool, struct ms_wire *wire_r)
 {
     int64_t deadline = ms_deadline_in(pool->options->wait_timeout_ms);
     struct waiter self = {0};
@@ -106,89 +108,85 @@ static bool acquire(struct ms_pool *pool, int *fd_r)
     *find_link(pool, &self) = self.next;
     if (served) {
         pool->in_use++;
-        *fd_r = pool->idle_count > 0 ? pool->idle[--pool->idle_count] : -1;
+        *wire_r = pool->idle_count > 0 ? pool->idle[--pool->idle_count] : MS_WIRE_CLOSED;
     }
     pthread_cond_broadcast(&pool->changed);
     pthread_mutex_unlock(&pool->mutex);
     return served;
 }
 
-static void release(struct ms_pool *pool, int fd)
+static void release(struct ms_pool *pool, struct ms_wire wire)
 {
     pthread_mutex_lock(&pool->mutex);
-    if (fd >= 0)
-        pool->idle[pool->idle_count++] = fd;
+    if (wire.fd >= 0)
+        pool->idle[pool->idle_count++] = wire;
     pool->in_use--;
     pthread_cond_broadcast(&pool->changed);
     pthread_mutex_unlock(&pool->mutex);
 }
 
-static void drop(int *fd)
-{
-    close(*fd);
-    *fd = -1;
-}
-
-static enum mailseek_status connect_if_needed(const struct ms_pool *pool, int *fd,
+static enum mailseek_status connect_if_needed(const struct ms_pool *pool, struct ms_wire *wire,
                                               struct mailseek_error *err)
 {
-    if (*fd >= 0)
+    if (wire->fd >= 0)
         return MAILSEEK_OK;
     int64_t deadline = ms_deadline_in(pool->options->connect_timeout_ms);
-    return ms_connection_open(&pool->address, deadline, fd, err);
+    return ms_connection_open(&pool->address, pool->credentials, deadline, wire, err);
 }
 
-/* Connects if *fd is -1, and leaves it -1 if the connection is of no further use. */
-static enum mailseek_status attempt(const struct ms_pool *pool, int *fd,
+/* Connects if the wire is closed, and closes it if it is of no further use. */
+static enum mailseek_status attempt(const struct ms_pool *pool, struct ms_wire *wire,
                                     struct ms_exchange *exchange, uint32_t timeout_ms,
                                     struct mailseek_error *err)
 {
-    MS_CLIENT_TRY(connect_if_needed(pool, fd, err));
+    MS_CLIENT_TRY(connect_if_needed(pool, wire, err));
     enum mailseek_status status =
-        ms_connection_exchange(*fd, exchange, ms_deadline_in(timeout_ms), err);
+        ms_connection_exchange(wire, exchange, ms_deadline_in(timeout_ms), err);
     if (status != MAILSEEK_OK && status != MAILSEEK_REFUSED)
-        drop(fd);
+        ms_wire_close(wire);
     return status;
 }
 
-/* As acquire(), but a socket that the daemon has closed is -1 too. */
-static enum mailseek_status take_place(struct ms_pool *pool, int *fd_r, struct mailseek_error *err)
+/* As acquire(), but a wire that the daemon has hung up on is closed too. */
+static enum mailseek_status take_place(struct ms_pool *pool, struct ms_wire *wire_r,
+                                       struct mailseek_error *err)
 {
-    if (!acquire(pool, fd_r))
+    if (!acquire(pool, wire_r))
         return ms_client_fail(err, MAILSEEK_NO_FREE_CONNECTION,
                               "no free connection: all %u stayed in use for %u ms",
                               pool->options->max_conns, pool->options->wait_timeout_ms);
-    if (*fd_r >= 0 && !ms_connection_is_idle(*fd_r))
-        drop(fd_r);
+    if (wire_r->fd >= 0 && !ms_wire_is_idle(wire_r))
+        ms_wire_close(wire_r);
     return MAILSEEK_OK;
 }
 
-enum mailseek_status ms_pool_borrow(struct ms_pool *pool, int *fd_r, struct mailseek_error *err)
+enum mailseek_status ms_pool_borrow(struct ms_pool *pool, struct ms_wire *wire_r,
+                                    struct mailseek_error *err)
 {
-    MS_CLIENT_TRY(take_place(pool, fd_r, err));
-    enum mailseek_status status = connect_if_needed(pool, fd_r, err);
+    MS_CLIENT_TRY(take_place(pool, wire_r, err));
+    enum mailseek_status status = connect_if_needed(pool, wire_r, err);
     if (status != MAILSEEK_OK)
-        release(pool, *fd_r = -1);
+        release(pool, *wire_r);
     return status;
 }
 
-void ms_pool_give_back(struct ms_pool *pool, int fd, bool sound)
+void ms_pool_give_back(struct ms_pool *pool, struct ms_wire wire, bool sound)
 {
     if (!sound)
-        drop(&fd);
-    release(pool, fd);
+        ms_wire_close(&wire);
+    release(pool, wire);
 }
 
 enum mailseek_status ms_pool_exchange(struct ms_pool *pool, struct ms_exchange *exchange,
                                       uint32_t timeout_ms, struct mailseek_error *err)
 {
-    int fd;
-    MS_CLIENT_TRY(take_place(pool, &fd, err));
-    bool reused = fd >= 0;
-    enum mailseek_status status = attempt(pool, &fd, exchange, timeout_ms, err);
+    struct ms_wire wire;
+    MS_CLIENT_TRY(take_place(pool, &wire, err));
+    bool reused = wire.fd >= 0;
+    enum mailseek_status status = attempt(pool, &wire, exchange, timeout_ms, err);
     /* The daemon may have closed it just as we sent. Every verb is safe to repeat. */
     if (reused && status == MAILSEEK_DISCONNECTED && exchange->reply.len == 0)
-        status = attempt(pool, &fd, exchange, timeout_ms, err);
-    release(pool, fd);
+        status = attempt(pool, &wire, exchange, timeout_ms, err);
+    release(pool, wire);
     return status;
 }

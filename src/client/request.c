@@ -38,6 +38,7 @@ enum mailseek_status mailseek_request(struct mailseek *client, const char *const
     MS_AUTO_CALL struct ms_call call = {.client = client,
                                         .style = MS_CALL_ESCAPED,
                                         .timeout_ms = ms_client_options(client)->long_timeout_ms};
+    call.user = request[1] != NULL && strcmp(request[0], "BULK") == 0 ? request[2] : request[1];
     ms_buffer_append_text(&call.request, *request);
     while (*++request != NULL)
         ms_call_add_text(&call, *request);

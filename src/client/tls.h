@@ -21,6 +21,8 @@ struct ms_tls_settings {
 struct ms_tls_context;
 struct ms_tls;
 
+#ifndef MS_WITHOUT_TLS
+
 /* Reads the files now, and keeps no pointer into the settings. Threads may share the context. */
 enum mailseek_status ms_tls_context_new(const struct ms_tls_settings *settings,
                                         struct ms_tls_context **context_r,
@@ -45,3 +47,22 @@ short ms_tls_awaited(const struct ms_tls *tls);
 bool ms_tls_has_pending(const struct ms_tls *tls);
 /* Why TLS failed, as static text, or NULL if it has not. */
 const char *ms_tls_failure(const struct ms_tls *tls);
+
+#else
+
+/* A libmailseek built without TLS never has a context, and so never a session. */
+#include "client/failure.h"
+
+#define ms_tls_context_new(settings, context_r, err) \
+    ms_client_fail((err), MAILSEEK_INVALID,          \
+                   "this libmailseek was built without MAILSEEK_LIBRARY_TLS")
+#define ms_tls_context_free(context) ((void)0)
+#define ms_tls_new(context, fd, host) NULL
+#define ms_tls_free(tls) ((void)0)
+#define ms_tls_recv(tls, room, len) (-1)
+#define ms_tls_send(tls, data, len) (-1)
+#define ms_tls_awaited(tls) 0
+#define ms_tls_has_pending(tls) false
+#define ms_tls_failure(tls) ((const char *)NULL)
+
+#endif

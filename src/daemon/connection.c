@@ -1,7 +1,9 @@
 #include "daemon/connection.h"
 
 #include "base/metrics.h"
+#include "daemon/backlog.h"
 #include "daemon/call_metrics.h"
+#include "daemon/gate.h"
 #include "daemon/payload.h"
 #include "daemon/pool.h"
 #include "handler/failure_log.h"
@@ -10,8 +12,6 @@
 #include "proto/line.h"
 
 enum {
-    /* No request starts while this much waits for the client to read it. */
-    OUTPUT_PAUSE_BYTES = 1 << 20,
     /* Reading stops while this much waits behind a request that cannot start. */
     INPUT_PAUSE_BYTES = 64 << 10,
     SHORT_REPLY_BYTES = 1 << 10,
@@ -36,7 +36,8 @@ struct connection {
     struct ms_connections *set;
     GList link;
     struct ms_stream stream;
-    size_t scanned;    /* bytes of input that are known to hold no LF */
+    struct ms_gate gate;
+    struct ms_backlog backlog;
     bool skipping;     /* the rest of an over-long line */
     uint64_t unwanted; /* bytes still to come of a refused request's payload */
     struct ms_payload_reader payload;
@@ -48,7 +49,11 @@ struct connection {
 struct ms_connections {
     struct event_base *base;
     GQueue all;
+    struct ms_gates gates;
+    struct ms_backlogs backlogs;
     struct ms_payload_budget budget;
+    /* Apart, or two replicas could fill theirs with pushes for each other, and wait for ever. */
+    struct ms_payload_budget replicas_budget;
     void (*on_call)(void *context, struct ms_call *call);
     void *context;
 };
@@ -120,28 +125,27 @@ bool ms_call_is_abandoned(const struct ms_call *call)
     return ((const struct call *)call)->connection->stream.peer_gone;
 }
 
-static void drop_input(struct connection *connection, size_t len)
+const void *ms_call_client(const struct ms_call *call)
 {
-    evbuffer_drain(connection->stream.input, len);
-    connection->scanned = 0;
+    return ((const struct call *)call)->connection;
 }
 
-/* Sets *len_r to the length of the first line, as far as it has come. Returns whether it is whole.
- * Each byte is looked at once, however slowly the line arrives. */
-static bool find_line(struct connection *connection, size_t *len_r)
+void ms_call_mark_from_replica(struct ms_call *call)
 {
-    struct evbuffer *input = connection->stream.input;
-    struct evbuffer_ptr from;
-    evbuffer_ptr_set(input, &from, connection->scanned, EVBUFFER_PTR_SET);
-    ssize_t end = evbuffer_search_eol(input, &from, NULL, EVBUFFER_EOL_LF).pos;
-    *len_r = connection->scanned = end >= 0 ? (size_t)end : evbuffer_get_length(input);
-    return end >= 0;
+    struct connection *connection = ((struct call *)call)->connection;
+    connection->payload.budget = &connection->set->replicas_budget;
+}
+
+bool ms_call_is_from_replica(const struct ms_call *call)
+{
+    const struct connection *connection = ms_call_client(call);
+    return connection->payload.budget == &connection->set->replicas_budget;
 }
 
 /* It is never carried out: an EXPUNGE that was cut short would name another message. */
 static struct call *unfinished_line(struct connection *connection, size_t len)
 {
-    drop_input(connection, len);
+    ms_stream_drop_input(&connection->stream, len);
     struct call *call = call_new(connection, 0);
     ms_call_refuse(&call->public, "request does not end with LF");
     return call;
@@ -152,7 +156,7 @@ static struct call *parsed_line(struct connection *connection, size_t len)
     struct call *call = call_new(connection, len);
     char *line = call->public.line->str;
     evbuffer_copyout(connection->stream.input, line, len);
-    drop_input(connection, connection->skipping ? len : len + 1);
+    ms_stream_drop_input(&connection->stream, connection->skipping ? len : len + 1);
 
     struct ms_request request;
     struct ms_error err;
@@ -177,14 +181,14 @@ static struct call *read_call(struct connection *connection)
 {
     size_t len = MIN(connection->unwanted, evbuffer_get_length(connection->stream.input));
     if (len > 0) {
-        drop_input(connection, len);
+        ms_stream_drop_input(&connection->stream, len);
         connection->unwanted -= len;
     }
     if (connection->skipping) {
-        connection->skipping = !find_line(connection, &len);
-        drop_input(connection, connection->skipping ? len : len + 1);
+        connection->skipping = !ms_stream_find_line(&connection->stream, &len);
+        ms_stream_drop_input(&connection->stream, connection->skipping ? len : len + 1);
     }
-    bool whole = find_line(connection, &len);
+    bool whole = ms_stream_find_line(&connection->stream, &len);
     if (len > MS_REQUEST_LINE_MAX) {
         /* The parser refuses it, without the wait for an end that may never come. */
         connection->skipping = true;
@@ -210,7 +214,7 @@ static bool continues_run(const struct connection *connection, enum ms_verb run,
 
 static bool may_start(struct connection *connection, const struct call *call)
 {
-    if (evbuffer_get_length(connection->stream.output) >= OUTPUT_PAUSE_BYTES)
+    if (ms_backlog_is_full(&connection->backlog))
         return false;
     const struct call *last = g_queue_peek_tail(&connection->started);
     return last == NULL ||
@@ -266,6 +270,8 @@ static void connection_free(struct connection *connection)
 {
     g_queue_unlink(&connection->set->all, &connection->link);
     ms_metric_add(MS_METRIC_CONNECTIONS, -1);
+    ms_gate_clear(&connection->gate);
+    ms_backlog_clear(&connection->backlog);
     ms_payload_reader_clear(&connection->payload);
     g_clear_pointer(&connection->next, call_free);
     g_queue_clear_full(&connection->started, call_free);
@@ -277,6 +283,8 @@ static void connection_advance(void *context)
 {
     struct connection *connection = context;
     struct ms_stream *stream = &connection->stream;
+    if (!ms_gate_advance(&connection->gate))
+        return;
     do
         collect_replies(connection);
     while (start_next(connection));
@@ -284,6 +292,8 @@ static void connection_advance(void *context)
     if (was_held) /* a client that reads no replies must not hold up the line */
         ms_payload_stop_waiting(&connection->payload);
     ms_stream_flush(stream);
+    ms_backlog_update(&connection->backlog,
+                      connection->next != NULL ? connection->next->public.line->len : 0);
 
     if (connection->next != NULL) {
         ms_stream_set_reading(stream, evbuffer_get_length(stream->input) < INPUT_PAUSE_BYTES);
@@ -297,12 +307,19 @@ static void connection_advance(void *context)
     }
 }
 
-struct ms_connections *ms_connections_new(struct event_base *base,
+struct ms_connections *ms_connections_new(struct event_base *base, const struct ms_config *config,
+                                          const struct ms_guards *guards,
                                           void (*on_call)(void *context, struct ms_call *call),
                                           void *context)
 {
     struct ms_connections *connections = g_new(struct ms_connections, 1);
-    *connections = (struct ms_connections){.base = base, .on_call = on_call, .context = context};
+    *connections = (struct ms_connections){
+        .base = base,
+        .gates = {.base = base, .config = config, .guards = guards},
+        .backlogs.config = config,
+        .on_call = on_call,
+        .context = context,
+    };
     return connections;
 }
 
@@ -317,7 +334,8 @@ void ms_connections_free(struct ms_connections **connections)
     g_clear_pointer(connections, g_free);
 }
 
-void ms_connections_add(struct ms_connections *connections, int fd)
+void ms_connections_add(struct ms_connections *connections, int fd, const struct sockaddr *peer,
+                        socklen_t peer_len)
 {
     struct connection *connection = g_new0(struct connection, 1);
     connection->set = connections;
@@ -328,4 +346,7 @@ void ms_connections_add(struct ms_connections *connections, int fd)
     ms_payload_reader_init(&connection->payload, &connections->budget, &connection->stream,
                            connections->base);
     ms_stream_open(&connection->stream, connections->base, fd, connection_advance, connection);
+    connection->backlog =
+        (struct ms_backlog){.all = &connections->backlogs, .stream = &connection->stream};
+    ms_gate_init(&connection->gate, &connections->gates, &connection->stream, peer, peer_len);
 }

@@ -8,6 +8,7 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 
+#include "daemon/guards.h"
 #include "handler/request.h"
 
 /* A request that awaits its answer. It belongs to its connection, and lasts until it is answered.
@@ -34,15 +35,23 @@ void ms_call_refuse(struct ms_call *call, const char *text);
 bool ms_call_survives_loss(struct ms_call *call);
 /* Whether nobody is left to read the reply. */
 bool ms_call_is_abandoned(const struct ms_call *call);
+/* The same for all calls of one connection, and for no other while any of them lasts. */
+const void *ms_call_client(const struct ms_call *call);
+/* Notes, or tells, that the connection carries what another replica passes on. */
+void ms_call_mark_from_replica(struct ms_call *call);
+bool ms_call_is_from_replica(const struct ms_call *call);
 
 struct ms_connections;
 
-/* on_call sees to it that each call is answered, at once or later. */
-struct ms_connections *ms_connections_new(struct event_base *base,
+/* Borrows the config and the guards. on_call sees to it that each call is answered, at once or
+ * later. */
+struct ms_connections *ms_connections_new(struct event_base *base, const struct ms_config *config,
+                                          const struct ms_guards *guards,
                                           void (*on_call)(void *context, struct ms_call *call),
                                           void *context);
 /* Closes them all and frees their calls. */
 void ms_connections_free(struct ms_connections **connections);
 
 /* Takes over a non-blocking socket. */
-void ms_connections_add(struct ms_connections *connections, int fd);
+void ms_connections_add(struct ms_connections *connections, int fd, const struct sockaddr *peer,
+                        socklen_t peer_len);

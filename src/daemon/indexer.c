@@ -224,7 +224,7 @@ static void on_result(void *context, void *work, const struct ms_task_result *re
     }
     if (job->kind == MS_JOB_REQUEST && result->outcome == MS_OUTCOME_DONE) {
         struct ms_call *call = job->request;
-        if (call->request.verb == MS_VERB_DELETEUSER)
+        if (call->request.verb == MS_VERB_DELETEUSER || call->request.verb == MS_VERB_PRUNE)
             ms_queue_drop_user(indexer->queue, job->user);
         ms_call_answer(call, reply);
     }

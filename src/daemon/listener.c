@@ -1,31 +1,22 @@
 #include "daemon/listener.h"
 
 #include <event2/listener.h>
-#include <netdb.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/scope.h"
+#include "daemon/complaint.h"
 #include "daemon/sockets.h"
 #include "daemon/timer.h"
 #include "service/network.h"
 
-#define COMPLAINT_INTERVAL (10 * G_TIME_SPAN_SECOND)
 #define ACCEPT_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
-
-/* Trouble that others can cause at any rate, and that is logged now and then. */
-struct complaint {
-    int64_t next_time;
-    int64_t count; /* since it was last logged */
-};
 
 struct ms_listener {
     struct event_base *base;
     struct ms_connections *connections;
-    struct ms_networks *allowed;
     GPtrArray *doors;
-    struct complaint failures;
-    struct complaint refusals;
+    struct ms_complaint failures;
 };
 
 /* One listening socket. */
@@ -37,39 +28,11 @@ struct door {
     ino_t inode;
 };
 
-/* Counts one case. Returns how many to log now, or 0. */
-static int64_t complain(struct complaint *complaint)
-{
-    int64_t count = ++complaint->count;
-    int64_t now = g_get_monotonic_time();
-    if (now < complaint->next_time)
-        return 0;
-    *complaint = (struct complaint){.next_time = now + COMPLAINT_INTERVAL};
-    return count;
-}
-
-static void log_refusal(struct ms_listener *listener, const struct sockaddr *peer, int peer_len)
-{
-    int64_t count = complain(&listener->refusals);
-    if (count == 0)
-        return;
-    char host[NI_MAXHOST] = "";
-    getnameinfo(peer, (socklen_t)peer_len, host, sizeof host, NULL, 0, NI_NUMERICHOST);
-    ms_log(MS_LOG_WARN, "refused a peer outside fts_allow_networks", "peer", host, "refusals",
-           MS_LOG_NUMBER(count), NULL);
-}
-
 static void on_accept(G_GNUC_UNUSED struct evconnlistener *socket, int fd, struct sockaddr *peer,
                       int peer_len, void *context)
 {
     const struct door *door = context;
-    struct ms_listener *listener = door->listener;
-    if (door->path != NULL || ms_networks_hold(listener->allowed, peer)) {
-        ms_connections_add(listener->connections, fd);
-        return;
-    }
-    log_refusal(listener, peer, peer_len);
-    close(fd);
+    ms_connections_add(door->listener->connections, fd, peer, (socklen_t)peer_len);
 }
 
 /* With no descriptor left the socket stays readable, so it rests, and new clients wait. */
@@ -77,7 +40,7 @@ static void on_accept_error(struct evconnlistener *socket, void *context)
 {
     const struct door *door = context;
     const char *cause = g_strerror(errno);
-    if (complain(&door->listener->failures) > 0)
+    if (ms_complain(&door->listener->failures) > 0)
         ms_log(MS_LOG_ERROR, "cannot accept connections", "error", cause, NULL);
     evconnlistener_disable(socket);
     ms_timer_set(door->resume, ACCEPT_PAUSE);
@@ -129,16 +92,6 @@ static enum ms_status add_address(struct ms_listener *listener, const char *addr
     return MS_OK;
 }
 
-enum ms_status ms_listener_set_guard(struct ms_listener *listener, const struct ms_config *config,
-                                     struct ms_error *err)
-{
-    struct ms_networks *allowed;
-    MS_TRY(ms_networks_parse(config->allow_networks, &allowed, err));
-    ms_networks_free(&listener->allowed);
-    listener->allowed = allowed;
-    return MS_OK;
-}
-
 enum ms_status ms_listener_open(struct event_base *base, const struct ms_config *config,
                                 struct ms_connections *connections, struct ms_listener **listener_r,
                                 struct ms_error *err)
@@ -147,7 +100,6 @@ enum ms_status ms_listener_open(struct event_base *base, const struct ms_config 
     listener->base = base;
     listener->connections = connections;
     listener->doors = g_ptr_array_new_with_free_func(door_free);
-    MS_TRY(ms_listener_set_guard(listener, config, err));
     struct ms_socket_access access;
     MS_TRY(ms_network_socket_access(config, &access, err));
     for (char **address = config->listen; *address != NULL; address++)
@@ -161,6 +113,5 @@ void ms_listener_close(struct ms_listener **listener)
     if (*listener == NULL)
         return;
     g_ptr_array_unref((*listener)->doors);
-    ms_networks_free(&(*listener)->allowed);
     g_clear_pointer(listener, g_free);
 }

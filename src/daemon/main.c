@@ -11,11 +11,13 @@
 #include "base/log.h"
 #include "base/scope.h"
 #include "daemon/account.h"
+#include "daemon/guards.h"
 #include "daemon/log_setup.h"
 #include "daemon/supervisor.h"
 #include "daemon/title.h"
 #include "service/diagnosis.h"
 #include "service/index_volume.h"
+#include "service/replicas.h"
 
 enum {
     EXIT_USAGE = 2,
@@ -127,6 +129,16 @@ static enum ms_status leave_root(const struct options *options, struct ms_config
     return ms_config_load(options->config_path, config, err);
 }
 
+/* Only a warning: a file may be checked far from the host that it is for. */
+static void check_on_this_host(const struct ms_config *config)
+{
+    MS_AUTO(ms_guards_clear) struct ms_guards guards = {0};
+    struct ms_error err;
+    if (ms_guards_load(config, &guards, &err) != MS_OK ||
+        ms_replicas_find_self(config, &(uint32_t){0}, &err) != MS_OK)
+        ms_log(MS_LOG_WARN, "the daemon would not start on this host", "error", err.text, NULL);
+}
+
 static enum ms_status run(const struct options *options, struct ms_error *err)
 {
     MS_AUTO(ms_config_free) struct ms_config *config = NULL;
@@ -138,6 +150,7 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
     ms_config_log_remarks(config);
     MS_TRY(ms_index_volume_check_config(config, err));
     if (options->check_config) {
+        check_on_this_host(config);
         printf("%s: OK\n", options->config_path);
         return options->user != NULL ? check_user(config, options->user, err) : MS_OK;
     }

@@ -7,6 +7,7 @@
 #include "daemon/dispatcher.h"
 #include "daemon/listener.h"
 #include "daemon/log_setup.h"
+#include "daemon/router.h"
 #include "daemon/telemetry.h"
 #include "daemon/timer.h"
 #include "handler/handler.h"
@@ -27,7 +28,9 @@ struct supervisor {
     struct event *sigint;
     struct event *sighup;
     struct event *stop_deadline;
+    struct ms_guards guards;
     struct ms_connections *connections;
+    struct ms_router *router;
     struct ms_listener *listener; /* NULL once the daemon is stopping */
     struct ms_indexer *indexer;
     struct ms_dispatcher *searches;
@@ -77,16 +80,29 @@ static void route_call(void *context, struct ms_call *call)
     }
 }
 
-static void on_call(void *context, struct ms_call *call)
+static void on_own_call(void *context, struct ms_call *call)
 {
     struct supervisor *supervisor = context;
     enum ms_verb verb = call->request.verb;
-    if (verb == MS_VERB_DELETEFOLDER || verb == MS_VERB_RENAMEFOLDER || verb == MS_VERB_DELETEUSER)
+    if (verb == MS_VERB_DELETEFOLDER || verb == MS_VERB_RENAMEFOLDER ||
+        verb == MS_VERB_DELETEUSER || verb == MS_VERB_PRUNE)
         ms_inboxes_after(ms_indexer_inboxes(supervisor->indexer), call, route_call, supervisor);
     else if (call->request.wait_ms > 0)
         ms_waiters_add(ms_indexer_waiters(supervisor->indexer), call, route_call, supervisor);
     else
         route_call(supervisor, call);
+}
+
+static void on_call(void *context, struct ms_call *call)
+{
+    ms_router_add(((struct supervisor *)context)->router, call);
+}
+
+static void renew_workers(void *context)
+{
+    struct supervisor *supervisor = context;
+    for (int i = 0; supervisor->listener != NULL && i < POOL_COUNT; i++)
+        ms_pool_renew(supervisor->pools[i]);
 }
 
 static void on_stop_signal(int signal_number, G_GNUC_UNUSED short what, void *context)
@@ -109,6 +125,20 @@ static void on_stop_deadline(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, voi
         ms_pool_kill(supervisor->pools[i]);
 }
 
+/* The steps of a reload that can fail. */
+static enum ms_status adopt_network(void *context, const struct ms_config *fresh,
+                                    struct ms_error *err)
+{
+    struct supervisor *supervisor = context;
+    MS_AUTO(ms_guards_clear) struct ms_guards guards = {0};
+    MS_TRY(ms_guards_load(fresh, &guards, err));
+    MS_TRY(ms_router_adopt(supervisor->router, fresh, err));
+    ms_guards_clear(&supervisor->guards);
+    supervisor->guards = guards;
+    guards = (struct ms_guards){0};
+    return MS_OK;
+}
+
 static void on_reload_signal(G_GNUC_UNUSED int signal_number, G_GNUC_UNUSED short what,
                              void *context)
 {
@@ -116,8 +146,8 @@ static void on_reload_signal(G_GNUC_UNUSED int signal_number, G_GNUC_UNUSED shor
     if (supervisor->listener == NULL)
         return;
     struct ms_error err;
-    if (ms_config_reload(supervisor->config, supervisor->config_path, &err) != MS_OK ||
-        ms_listener_set_guard(supervisor->listener, supervisor->config, &err) != MS_OK) {
+    if (ms_config_reload(supervisor->config, supervisor->config_path, adopt_network, supervisor,
+                         &err) != MS_OK) {
         ms_metric_count(MS_METRIC_RELOADS_FAILED);
         ms_log(MS_LOG_ERROR, "reload failed; the old settings stay", "error", err.text, NULL);
         return;
@@ -125,8 +155,8 @@ static void on_reload_signal(G_GNUC_UNUSED int signal_number, G_GNUC_UNUSED shor
     ms_log_configure(supervisor->config);
     ms_config_log_remarks(supervisor->config);
     ms_indexer_reloaded(supervisor->indexer);
-    for (int i = 0; i < POOL_COUNT; i++)
-        ms_pool_renew(supervisor->pools[i]);
+    renew_workers(supervisor);
+    ms_router_reloaded(supervisor->router);
     ms_metric_count(MS_METRIC_RELOADS_OK);
     ms_log(MS_LOG_INFO, "reloaded", "file", supervisor->config_path, NULL);
 }
@@ -171,8 +201,13 @@ static enum ms_status supervisor_start(struct supervisor *supervisor,
     evsignal_add(supervisor->sigterm, NULL);
     evsignal_add(supervisor->sigint, NULL);
 
-    supervisor->connections = ms_connections_new(base, on_call, supervisor);
+    MS_TRY(ms_guards_load(config, &supervisor->guards, err));
+    supervisor->connections =
+        ms_connections_new(base, config, &supervisor->guards, on_call, supervisor);
     MS_TRY(ms_listener_open(base, config, supervisor->connections, &supervisor->listener, err));
+    struct ms_router_hooks routing = {on_own_call, renew_workers, supervisor};
+    MS_TRY(ms_router_open(base, supervisor->config, &supervisor->guards, routing,
+                          &supervisor->router, err));
     struct ms_telemetry_hooks hooks = {collect_metrics, readiness, supervisor};
     MS_TRY(ms_telemetry_open(base, config, &hooks, &supervisor->telemetry, err));
 
@@ -194,7 +229,9 @@ static void supervisor_clear(struct supervisor *supervisor)
     ms_dispatcher_free(&supervisor->expunges);
     ms_dispatcher_free(&supervisor->searches);
     ms_indexer_free(&supervisor->indexer);
+    ms_router_close(&supervisor->router);
     ms_connections_free(&supervisor->connections);
+    ms_guards_clear(&supervisor->guards);
     g_clear_pointer(&supervisor->stop_deadline, event_free);
     g_clear_pointer(&supervisor->sighup, event_free);
     g_clear_pointer(&supervisor->sigint, event_free);

@@ -1,7 +1,11 @@
 /* The daemon's first process. It owns the sockets and the queue, and never parses mail or opens an
  * index. Who talks to whom:
  *
- *   listener -> connection -+- VERSION, INDEX, PREPEND: answered at once
+ *   listener -> connection, with its gate -> router -> peer -> relay -> the replica that has the
+ * user
+ *                                              |
+ *                           +------------------+
+ *                           +- VERSION, INDEX, PREPEND: answered at once
  *                           +- reads   -> dispatcher -> pool of search workers, or the one status
  * worker
  *                           +- EXPUNGE -> dispatcher -> pool of one catalog worker

@@ -70,6 +70,19 @@ static enum ms_status read_link(const struct ms_catalog *catalog, char name[NAME
     return MS_OK;
 }
 
+bool ms_catalog_exists(const struct ms_catalog *catalog)
+{
+    char name[NAME_MAX + 1];
+    struct ms_error ignored;
+    return read_link(catalog, name, &ignored) != MS_NOT_FOUND;
+}
+
+void ms_catalog_before_creation(struct ms_catalog *catalog, ms_creation_fn *prepare, void *context)
+{
+    catalog->prepare = prepare;
+    catalog->prepare_context = context;
+}
+
 static bool link_names(const struct ms_catalog *catalog, const char *expected)
 {
     char name[NAME_MAX + 1];
@@ -168,6 +181,8 @@ static enum ms_status create_if_missing(struct ms_catalog *catalog, struct ms_er
     enum ms_status status = attach(catalog, err);
     if (status != MS_NOT_FOUND)
         return status;
+    if (catalog->prepare != NULL)
+        MS_TRY(catalog->prepare(catalog->prepare_context, err));
     MS_TRY(make_current(catalog, NULL, err));
     return attach(catalog, err);
 }

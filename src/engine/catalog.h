@@ -32,6 +32,14 @@ struct ms_catalog *ms_catalog_new(const char *dir);
 struct ms_catalog *ms_catalog_new_plain(const char *dir, uint32_t format_version);
 void ms_catalog_free(struct ms_catalog **catalog);
 const char *ms_catalog_dir(const struct ms_catalog *catalog);
+/* Whether anything was ever written; true also if that cannot be told. */
+bool ms_catalog_exists(const struct ms_catalog *catalog);
+
+typedef enum ms_status ms_creation_fn(void *context, struct ms_error *err);
+/* Has `prepare` run whenever this handle is about to create the catalog, in a directory that
+ * exists.
+ */
+void ms_catalog_before_creation(struct ms_catalog *catalog, ms_creation_fn *prepare, void *context);
 
 /* A snapshot of the latest commit; it never waits. MS_NOT_FOUND if nothing was ever written. */
 enum ms_status ms_txn_begin_read(struct ms_catalog *catalog, struct ms_txn **txn_r,

@@ -19,6 +19,8 @@ struct ms_generation {
 };
 
 struct ms_catalog {
+    ms_creation_fn *prepare; /* or NULL */
+    void *prepare_context;
     char *dir;
     struct ms_schema schema;
     char *link;                   /* the path of the link to the current generation */

@@ -167,6 +167,7 @@ static enum ms_status serve(struct call *call, struct ms_error *err)
         return ms_service_rename_folder(call->service, request->user, &request->mailbox,
                                         request->options[0], err);
     case MS_VERB_DELETEUSER:
+    case MS_VERB_PRUNE:
         return ms_service_delete_user(call->service, request->user, err);
     case MS_VERB_REBUILD:
         return ms_service_rebuild(call->service, request->user, ms_request_folder(request), err);
@@ -184,6 +185,7 @@ static enum ms_status serve(struct call *call, struct ms_error *err)
     case MS_VERB_PUSH:
     case MS_VERB_CAPABILITY:
     case MS_VERB_QUEUE:
+    case MS_VERB_REPLICAS:
     case MS_VERB_VERSION:
     case MS_VERB_INDEX:
     case MS_VERB_PREPEND:

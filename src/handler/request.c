@@ -79,6 +79,15 @@ static enum ms_status parse_why(struct ms_request *request, char **arguments, st
     return parse_query(request, arguments + 1, err);
 }
 
+/* Its one field is no user's name. */
+static enum ms_status parse_replicas(struct ms_request *request, char **arguments G_GNUC_UNUSED,
+                                     struct ms_error *err G_GNUC_UNUSED)
+{
+    request->options = request->fields + FIELD_USER;
+    request->user = NULL;
+    return MS_OK;
+}
+
 static const struct verb verbs[] = {
     [MS_VERB_VERSION] = {"VERSION", MS_ROUTE_SUPERVISOR, 2, 2, false, NULL},
     [MS_VERB_INDEX] = {"INDEX", MS_ROUTE_SUPERVISOR, 7, 7, false, parse_index},
@@ -104,6 +113,8 @@ static const struct verb verbs[] = {
     [MS_VERB_QUEUE] = {"QUEUE", MS_ROUTE_SUPERVISOR, 1, 2, true, NULL},
     [MS_VERB_SHOW] = {"SHOW", MS_ROUTE_SEARCH, 6, 7, true, parse_show},
     [MS_VERB_WHY] = {"WHY", MS_ROUTE_SEARCH, 7, 8, true, parse_why},
+    [MS_VERB_REPLICAS] = {"REPLICAS", MS_ROUTE_SUPERVISOR, 1, 2, true, parse_replicas},
+    [MS_VERB_PRUNE] = {"PRUNE", MS_ROUTE_INDEX, 2, 2, true, NULL},
 };
 
 const char *ms_verb_name(enum ms_verb verb)
@@ -212,7 +223,8 @@ static enum ms_status parse_fields(struct ms_request *request, struct ms_error *
         MS_TRY(parse_mailbox(fields, &request->mailbox, err));
     if (lacks_a_name(request))
         return ms_fail(err, MS_INVALID, "%s needs a folder's name", verb->name);
-    return verb->parse != NULL ? verb->parse(request, fields + FIELD_ARGUMENT, err) : MS_OK;
+    return verb->parse != NULL ? verb->parse(request, fields + MIN(count, FIELD_ARGUMENT), err)
+                               : MS_OK;
 }
 
 enum ms_status ms_request_parse(const char *line, size_t len, struct ms_request *request_r,

@@ -30,6 +30,8 @@ enum ms_verb {
     MS_VERB_QUEUE,
     MS_VERB_SHOW,
     MS_VERB_WHY,
+    MS_VERB_REPLICAS,
+    MS_VERB_PRUNE,
 };
 
 /* Where the daemon serves a verb. */

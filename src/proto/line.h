@@ -11,6 +11,8 @@
 
 /* The longest request line, without its LF. Bytes that a line announces are no part of it. */
 #define MS_REQUEST_LINE_MAX ((size_t)1024 * 1024)
+/* The longest reply that is read: enough for the UIDs and scores of some millions of hits. */
+#define MS_REPLY_LINE_MAX ((size_t)256 * 1024 * 1024)
 
 /* The longest message of a PUSH. */
 #define MS_PUSH_MAX_BYTES ((size_t)256 << 20)

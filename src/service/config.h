@@ -37,10 +37,11 @@ struct ms_config {
     uint32_t max_handshakes;
     uint32_t handshake_timeout_ms;
     uint64_t max_buffered;
-    char **replicas;     /* "HOST:PORT" of each, in order; empty for a daemon on its own */
-    char *replica;       /* which of them this is, or NULL to go by the host's name */
-    char *mail_location; /* a template, or NULL */
-    char *index_root;    /* a template, or NULL for a directory per user under state_dir */
+    char **replicas; /* "HOST:PORT" of each, in order; empty for a daemon on its own */
+    char *replica;   /* which of them this is, or NULL to go by the host's name */
+    const struct ms_placement *placement; /* what the running daemon makes of those, or NULL */
+    char *mail_location;                  /* a template, or NULL */
+    char *index_root; /* a template, or NULL for a directory per user under state_dir */
     char *state_dir;
     char *run_as;         /* "USER" or "USER:GROUP", or NULL */
     char *index_storage;  /* what kind of file system the operator says the indexes are on */
@@ -90,9 +91,13 @@ struct ms_config {
 struct ms_config *ms_config_new(void);
 /* Reads and checks a YAML file. Errors name the file, the line and the remedy. */
 enum ms_status ms_config_load(const char *path, struct ms_config **config_r, struct ms_error *err);
+typedef enum ms_status ms_config_vet_fn(void *context, const struct ms_config *fresh,
+                                        struct ms_error *err);
 /* Loads the file into a config that is in use, so whatever was borrowed from its members ends. Keys
- * that need a restart keep their values, and are logged. On failure nothing has changed. */
-enum ms_status ms_config_reload(struct ms_config *config, const char *path, struct ms_error *err);
+ * that need a restart keep their values, and are logged. `vet` has the last word. On failure
+ * nothing has changed. */
+enum ms_status ms_config_reload(struct ms_config *config, const char *path, ms_config_vet_fn *vet,
+                                void *context, struct ms_error *err);
 void ms_config_free(struct ms_config **config);
 
 /* Without a source, pushed mail is all that there is. */

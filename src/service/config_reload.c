@@ -25,7 +25,8 @@ static bool keep_value(const struct ms_config *config, struct ms_config *fresh,
     return number != *(uint32_t *)place;
 }
 
-enum ms_status ms_config_reload(struct ms_config *config, const char *path, struct ms_error *err)
+enum ms_status ms_config_reload(struct ms_config *config, const char *path, ms_config_vet_fn *vet,
+                                void *context, struct ms_error *err)
 {
     MS_AUTO(ms_config_free) struct ms_config *fresh = NULL;
     MS_TRY(ms_config_load(path, &fresh, err));
@@ -39,6 +40,8 @@ enum ms_status ms_config_reload(struct ms_config *config, const char *path, stru
         if (key->check != NULL && key->check(fresh, err) != MS_OK)
             return ms_error_prefix(err, "%s: until a restart: %s", path, key->name);
     }
+    MS_TRY(vet(context, fresh, err));
+    fresh->placement = config->placement;
     struct ms_config old = *config;
     *config = *fresh;
     *fresh = old;

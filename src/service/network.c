@@ -108,6 +108,11 @@ static char *allowed_own_address(const struct ms_networks *allowed, bool ipv4_on
     return address;
 }
 
+static bool takes_credentials(const struct ms_config *config)
+{
+    return config->secret_file != NULL || config->tls.cert != NULL;
+}
+
 enum ms_status ms_network_own_address(const struct ms_config *config, char **address_r,
                                       struct ms_error *err)
 {
@@ -122,6 +127,10 @@ enum ms_status ms_network_own_address(const struct ms_config *config, char **add
     bool ipv4_only = strcmp(parsed.host, "0.0.0.0") == 0;
     if (*parsed.host != '\0' && !ipv4_only && strcmp(parsed.host, "::") != 0) {
         *address_r = g_strdup(config->listen[0]);
+        return MS_OK;
+    }
+    if (takes_credentials(config)) {
+        *address_r = g_strdup_printf("127.0.0.1:%u", parsed.port);
         return MS_OK;
     }
     MS_AUTO(ms_networks_free) struct ms_networks *allowed = NULL;
@@ -157,11 +166,12 @@ static enum ms_status check_guarded(const struct ms_config *config, const char *
     if (ms_host_port_parse(address, &parsed, err) != MS_OK || parsed.port == 0)
         return ms_fail(err, MS_INVALID,
                        "\"%.128s\" is not unix:PATH, HOST:PORT, [IPV6]:PORT or :PORT", address);
-    if (config->allow_networks[0] != NULL)
+    if (config->allow_networks[0] != NULL || takes_credentials(config))
         return MS_OK;
     return ms_fail(err, MS_INVALID,
                    "anyone who can reach %s could search all mail; under \"fts:\" add the line "
-                   "fts_allow_networks: [127.0.0.1, \"::1\"] and list the mail servers in it",
+                   "fts_allow_networks: [127.0.0.1, \"::1\"] and list the mail servers in it, "
+                   "or set fts_secret_file or fts_tls_cert",
                    address);
 }
 

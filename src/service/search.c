@@ -4,6 +4,7 @@
 #include "service/census.h"
 #include "service/config_search.h"
 #include "service/filtering.h"
+#include "service/placement.h"
 #include "service/resolve.h"
 #include "service/searching.h"
 
@@ -85,8 +86,8 @@ static enum ms_status ask_index(struct ms_searching *run, struct ms_error *err)
 }
 
 /* Finds what the index does not know of the folder: mail that came, and mail that went. */
-static enum ms_status compare_with_source(struct ms_searching *run, guint index, bool recovered,
-                                          struct ms_error *err)
+static enum ms_status compare_with_source(struct ms_searching *run, guint index,
+                                          bool promises_unknown, struct ms_error *err)
 {
     struct ms_mailbox *mailbox = run->mailboxes->pdata[index];
     struct ms_search_folder *folder = &run->folders[index];
@@ -101,7 +102,7 @@ static enum ms_status compare_with_source(struct ms_searching *run, guint index,
     if (run->search->indexed_only) {
         /* A client that was told a checkpoint relies on all the mail below it, whether that
          * turned up late or awaits a rebuild. */
-        if (!recovered)
+        if (!promises_unknown)
             ms_uids_keep_range(&folder->unindexed, 1, mailbox->promised);
         if (folder->unindexed.count > 0 && run->user->source != NULL)
             ms_user_request_pass(run->user, mailbox->name);
@@ -230,11 +231,18 @@ static enum ms_status answer(struct ms_user *user, const struct ms_snapshot *sna
     MS_TRY(ms_filtering_bind(user, snapshot, run.search->mailbox == NULL ? run.mailboxes : NULL,
                              run.search->query, err));
 
+    /* The checkpoint that a LOOKUP's client relies on may be another replica's. */
+    bool moved = run.search->indexed_only &&
+                 ms_placement_may_have_moved(user->service->config->placement, user->name);
+    if (moved && user->source == NULL && run.mailboxes->len > 0 &&
+        ms_mailbox_checkpoint(run.mailboxes->pdata[0]) == 0)
+        return ms_fail(err, MS_FAILED, "the folder's mail has not been pushed to this replica");
+
     /* The index goes first, while the records are still as the catalog holds them. */
     if (run.txn != NULL)
         MS_TRY(ask_index(&run, err));
     for (guint i = 0; exists && i < run.mailboxes->len; i++)
-        MS_TRY(compare_with_source(&run, i, snapshot->meta.recovered, err));
+        MS_TRY(compare_with_source(&run, i, snapshot->meta.recovered || moved, err));
     ms_searching_settle(&run);
 
     MS_AUTO(ms_search_result_free) struct ms_search_result *result = result_new();

@@ -7,6 +7,7 @@
 #include "service/index_volume.h"
 #include "service/labels.h"
 #include "service/personal.h"
+#include "service/tenure.h"
 
 enum {
     OPEN_USERS_MAX = 64,
@@ -47,7 +48,7 @@ enum ms_status ms_service_open(const struct ms_config *config, struct ms_service
         .driver = driver,
         .settings = ms_config_checksum(config, driver),
         .languages = g_steal_pointer(&languages),
-        .userdb = ms_userdb_new(config->userdb_address),
+        .userdb = ms_userdb_new(config),
         .imap = ms_imap_pool_new(&config->imap),
         .stemmer = stemmer,
         .builder = ms_builder_new(),
@@ -162,6 +163,9 @@ enum ms_status ms_user_open(struct ms_service *service, const char *name, struct
     g_queue_push_head_link(&service->recent_users, &user->link);
     g_free(user->name);
     user->name = g_strdup(name);
+    if (!user->tenure_begun)
+        MS_TRY(ms_user_begin_tenure(user, err));
+    user->tenure_begun = true;
     *user_r = user;
     return MS_OK;
 }

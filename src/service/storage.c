@@ -178,11 +178,11 @@ enum ms_status ms_storage_check_userdb(struct ms_config *config, struct ms_error
 
 enum ms_status ms_storage_check_tls(struct ms_config *config, struct ms_error *err)
 {
-    if (!config->internal_tls || config->userdb_address == NULL)
-        return MS_OK;
-    return ms_fail(err, MS_INVALID,
-                   "internal_tls is on, but mailseek cannot speak TLS to the userdb; remove "
-                   "fts_auth_master_addr, or name a local TLS proxy there and turn this off");
+    const struct ms_tls_settings *tls = &config->userdb_tls;
+    if (config->internal_tls && config->userdb_address != NULL &&
+        (tls->cert == NULL || tls->key == NULL || tls->ca == NULL))
+        return ms_fail(err, MS_INVALID, "TLS to the userdb needs internal_tls.cert, key and ca");
+    return MS_OK;
 }
 
 void ms_storage_log_remarks(const struct ms_config *config)

@@ -1,6 +1,7 @@
 #include "service/sweep.h"
 
 #include "service/exclusions.h"
+#include "service/placement.h"
 #include "service/resolve.h"
 #include "service/users.h"
 
@@ -9,8 +10,10 @@ enum ms_status ms_service_list_users(struct ms_service *service, GString *lines,
 {
     g_autoptr(GPtrArray) names = NULL;
     MS_TRY(ms_users_list(service->config, &names, NULL, err));
-    for (guint i = 0; i < names->len; i++)
-        g_string_append_printf(lines, "%s\n", (const char *)names->pdata[i]);
+    for (guint i = 0; i < names->len; i++) {
+        if (ms_placement_owns(service->config->placement, names->pdata[i]))
+            g_string_append_printf(lines, "%s\n", (const char *)names->pdata[i]);
+    }
     return MS_OK;
 }
 
@@ -77,6 +80,8 @@ static enum ms_status sweep_folder(struct ms_user *user, const struct ms_mailbox
 enum ms_status ms_service_sweep(struct ms_service *service, const char *user_name,
                                 struct ms_error *err)
 {
+    if (!ms_placement_owns(service->config->placement, user_name)) /* since it was listed */
+        return MS_OK;
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
     if (user->source == NULL)

@@ -44,7 +44,9 @@ struct ms_user {
     struct ms_view *view;
     struct ms_catalog *personal; /* the store of personal.h */
     struct ms_labels *labels;
-    GList link; /* in recent_users */
+    bool tenure_begun;
+    uint64_t tenure; /* see placement.h */
+    GList link;      /* in recent_users */
 };
 
 /* The user is borrowed until the service opens another. */

@@ -176,7 +176,7 @@ enum ms_status ms_user_paths_expect_pushes(const struct ms_config *config, struc
 enum ms_status ms_user_paths_resolve(const struct ms_config *config, const char *user,
                                      struct ms_user_paths *paths_r, struct ms_error *err)
 {
-    MS_AUTO(ms_userdb_free) struct ms_userdb *userdb = ms_userdb_new(config->userdb_address);
+    MS_AUTO(ms_userdb_free) struct ms_userdb *userdb = ms_userdb_new(config);
     return ms_user_paths_find(config, userdb, user, paths_r, err);
 }
 

@@ -12,9 +12,10 @@ struct answer {
 };
 
 struct ms_userdb {
-    char *address;
-    GHashTable *answers; /* by user */
-    GQueue by_age;       /* the oldest first */
+    const struct ms_config *config;
+    struct ms_tls_context *tls; /* NULL until it is needed */
+    GHashTable *answers;        /* by user */
+    GQueue by_age;              /* the oldest first */
     struct ms_error fault;
     int64_t rest_until; /* till then, the fault stands in for an answer */
 };
@@ -27,12 +28,12 @@ static void answer_free(void *element)
     g_free(answer);
 }
 
-struct ms_userdb *ms_userdb_new(const char *address)
+struct ms_userdb *ms_userdb_new(const struct ms_config *config)
 {
-    if (address == NULL)
+    if (config->userdb_address == NULL)
         return NULL;
     struct ms_userdb *userdb = g_new0(struct ms_userdb, 1);
-    userdb->address = g_strdup(address);
+    userdb->config = config;
     userdb->answers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, answer_free);
     return userdb;
 }
@@ -42,7 +43,7 @@ void ms_userdb_free(struct ms_userdb **userdb)
     if (*userdb == NULL)
         return;
     g_hash_table_unref((*userdb)->answers);
-    g_free((*userdb)->address);
+    ms_tls_context_free(&(*userdb)->tls);
     g_clear_pointer(userdb, g_free);
 }
 
@@ -80,14 +81,20 @@ static enum ms_status ask(struct ms_userdb *userdb, const char *user, int64_t no
         *err = userdb->fault;
         return MS_FAILED;
     }
+    const struct ms_config *config = userdb->config;
+    struct mailseek_error failure;
+    if (config->internal_tls && userdb->tls == NULL &&
+        ms_tls_context_new(&config->userdb_tls, &userdb->tls, &failure) != MAILSEEK_OK)
+        return ms_fail(err, MS_FAILED, "internal_tls: %s", failure.text);
     int64_t start = g_get_monotonic_time();
     struct ms_userdb_entry entry = {0};
-    enum ms_status status = ms_userdb_ask(userdb->address, user, MS_USERDB_DEADLINES, &entry, err);
+    enum ms_status status =
+        ms_userdb_ask(config->userdb_address, userdb->tls, user, MS_USERDB_DEADLINES, &entry, err);
     if (status == MS_OK || status == MS_NOT_FOUND) {
         *answer_r = remember(userdb, user, status == MS_OK, entry, now);
         return MS_OK;
     }
-    ms_error_prefix(err, "userdb %s", userdb->address);
+    ms_error_prefix(err, "userdb %s", config->userdb_address);
     int64_t waited = g_get_monotonic_time() - start;
     if (waited > G_TIME_SPAN_SECOND) {
         userdb->fault = *err;

@@ -2,7 +2,7 @@
  * answers. Calls block for up to 15 seconds, so the supervisor never makes one. */
 #pragma once
 
-#include "base/error.h"
+#include "service/config.h"
 
 #define MS_USERDB_KNOWN_TTL G_TIME_SPAN_MINUTE
 /* Short, as a new user's first mail may come right after a miss. */
@@ -20,8 +20,8 @@ struct ms_userdb_entry {
 
 struct ms_userdb;
 
-/* Connects to nothing yet. NULL if the address is. */
-struct ms_userdb *ms_userdb_new(const char *address);
+/* Connects to nothing yet. NULL if the config, which it borrows, names none. */
+struct ms_userdb *ms_userdb_new(const struct ms_config *config);
 void ms_userdb_free(struct ms_userdb **userdb);
 
 /* `user` holds no control character, and `now` is monotonic. The entry is borrowed until the next

@@ -10,48 +10,76 @@
 #include "service/userdb_wire.h"
 
 #include "base/scope.h"
-#include "client/address.h"
 #include "client/deadline.h"
-#include "decoder/link.h"
+#include "client/wire.h"
 #include "proto/line.h"
 
 #define GREETING "VERSION\tyarilo-auth-master\t1\t"
 #define REQUEST_ID "1"
 
 enum {
-    GREETING_MAX_LINES = 1000
+    /* All that the server may say on one connection. */
+    HEARD_MAX_BYTES = 1 << 20
 };
 
-static void allow_time(struct ms_link *link, uint32_t ms)
+struct link {
+    struct ms_wire wire;
+    int64_t deadline;
+    struct ms_buffer heard;
+    size_t taken; /* of those bytes, as lines */
+};
+
+static void link_close(struct link *link)
 {
-    link->patience.deadline = g_get_monotonic_time() + ms * G_TIME_SPAN_MILLISECOND;
+    ms_wire_close(&link->wire);
+    ms_buffer_clear(&link->heard);
 }
 
-static enum ms_status dial(struct ms_link *link, const char *address, uint32_t timeout_ms,
+static enum ms_status dial(struct link *link, const char *address, const struct ms_tls_context *tls,
                            struct ms_error *err)
 {
     g_autofree char *full = g_strconcat(*address == ':' ? "localhost" : "", address, NULL);
     struct ms_address parsed;
     struct mailseek_error failure;
     if (ms_address_parse(full, &parsed, &failure) != MAILSEEK_OK ||
-        ms_address_connect(&parsed, ms_deadline_in(timeout_ms), &link->fd, &failure) != MAILSEEK_OK)
+        ms_wire_open(&parsed, tls, link->deadline, &link->wire, &failure) != MAILSEEK_OK)
         return ms_fail(err, MS_FAILED, "%s", failure.text);
     return MS_OK;
 }
 
-static enum ms_status read_greeting(struct ms_link *link, struct ms_error *err)
+/* The line lasts until the next call. */
+static enum ms_status read_line(struct link *link, const char **line_r, struct ms_error *err)
+{
+    struct ms_buffer *heard = &link->heard;
+    char *end = NULL;
+    for (size_t scanned = link->taken; end == NULL; scanned = heard->len) {
+        struct mailseek_error failure;
+        if (heard->len > HEARD_MAX_BYTES)
+            return ms_fail(err, MS_FAILED, "it says more than %d bytes", HEARD_MAX_BYTES);
+        if (scanned == heard->len &&
+            ms_wire_receive_some(&link->wire, heard, link->deadline, &failure) != MAILSEEK_OK)
+            return ms_fail(err, MS_FAILED, "%s", failure.text);
+        end = memchr(heard->text + scanned, '\n', heard->len - scanned);
+    }
+    *line_r = heard->text + link->taken;
+    link->taken = (size_t)(end + 1 - heard->text);
+    if (end > *line_r && end[-1] == '\r')
+        end--;
+    *end = '\0';
+    return MS_OK;
+}
+
+static enum ms_status read_greeting(struct link *link, struct ms_error *err)
 {
     const char *line;
-    if (ms_link_read_line(link, &line, err) != MS_OK)
-        return ms_error_prefix(err, "no greeting (mailseek cannot speak TLS to it)");
+    if (read_line(link, &line, err) != MS_OK)
+        return ms_error_prefix(err, "no greeting (internal_tls is %s)",
+                               link->wire.tls != NULL ? "on" : "off");
     if (!g_str_has_prefix(line, GREETING))
         return ms_fail(err, MS_FAILED, "it is not a yarilo auth master of version 1");
-    for (int count = 0; count < GREETING_MAX_LINES; count++) {
-        MS_TRY(ms_link_read_line(link, &line, err));
-        if (strcmp(line, "DONE") == 0)
-            return MS_OK;
-    }
-    return ms_fail(err, MS_FAILED, "its greeting does not end");
+    while (strcmp(line, "DONE") != 0)
+        MS_TRY(read_line(link, &line, err));
+    return MS_OK;
 }
 
 /* The first non-empty value of the key, still owned by `fields`, or NULL. */
@@ -121,28 +149,29 @@ static enum ms_status parse_answer(const char *line, struct ms_userdb_entry *ent
     return ms_fail(err, MS_FAILED, "its answer is not understood");
 }
 
-static enum ms_status converse(struct ms_link *link, const char *address, const char *user,
-                               struct ms_userdb_deadlines deadlines, const char **answer_r,
-                               struct ms_error *err)
+static enum ms_status request_user(struct link *link, const char *user, uint32_t timeout_ms,
+                                   const char **answer_r, struct ms_error *err)
 {
-    allow_time(link, deadlines.connect_ms);
-    MS_TRY(dial(link, address, deadlines.connect_ms, err));
-    MS_TRY(read_greeting(link, err));
-    allow_time(link, deadlines.answer_ms);
-    MS_TRY(ms_link_printf(link, err, "USER\t" REQUEST_ID "\t%s\n", user));
-    return ms_link_read_line(link, answer_r, err);
+    link->deadline = ms_deadline_in(timeout_ms);
+    g_autofree char *request = g_strdup_printf("USER\t" REQUEST_ID "\t%s\n", user);
+    struct mailseek_error failure;
+    if (ms_wire_send_all(&link->wire, request, strlen(request), link->deadline, &failure) !=
+        MAILSEEK_OK)
+        return ms_fail(err, MS_FAILED, "%s", failure.text);
+    return read_line(link, answer_r, err);
 }
 
-enum ms_status ms_userdb_ask(const char *address, const char *user,
-                             struct ms_userdb_deadlines deadlines, struct ms_userdb_entry *entry_r,
-                             struct ms_error *err)
+enum ms_status ms_userdb_ask(const char *address, const struct ms_tls_context *tls,
+                             const char *user, struct ms_userdb_deadlines deadlines,
+                             struct ms_userdb_entry *entry_r, struct ms_error *err)
 {
     *entry_r = (struct ms_userdb_entry){0};
-    MS_AUTO(ms_link_close) struct ms_link link = {.fd = -1};
-    const char *answer = "";
-    /* A connection that ends early says nothing about the user. */
-    if (converse(&link, address, user, deadlines, &answer, err) != MS_OK)
-        return err->status = MS_FAILED;
+    MS_AUTO(link_close)
+    struct link link = {MS_WIRE_CLOSED, .deadline = ms_deadline_in(deadlines.connect_ms)};
+    MS_TRY(dial(&link, address, tls, err));
+    MS_TRY(read_greeting(&link, err));
+    const char *answer;
+    MS_TRY(request_user(&link, user, deadlines.answer_ms, &answer, err));
     return parse_answer(answer, entry_r, err);
 }
 

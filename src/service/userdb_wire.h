@@ -10,9 +10,9 @@ struct ms_userdb_deadlines {
 
 #define MS_USERDB_DEADLINES ((struct ms_userdb_deadlines){5000, 10000})
 
-/* MS_NOT_FOUND for an unknown user, and MS_FAILED for all other trouble. On MS_OK the caller clears
- * *entry_r. */
-enum ms_status ms_userdb_ask(const char *address, const char *user,
-                             struct ms_userdb_deadlines deadlines, struct ms_userdb_entry *entry_r,
-                             struct ms_error *err);
+/* `tls` may be NULL. MS_NOT_FOUND for an unknown user, and MS_FAILED for all other trouble. On
+ * MS_OK the caller clears *entry_r. */
+enum ms_status ms_userdb_ask(const char *address, const struct ms_tls_context *tls,
+                             const char *user, struct ms_userdb_deadlines deadlines,
+                             struct ms_userdb_entry *entry_r, struct ms_error *err);
 void ms_userdb_entry_clear(struct ms_userdb_entry *entry);

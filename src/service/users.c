@@ -190,16 +190,12 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-enum ms_status ms_users_list(const struct ms_config *config, GPtrArray **names_r, GPtrArray *faults,
-                             struct ms_error *err)
+static enum ms_status list(const struct ms_config *config, bool by_mail, GPtrArray **names_r,
+                           GPtrArray *faults, struct ms_error *err)
 {
     MS_AUTO(walk_clear) struct walk walk = {.config = config, .faults = faults};
-    walk.userdb = ms_userdb_new(config->userdb_address);
-    /* A userdb can put mail anywhere, and an IMAP server names no users. Then only the indexes
-     * are sure to show theirs. */
-    bool has_template = (config->mail_location != NULL && !ms_config_reads_imap(config)) ||
-                        (config->storage.selected && config->userdb_address == NULL);
-    MS_TRY(has_template ? walk_mail(&walk, err) : walk_indexes(&walk, err));
+    walk.userdb = ms_userdb_new(config);
+    MS_TRY(by_mail ? walk_mail(&walk, err) : walk_indexes(&walk, err));
     GPtrArray *names = g_ptr_array_new_full(g_hash_table_size(walk.names), g_free);
     GHashTableIter iter;
     void *name;
@@ -208,4 +204,20 @@ enum ms_status ms_users_list(const struct ms_config *config, GPtrArray **names_r
     g_ptr_array_sort(names, compare_names);
     *names_r = names;
     return MS_OK;
+}
+
+enum ms_status ms_users_list(const struct ms_config *config, GPtrArray **names_r, GPtrArray *faults,
+                             struct ms_error *err)
+{
+    /* A userdb can put mail anywhere, and an IMAP server names no users. Then only the indexes
+     * are sure to show theirs. */
+    bool has_template = (config->mail_location != NULL && !ms_config_reads_imap(config)) ||
+                        (config->storage.selected && config->userdb_address == NULL);
+    return list(config, has_template, names_r, faults, err);
+}
+
+enum ms_status ms_users_list_indexed(const struct ms_config *config, GPtrArray **names_r,
+                                     GPtrArray *faults, struct ms_error *err)
+{
+    return list(config, false, names_r, faults, err);
 }

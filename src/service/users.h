@@ -13,3 +13,6 @@
  * On MS_OK the caller owns the sorted array, which owns its strings. */
 enum ms_status ms_users_list(const struct ms_config *config, GPtrArray **names_r, GPtrArray *faults,
                              struct ms_error *err);
+/* The same for those that have an index, wherever the mail is. */
+enum ms_status ms_users_list_indexed(const struct ms_config *config, GPtrArray **names_r,
+                                     GPtrArray *faults, struct ms_error *err);

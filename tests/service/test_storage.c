@@ -150,7 +150,8 @@ static const struct {
     {"  fts_index_root: '%h/fts'\nstorage: {mail_home_template: '%d'}", "names no user"},
     {"  fts_index_root: fts/%u\nstorage:", "not an absolute path"},
     {"  fts_auth_master_addr: auth", "is not HOST:PORT"},
-    {"  fts_auth_master_addr: localhost:9102\ninternal_tls: {enabled: true}", "cannot speak TLS"},
+    {"  fts_auth_master_addr: localhost:9102\ninternal_tls: {enabled: true}",
+     "needs internal_tls.cert"},
     {"  fts_auth_master_addr: localhost:9102\n  fts_mail_location: maildir:/m/%u", "keep one"},
     {"  fts_storage_type: nfs", "put it on a local disk"},
     {"  fts_storage_type: ssd", "neither local nor nfs"},
@@ -171,7 +172,8 @@ static enum ms_status look_up(struct ms_userdb *userdb, int64_t now, struct ms_e
 
 START_TEST(answers_expire_and_faults_are_not_kept)
 {
-    MS_AUTO(ms_userdb_free) struct ms_userdb *userdb = ms_userdb_new(test_userdb_start());
+    AUTO_CONFIG *config = config_with_userdb("");
+    MS_AUTO(ms_userdb_free) struct ms_userdb *userdb = ms_userdb_new(config);
     assert_fails(look_up(userdb, 0, &err), MS_INVALID, "user not found");
     test_userdb_answer(USER, "USER\t1\t" USER "\n");
     int64_t now = MS_USERDB_UNKNOWN_TTL;
@@ -200,14 +202,15 @@ START_TEST(a_bad_answer_is_a_passing_fault)
         deadlines.answer_ms = 10;
     struct ms_userdb_entry entry;
     struct ms_error err;
-    ck_assert_int_eq(ms_userdb_ask(address, USER, deadlines, &entry, &err), MS_FAILED);
+    ck_assert_int_eq(ms_userdb_ask(address, NULL, USER, deadlines, &entry, &err), MS_FAILED);
 }
 END_TEST
 
 START_TEST(a_userdb_that_is_down_is_a_passing_fault)
 {
     g_autofree char *address = g_strdup_printf("127.0.0.1:%u", test_reserve_port());
-    MS_AUTO(ms_userdb_free) struct ms_userdb *userdb = ms_userdb_new(address);
+    struct ms_config config = {.userdb_address = address};
+    MS_AUTO(ms_userdb_free) struct ms_userdb *userdb = ms_userdb_new(&config);
     assert_fails(look_up(userdb, 0, &err), MS_FAILED, "cannot connect");
 }
 END_TEST

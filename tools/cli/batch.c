@@ -3,6 +3,7 @@
 #include "batch.h"
 
 #include "base/scope.h"
+#include "ownership.h"
 #include "progress.h"
 #include "service/users.h"
 #include "user_list.h"
@@ -169,6 +170,8 @@ enum ms_status batch_run(const struct session *session, const struct options *op
     struct mailseek_error failure;
     if (mailseek_ping(session->client, &failure) != MAILSEEK_OK)
         return session_explain(session, &failure, err);
+    if (options->all_users)
+        MS_TRY(ownership_keep(session, users, true, err));
 
     g_autoptr(GAsyncQueue) outcomes = g_async_queue_new();
     struct batch batch = {session, options, users, .outcomes = outcomes};

@@ -27,6 +27,8 @@ const char options_help[] =
     "  why UID QUERY  say why a message does or does not match\n"
     "      --uid UID          another way to name the message, also for show\n"
     "  user delete    remove a user's whole index\n"
+    "  prune          remove the indexes of users that this replica no longer owns\n"
+    "      --dry-run          only list them\n"
     "\n"
     "Which mail:\n"
     "      --mail PATH        a Maildir tree or an mbox file; no daemon is needed\n"
@@ -85,6 +87,7 @@ enum option_id {
     OPTION_FOLDED,
     OPTION_SKIPPED,
     OPTION_REBUILD,
+    OPTION_DRY_RUN,
     OPTION_FORMAT,
     OPTION_STRICT,
     OPTION_SORT,
@@ -122,6 +125,7 @@ static const struct {
     [OPTION_FOLDED] = {"folded", no_argument, .group = TAKES_FOLDED},
     [OPTION_SKIPPED] = {"skipped", no_argument, .group = TAKES_SKIPPED},
     [OPTION_REBUILD] = {"rebuild", no_argument, .group = TAKES_REBUILD},
+    [OPTION_DRY_RUN] = {"dry-run", no_argument, .group = TAKES_DRY_RUN},
     [OPTION_FORMAT] = {"format", required_argument, .group = TAKES_FORMAT},
     [OPTION_STRICT] = {"strict", no_argument, .group = TAKES_QUERY},
     [OPTION_SORT] = {"sort", required_argument, .group = TAKES_PAGE},
@@ -375,6 +379,7 @@ enum ms_status options_parse(int argc, char **argv, struct options *options_r, s
         .folded = values[OPTION_FOLDED] != NULL,
         .skipped = values[OPTION_SKIPPED] != NULL,
         .rebuild = values[OPTION_REBUILD] != NULL,
+        .dry_run = values[OPTION_DRY_RUN] != NULL,
     };
     if (options_r->help || options_r->version)
         return MS_OK;

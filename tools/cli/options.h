@@ -31,6 +31,7 @@ struct options {
     bool folded;
     bool skipped;
     bool rebuild;
+    bool dry_run;
     bool json;
     bool count;
     char *query;

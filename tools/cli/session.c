@@ -22,6 +22,11 @@ static enum ms_status open_daemon(const struct options *options, struct session 
     limits.call_timeout_ms += config->scan_time_ms;
     limits.max_conns = session->lanes;
     limits.long_timeout_ms = 0;
+    limits.secret_file = config->secret_file;
+    limits.tls_cert = config->tls.cert;
+    limits.tls_key = config->tls.key;
+    limits.tls_ca = config->tls.ca;
+    limits.tls_server_name = config->tls.server_name;
     g_autofree char *address = NULL;
     MS_TRY(ms_network_own_address(config, &address, err));
     struct mailseek_error failure;

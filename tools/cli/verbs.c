@@ -117,5 +117,6 @@ const struct verb verbs[] = {
     {"show", verb_show, .takes = LOOKING | TAKES_UID | TAKES_FOLDED, .only_looks = true},
     {"why", verb_why, .takes = LOOKING | TAKES_UID | TAKES_QUERY, .only_looks = true},
     {"user delete", .work = work_delete_user, .takes = TAKES_USER_LIST, .only_looks = true},
+    {"prune", verb_prune, .takes = TAKES_NO_USER | TAKES_DRY_RUN, .only_looks = true},
     {0},
 };

@@ -15,6 +15,7 @@ enum verb_takes {
     TAKES_USER_LIST = 1 << 8,
     TAKES_ALL_USERS = 1 << 9,
     TAKES_NO_USER = 1 << 10,
+    TAKES_DRY_RUN = 1 << 11,
 };
 
 struct verb {
@@ -40,3 +41,5 @@ enum ms_status verb_show(const struct session *session, const struct options *op
                          struct ms_error *err);
 enum ms_status verb_why(const struct session *session, const struct options *options,
                         struct ms_error *err);
+enum ms_status verb_prune(const struct session *session, const struct options *options,
+                          struct ms_error *err);

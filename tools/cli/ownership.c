@@ -1,0 +1,57 @@
+#include "ownership.h"
+
+#include "proto/placement.h"
+#include "report.h"
+#include "service/users.h"
+#include "terminal.h"
+#include "verbs.h"
+
+enum ms_status ownership_keep(const struct session *session, GPtrArray *users, bool owned,
+                              struct ms_error *err)
+{
+    MS_AUTO_REPORT char **report = NULL;
+    MS_TRY(report_ask(session, REQUEST("REPLICAS"), &report, err));
+    struct record head = report_head(report, "");
+    uint32_t self = (uint32_t)record_number(&head, "replica");
+    uint32_t count = (uint32_t)record_number(&head, "replicas");
+    guint kept = 0;
+    for (guint i = 0; i < users->len; i++) {
+        char *user = users->pdata[i];
+        if ((ms_user_replica(user, count) == self) != owned)
+            continue;
+        users->pdata[i] = users->pdata[kept];
+        users->pdata[kept++] = user;
+    }
+    g_ptr_array_set_size(users, (gint)kept);
+    return MS_OK;
+}
+
+enum ms_status verb_prune(const struct session *session, const struct options *options,
+                          struct ms_error *err)
+{
+    if (session->config == NULL || session->user != NULL)
+        return ms_fail(err, MS_INVALID,
+                       "prune is about a whole replica: give -c FILE, and no user");
+    g_autoptr(GPtrArray) users = NULL;
+    g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
+    MS_TRY(ms_users_list_indexed(session->config, &users, faults, err));
+    MS_TRY(ownership_keep(session, users, false, err));
+
+    guint removed = 0;
+    for (guint i = 0; i < users->len; i++) {
+        const char *user = users->pdata[i];
+        struct ms_error fault;
+        if (!options->dry_run &&
+            report_ask(session, REQUEST("PRUNE", user), NULL, &fault) != MS_OK) {
+            g_ptr_array_add(faults, g_strdup_printf("%s: %s", user, fault.text));
+            continue;
+        }
+        terminal_say("%s", user);
+        removed++;
+    }
+    printf("%s what this replica holds of %u %s%s that it does not own.\n",
+           options->dry_run ? "Would remove" : "Removed", COUNT_OF(removed, "user"));
+    for (guint i = 0; i < faults->len; i++)
+        terminal_complain("%s", (const char *)faults->pdata[i]);
+    return faults->len == 0 ? MS_OK : ms_fail(err, MS_FAILED, "some indexes may be left");
+}
