@@ -11,6 +11,9 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION mail)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+if(MAILSEEK_LIBRARY_TLS)
+  set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS libssl3)
+endif()
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 
 function(ms_debian_package component name description)
@@ -26,9 +29,9 @@ endfunction()
 
 ms_debian_package(programs mailseek "The daemon, its command line and its attachment decoder.")
 # dpkg-shlibdeps cannot see what is loaded, read or run later: libcurl and the authorities that it
-# trusts, the language models, and pdftotext.
+# trusts, OpenSSL, the language models, and pdftotext.
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_DEPENDS
-  "adduser, init-system-helpers, libcurl4 (>= 7.87), libexttextcat-data, poppler-utils")
+  "adduser, init-system-helpers, libcurl4 (>= 7.87), libexttextcat-data, libssl3, poppler-utils")
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_RECOMMENDS ca-certificates)
 file(GLOB CPACK_DEBIAN_PROGRAMS_PACKAGE_CONTROL_EXTRA deploy/debian/*)
 

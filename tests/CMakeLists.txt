@@ -91,3 +91,5 @@ if(DOVECOT_PROGRAM AND TARGET fts_mailseek)
 endif()
 
 ms_tests(push LINK client_shared e2e_shared ms_engine RUNS mailseekd mailseek_cli)
+
+ms_tests(network LINK client_shared e2e_shared RUNS mailseekd mailseek_cli)

@@ -61,7 +61,8 @@ void ms_backlog_clear(struct ms_backlog *backlog)
 
 bool ms_backlog_is_full(const struct ms_backlog *backlog)
 {
-    bool tight = backlog->all->bytes > limit_of(backlog->all) / 2;
-    return evbuffer_get_length(backlog->stream->output) >=
-           (tight ? ALLOWANCE_BYTES : OUTPUT_PAUSE_BYTES);
+    const struct ms_backlogs *all = backlog->all;
+    size_t output = evbuffer_get_length(backlog->stream->output); /* more than was last counted */
+    bool tight = all->bytes - backlog->bytes + output > limit_of(all) / 2;
+    return output >= (tight ? ALLOWANCE_BYTES : OUTPUT_PAUSE_BYTES);
 }
