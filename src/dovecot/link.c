@@ -8,7 +8,7 @@ enum {
 
 struct ms_link {
     struct ms_link *next;
-    char *addr;
+    char *key; /* the options that it was opened with */
     unsigned int timeout_ms;
     struct mailseek *client;
     uint64_t call_start_ms;
@@ -22,25 +22,39 @@ static uint64_t now_ms(void)
     return i_microseconds() / 1000;
 }
 
+static int open_client(const struct ms_options *options, struct mailseek **client_r,
+                       const char **error_r)
+{
+    struct mailseek_options chosen = MAILSEEK_OPTIONS_INIT;
+    chosen.connect_timeout_ms = chosen.wait_timeout_ms = chosen.call_timeout_ms = options->timeout;
+    chosen.secret_file = t_strdup_empty(options->secret_file);
+    chosen.tls_cert = t_strdup_empty(options->tls_cert);
+    chosen.tls_key = t_strdup_empty(options->tls_key);
+    chosen.tls_ca = t_strdup_empty(options->tls_ca);
+    chosen.tls_server_name = t_strdup_empty(options->tls_server_name);
+    struct mailseek_error err;
+    if (mailseek_open(options->addr, &chosen, client_r, &err) == MAILSEEK_OK)
+        return 0;
+    *error_r = t_strconcat("check the fts_mailseek settings: ", err.text, NULL);
+    return -1;
+}
+
 int ms_link_get(const struct ms_options *options, struct ms_link **link_r, const char **error_r)
 {
+    const char *key = t_strdup_printf("%s\n%u\n%s\n%s\n%s\n%s\n%s", options->addr, options->timeout,
+                                      options->secret_file, options->tls_cert, options->tls_key,
+                                      options->tls_ca, options->tls_server_name);
     for (*link_r = links; *link_r != NULL; *link_r = (*link_r)->next) {
-        if (strcmp((*link_r)->addr, options->addr) == 0 &&
-            (*link_r)->timeout_ms == options->timeout)
+        if (strcmp((*link_r)->key, key) == 0)
             return 0;
     }
-    struct mailseek_options limits = MAILSEEK_OPTIONS_INIT;
-    limits.connect_timeout_ms = limits.wait_timeout_ms = limits.call_timeout_ms = options->timeout;
     struct mailseek *client;
-    struct mailseek_error err;
-    if (mailseek_open(options->addr, &limits, &client, &err) != MAILSEEK_OK) {
-        *error_r = t_strconcat("fts_mailseek_addr: ", err.text, NULL);
+    if (open_client(options, &client, error_r) < 0)
         return -1;
-    }
     *link_r = i_new(struct ms_link, 1);
     **link_r = (struct ms_link){
         .next = links,
-        .addr = i_strdup(options->addr),
+        .key = i_strdup(key),
         .timeout_ms = options->timeout,
         .client = client,
     };
@@ -54,7 +68,7 @@ void ms_links_close(void)
         struct ms_link *link = links;
         links = link->next;
         mailseek_close(&link->client);
-        i_free(link->addr);
+        i_free(link->key);
         i_free(link);
     }
 }

@@ -7,13 +7,21 @@ struct ms_options {
     pool_t pool; /* for Dovecot 2.4's parser */
     const char *addr;
     unsigned int timeout; /* in milliseconds */
+    /* For TCP. Each is "" if it is not set. */
+    const char *secret_file;
+    const char *tls_cert;
+    const char *tls_key;
+    const char *tls_ca;
+    const char *tls_server_name;
+
     bool strict;
     bool index_encrypted;
 };
 
-#define MS_OPTIONS_DEFAULTS                                          \
-    {                                                                \
-        .addr = "unix:/run/mailseek/mailseek.sock", .timeout = 10000 \
+#define MS_OPTIONS_DEFAULTS                                                              \
+    {                                                                                    \
+        .addr = "unix:/run/mailseek/mailseek.sock", .timeout = 10000, .secret_file = "", \
+        .tls_cert = "", .tls_key = "", .tls_ca = "", .tls_server_name = ""               \
     }
 
 /* Texts come from the data stack. */

@@ -5,13 +5,23 @@
 #include <fts-user.h>
 #include <settings-parser.h>
 
+static void read_text(struct mail_user *user, const char *key, const char **value)
+{
+    const char *text = mail_user_plugin_getenv(user, key);
+    if (text != NULL)
+        *value = text;
+}
+
 int ms_options_read(struct fts_backend *backend, struct ms_options *options_r, const char **error_r)
 {
     struct mail_user *user = backend->ns->user;
     *options_r = (struct ms_options)MS_OPTIONS_DEFAULTS;
-    const char *addr = mail_user_plugin_getenv(user, "fts_mailseek_addr");
-    if (addr != NULL)
-        options_r->addr = addr;
+    read_text(user, "fts_mailseek_addr", &options_r->addr);
+    read_text(user, "fts_mailseek_secret_file", &options_r->secret_file);
+    read_text(user, "fts_mailseek_tls_cert", &options_r->tls_cert);
+    read_text(user, "fts_mailseek_tls_key", &options_r->tls_key);
+    read_text(user, "fts_mailseek_tls_ca", &options_r->tls_ca);
+    read_text(user, "fts_mailseek_tls_server_name", &options_r->tls_server_name);
     const char *timeout = mail_user_plugin_getenv(user, "fts_mailseek_timeout");
     if (timeout != NULL && settings_get_time_msecs(timeout, &options_r->timeout, error_r) < 0) {
         *error_r = t_strconcat("fts_mailseek_timeout: ", *error_r, NULL);

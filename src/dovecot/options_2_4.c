@@ -13,6 +13,11 @@ int ms_options_read(struct fts_backend *backend, struct ms_options *options_r, c
     *options_r = *options;
     options_r->pool = NULL;
     options_r->addr = t_strdup(options->addr);
+    options_r->secret_file = t_strdup(options->secret_file);
+    options_r->tls_cert = t_strdup(options->tls_cert);
+    options_r->tls_key = t_strdup(options->tls_key);
+    options_r->tls_ca = t_strdup(options->tls_ca);
+    options_r->tls_server_name = t_strdup(options->tls_server_name);
     settings_free(options);
     return 0;
 }

@@ -46,7 +46,6 @@ void start(struct setup setup)
         "  fts_engine: %s\n"
         "  fts_listen: %s%s%s\n"
         "  fts_listen_group: %u\n"
-        "  fts_allow_networks: 127.0.0.1\n"
         "  fts_state_dir: %s\n"
         "%s",
         setup.engine != NULL ? setup.engine : "lmdb", mailseekd.address, setup.by_tcp ? ", " : "",

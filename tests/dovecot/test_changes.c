@@ -1,4 +1,6 @@
 /* The index follows what happens to mail and folders, in each storage format. */
+#include <sys/stat.h>
+
 #include "dovecot/plugin_fixture.h"
 
 static const struct setup setups[] = {
@@ -73,11 +75,55 @@ START_TEST(folders_are_renamed_and_deleted)
 }
 END_TEST
 
-START_TEST(autoindex_needs_no_search_and_tcp_works)
+START_TEST(autoindex_needs_no_search)
 {
-    start((struct setup){.settings = "fts_autoindex = yes\n", .by_tcp = true});
+    start((struct setup){.settings = "fts_autoindex = yes\n"});
     deliver(MAIL_WITH_STEM);
     wait_until(strcmp(daemon_finds(TEST_USER, "delivery"), "INBOX=1") == 0);
+    finish();
+}
+END_TEST
+
+/* One certificate is its own authority, and serves both ends. */
+static void make_credentials(const char *secret, const char *certificate, const char *key)
+{
+    test_dovecot_write(secret, "a secret of enough bytes\n");
+    g_autofree char *command =
+        g_strdup_printf("openssl req -x509 -nodes -newkey ed25519 -subj /CN=mailseek "
+                        "-addext subjectAltName=DNS:mailseek -out '%s' -keyout '%s'",
+                        certificate, key);
+    g_autofree char *output = NULL;
+    int status;
+    ck_assert(g_spawn_command_line_sync(command, NULL, &output, &status, NULL));
+    ck_assert_msg(status == 0, "%s", output);
+    const char *files[] = {secret, certificate, key};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        ck_assert(chown(files[i], -1, test_dovecot_access_group()) == 0 &&
+                  chmod(files[i], 0640) == 0);
+}
+
+START_TEST(tcp_takes_a_secret_and_certificates)
+{
+    const char *secret = test_path("dovecot/secret");
+    const char *certificate = test_path("dovecot/certificate.pem");
+    const char *key = test_path("dovecot/key.pem");
+    make_credentials(secret, certificate, key);
+    const char *keys[][2] = {{"secret_file", secret},
+                             {"tls_cert", certificate},
+                             {"tls_key", key},
+                             {"tls_ca", certificate},
+                             {"tls_server_name", "mailseek"}};
+    g_autoptr(GString) daemon_config = g_string_new(NULL);
+    g_autoptr(GString) settings = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        g_string_append_printf(daemon_config, "  fts_%s: %s\n", keys[i][0], keys[i][1]);
+        g_string_append_printf(settings, "fts_mailseek_%s = %s\n", keys[i][0], keys[i][1]);
+    }
+    start((struct setup){
+        .by_tcp = true, .daemon_config = daemon_config->str, .settings = settings->str});
+    deliver(MAIL_WITH_STEM);
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "1");
     finish();
 }
 END_TEST
@@ -129,7 +175,8 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, delivered_and_appended_mail_is_found, 0, G_N_ELEMENTS(setups));
     tcase_add_loop_test(tests, copies_moves_and_expunges_are_followed, 0, G_N_ELEMENTS(setups));
     tcase_add_loop_test(tests, folders_are_renamed_and_deleted, 0, G_N_ELEMENTS(setups) - 1);
-    tcase_add_test(tests, autoindex_needs_no_search_and_tcp_works);
+    tcase_add_test(tests, autoindex_needs_no_search);
+    tcase_add_test(tests, tcp_takes_a_secret_and_certificates);
     tcase_add_test(tests, large_compressed_mail_is_pushed_as_plain_text);
     tcase_add_test(tests, users_with_mail_crypt_are_indexed_only_on_request);
 }
