@@ -69,8 +69,10 @@ static bool take_item(struct ms_imap_cursor *response, struct message *message)
             message->size = UINT32_MAX;
         return true;
     }
-    if (!ms_imap_take_word(response, "BODY[]"))
-        return ms_imap_skip_value(response) && ms_imap_skip_value(response);
+    if (!ms_imap_take_word(response, "BODY[]")) {
+        g_autoptr(GString) name = ms_imap_take_string(response);
+        return name != NULL && ms_imap_skip_value(response);
+    }
     message_clear(message);
     return ms_imap_take_word(response, "NIL") ||
            (message->text = ms_imap_take_string(response)) != NULL;
