@@ -51,7 +51,7 @@ ms_layer(query USES language)
 
 ms_layer(engine USES query PRIVATE PkgConfig::lmdb PkgConfig::sodium PkgConfig::xapian m)
 
-ms_layer(service USES engine decoder source client PRIVATE PkgConfig::gio PkgConfig::yaml m)
+ms_layer(service USES engine decoder source client PRIVATE PkgConfig::gio PkgConfig::jansson PkgConfig::yaml m)
 
 ms_layer(handler USES service PRIVATE PkgConfig::jansson)
 

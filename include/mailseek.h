@@ -293,6 +293,10 @@ MAILSEEK_API enum mailseek_status mailseek_batch_write(struct mailseek_batch *ba
                                                        const void *data, size_t len,
                                                        struct mailseek_error *err);
 
+/* The next push of the batch has these flags and keywords, which are parted by spaces. They are
+ * borrowed until that call. */
+MAILSEEK_API void mailseek_batch_next_flags(struct mailseek_batch *batch, const char *flags);
+
 MAILSEEK_API enum mailseek_status mailseek_batch_expunge(struct mailseek_batch *batch,
                                                          const char *user,
                                                          const struct mailseek_mailbox *mailbox,
@@ -317,6 +321,20 @@ mailseek_declare(struct mailseek *client, const char *user, const struct mailsee
                  enum mailseek_declaration declaration, struct mailseek_result **result_r,
                  struct mailseek_error *err);
 
+enum mailseek_flag_change {
+    MAILSEEK_FLAGS_SET,
+    MAILSEEK_FLAGS_ADD,
+    MAILSEEK_FLAGS_REMOVE,
+};
+
+/* FLAGS: as IMAP's STORE, for a set of any size. Searches see flags and keywords, which are parted
+ * by spaces, as labels. */
+MAILSEEK_API enum mailseek_status mailseek_flags(struct mailseek *client, const char *user,
+                                                 const struct mailseek_mailbox *mailbox,
+                                                 enum mailseek_flag_change change,
+                                                 const struct mailseek_uids *uids,
+                                                 const char *flags, struct mailseek_error *err);
+
 /* STATUS, answered once the checkpoint has reached `uid`, or else after wait_ms (a minute at
  * most) with the checkpoint as it is then. It asks for no indexing. */
 MAILSEEK_API enum mailseek_status mailseek_wait(struct mailseek *client, const char *user,
@@ -334,7 +352,7 @@ MAILSEEK_API enum mailseek_status mailseek_rename_folder(struct mailseek *client
                                                          const struct mailseek_mailbox *mailbox,
                                                          const char *new_name,
                                                          struct mailseek_error *err);
-/* DELETEUSER: removes the user's whole index. */
+/* DELETEUSER: removes the user's whole index, labels and saved searches. */
 MAILSEEK_API enum mailseek_status mailseek_delete_user(struct mailseek *client, const char *user,
                                                        struct mailseek_error *err);
 
@@ -441,6 +459,24 @@ MAILSEEK_API void mailseek_query_body(struct mailseek_query *query, const char *
 MAILSEEK_API void mailseek_query_text(struct mailseek_query *query, const char *value, size_t len);
 /* An empty value asks whether the header is present. */
 MAILSEEK_API void mailseek_query_header(struct mailseek_query *query, const char *name,
+                                        const char *value, size_t len);
+
+enum mailseek_filter {
+    MAILSEEK_FILTER_LABEL,
+    MAILSEEK_FILTER_BOOST_LABEL, /* only raises the rank; not under a NOT, or alone in an OR */
+    MAILSEEK_FILTER_HAS,         /* "attachment" */
+    MAILSEEK_FILTER_FILENAME,
+    MAILSEEK_FILTER_LANGUAGE,
+    MAILSEEK_FILTER_LIST,
+    MAILSEEK_FILTER_FOLDER,
+    MAILSEEK_FILTER_BEFORE, /* "2026-03-31", or a time as in RFC 3339 */
+    MAILSEEK_FILTER_AFTER,
+    MAILSEEK_FILTER_LARGER, /* "5000" or "200K" */
+    MAILSEEK_FILTER_SMALLER,
+};
+
+/* The search refuses a value that makes no sense for the filter. */
+MAILSEEK_API void mailseek_query_filter(struct mailseek_query *query, enum mailseek_filter filter,
                                         const char *value, size_t len);
 /* Negates the next term or group. */
 MAILSEEK_API void mailseek_query_not(struct mailseek_query *query);

@@ -347,6 +347,7 @@ static const struct ms_mail *build(struct ms_builder *builder, const char *raw, 
     ms_fields_reset(&builder->mail.fields);
     ms_fields_reset(&builder->mail.shown);
     builder->mail = (struct ms_mail){.fields = builder->mail.fields, .shown = builder->mail.shown};
+    builder->mail.is_shallow = headers_only;
     builder->parts = 0;
 
     struct ms_span message = len > 0 ? (struct ms_span){raw, raw + len} : ms_span_of("");

@@ -34,6 +34,7 @@ struct ms_mail {
     const char *cause;       /* static text for the log, or NULL if there is no damage */
     bool incomplete;         /* a decoder may yet give the text of a part */
     bool has_attachment;
+    bool is_shallow;        /* only the headers were read */
     struct ms_fields shown; /* From and Subject where the settings keep them out of `fields` */
 };
 

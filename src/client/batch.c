@@ -25,6 +25,7 @@ struct mailseek_batch {
     struct ms_wire wire;
     uint64_t owed;       /* bytes of the message in hand that the caller has yet to write */
     bool omitting;       /* and they are dropped */
+    const char *flags;   /* of the next push, or NULL */
     uint32_t unanswered; /* requests */
     uint32_t refused;
     struct mailseek_error first_refusal;
@@ -213,10 +214,20 @@ enum mailseek_status mailseek_batch_begin(struct mailseek_batch *batch, const ch
 {
     MS_AUTO_CALL struct ms_call call =
         ms_push_call_begin(batch->client, user, mailbox, uid, received, len);
+    if (batch->flags != NULL) {
+        ms_call_add_text(&call, "flags=");
+        ms_call_append_text(&call, batch->flags);
+        batch->flags = NULL;
+    }
     MS_CLIENT_TRY(report(batch, put_request(batch, &call), err));
     batch->owed = len;
     batch->omitting = len > MS_PUSH_MAX_BYTES;
     return MAILSEEK_OK;
+}
+
+void mailseek_batch_next_flags(struct mailseek_batch *batch, const char *flags)
+{
+    batch->flags = flags;
 }
 
 enum mailseek_status mailseek_batch_write(struct mailseek_batch *batch, const void *data,

@@ -35,6 +35,11 @@ void ms_call_require(struct ms_call *call, bool condition, const char *mistake)
 void ms_call_add_text(struct ms_call *call, const char *text)
 {
     ms_buffer_append_text(&call->request, "\t");
+    ms_call_append_text(call, text);
+}
+
+void ms_call_append_text(struct ms_call *call, const char *text)
+{
     if (text == NULL)
         return;
     if (call->style == MS_CALL_PLAIN) {

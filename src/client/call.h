@@ -31,6 +31,8 @@ void ms_call_clear(struct ms_call *call);
 void ms_call_require(struct ms_call *call, bool condition, const char *mistake);
 
 void ms_call_add_text(struct ms_call *call, const char *text);
+/* The same, as the rest of the last field. */
+void ms_call_append_text(struct ms_call *call, const char *text);
 /* `prefix` is "" for a plain number, or "name=" for an option. */
 void ms_call_add_number(struct ms_call *call, const char *prefix, uint32_t number);
 void ms_call_add_mailbox(struct ms_call *call, const struct mailseek_mailbox *mailbox);

@@ -14,7 +14,7 @@ _Static_assert(MAILSEEK_MESSAGE_MAX == MS_PUSH_MAX_BYTES, "the limits differ");
 
 enum {
     /* Half a request line at most. */
-    DECLARE_MAX_RANGES = MS_REQUEST_LINE_MAX / 2 / MS_UID_RANGE_TEXT_MAX
+    REQUEST_MAX_RANGES = MS_REQUEST_LINE_MAX / 2 / MS_UID_RANGE_TEXT_MAX
 };
 
 struct ms_call ms_push_call_begin(struct mailseek *client, const char *user,
@@ -58,11 +58,8 @@ static bool lies_in(const struct mailseek_uids *uids, struct mailseek_range rang
     return previous <= range.last;
 }
 
-static void add_declaration(struct ms_call *call, struct mailseek_range range,
-                            const struct mailseek_uids *present)
+static void add_set(struct ms_call *call, const struct mailseek_uids *present)
 {
-    ms_call_add_number(call, "", range.first);
-    ms_call_add_number(call, "", range.last);
     ms_call_add_text(call, "");
     for (size_t i = 0; i < present->count; i++) {
         struct ms_uid_range next = {present->ranges[i].first, present->ranges[i].last};
@@ -72,16 +69,24 @@ static void add_declaration(struct ms_call *call, struct mailseek_range range,
     }
 }
 
+static void add_declaration(struct ms_call *call, struct mailseek_range range,
+                            const struct mailseek_uids *present)
+{
+    ms_call_add_number(call, "", range.first);
+    ms_call_add_number(call, "", range.last);
+    add_set(call, present);
+}
+
 /* Takes as much off the front of the range and the set as one request holds. */
 static void add_next_declaration(struct ms_call *call, struct mailseek_range *range,
                                  struct mailseek_uids *present)
 {
-    if (present->count <= DECLARE_MAX_RANGES) {
+    if (present->count <= REQUEST_MAX_RANGES) {
         add_declaration(call, *range, present);
         present->count = 0;
         return;
     }
-    struct mailseek_uids part = {present->ranges, DECLARE_MAX_RANGES};
+    struct mailseek_uids part = {present->ranges, REQUEST_MAX_RANGES};
     uint32_t last = part.ranges[part.count - 1].last;
     add_declaration(call, (struct mailseek_range){range->first, last}, &part);
     range->first = last + 1;
@@ -110,6 +115,33 @@ enum mailseek_status mailseek_declare(struct mailseek *client, const char *user,
                                     : ms_call_run(&call, err);
         MS_CLIENT_TRY(ms_call_run(&call, err));
     }
+}
+
+enum mailseek_status mailseek_flags(struct mailseek *client, const char *user,
+                                    const struct mailseek_mailbox *mailbox,
+                                    enum mailseek_flag_change change,
+                                    const struct mailseek_uids *uids, const char *flags,
+                                    struct mailseek_error *err)
+{
+    static const char changes[][sizeof "remove"] = {[MAILSEEK_FLAGS_SET] = "set",
+                                                    [MAILSEEK_FLAGS_ADD] = "add",
+                                                    [MAILSEEK_FLAGS_REMOVE] = "remove"};
+    if (uids == NULL || !lies_in(uids, (struct mailseek_range){1, UINT32_MAX}))
+        return ms_client_fail(err, MAILSEEK_INVALID, "the UIDs must ascend");
+    if (flags == NULL || (size_t)change > MAILSEEK_FLAGS_REMOVE)
+        return ms_client_fail(err, MAILSEEK_INVALID, "the flags or their change are missing");
+    for (size_t done = 0; done < uids->count; done += REQUEST_MAX_RANGES) {
+        size_t left = uids->count - done;
+        MS_AUTO_CALL struct ms_call call = ms_call_begin(client, "FLAGS", MS_CALL_ESCAPED, user);
+        ms_call_add_mailbox(&call, mailbox);
+        ms_call_add_text(&call, changes[change]);
+        add_set(&call,
+                &(struct mailseek_uids){uids->ranges + done,
+                                        left < REQUEST_MAX_RANGES ? left : REQUEST_MAX_RANGES});
+        ms_call_add_text(&call, flags);
+        MS_CLIENT_TRY(ms_call_run(&call, err));
+    }
+    return MAILSEEK_OK;
 }
 
 enum mailseek_status mailseek_delete_folder(struct mailseek *client, const char *user,

@@ -129,6 +129,22 @@ void mailseek_query_header(struct mailseek_query *query, const char *name, const
         add_term(query, "header.", name, value, len);
 }
 
+void mailseek_query_filter(struct mailseek_query *query, enum mailseek_filter filter,
+                           const char *value, size_t len)
+{
+    static const char names[][sizeof "boost:label"] = {
+        [MAILSEEK_FILTER_LABEL] = "label",     [MAILSEEK_FILTER_BOOST_LABEL] = "boost:label",
+        [MAILSEEK_FILTER_HAS] = "has",         [MAILSEEK_FILTER_FILENAME] = "filename",
+        [MAILSEEK_FILTER_LANGUAGE] = "lang",   [MAILSEEK_FILTER_LIST] = "list",
+        [MAILSEEK_FILTER_FOLDER] = "in",       [MAILSEEK_FILTER_BEFORE] = "before",
+        [MAILSEEK_FILTER_AFTER] = "after",     [MAILSEEK_FILTER_LARGER] = "larger",
+        [MAILSEEK_FILTER_SMALLER] = "smaller",
+    };
+    if (query != NULL &&
+        require(query, (size_t)filter < sizeof names / sizeof *names, "a filter is unknown"))
+        add_term(query, names[filter], "", value, len);
+}
+
 void mailseek_query_not(struct mailseek_query *query)
 {
     if (query != NULL)

@@ -1,7 +1,8 @@
 /* The text of an MS_TASK_PUSH, at both ends of the channel.
  *
- * For each message, by ascending UID: the four u32 uid, size, received and enum ms_push_fate, then
- * its bytes. The result's text is a NO line, or "OK", a TAB and how many messages are done. */
+ * For each message, by ascending UID: the five u32 uid, size, received, enum ms_push_fate and the
+ * size of its flags, then those with their NUL, then its bytes. The result's text is a NO line, or
+ * "OK", a TAB and how many messages are done. */
 #pragma once
 
 #include "daemon/channel.h"

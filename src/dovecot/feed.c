@@ -1,5 +1,7 @@
 #include "dovecot/feed.h"
 
+#include "dovecot/flags.h"
+
 #include <istream.h>
 
 struct ms_feed {
@@ -139,6 +141,8 @@ static void send_message(struct ms_feed *feed, struct istream *input, uoff_t siz
     time_t received;
     if (mail_get_received_date(feed->mail, &received) < 0)
         received = 0;
+    const char *flags = ms_flags_of(feed->mail);
+    mailseek_batch_next_flags(feed->batch, *flags != '\0' ? flags : NULL);
     struct mailseek_error err;
     check(feed,
           mailseek_batch_begin(feed->batch, folder->account->owner, &folder->id, feed->mail->uid,
@@ -242,5 +246,11 @@ void ms_feed_reconcile(struct ms_feed *feed)
 {
     if (!feed->broken)
         declare(feed, 1, MAILSEEK_DECLARE_RESCAN);
+    if (!feed->broken) {
+        ARRAY_TYPE(seq_range) all;
+        t_array_init(&all, 1);
+        seq_range_array_add_range(&all, 1, UINT32_MAX - 1);
+        ms_flags_send(feed->folder.box, &all);
+    }
     ms_feed_push_up_to(feed, feed->folder.last_uid);
 }

@@ -16,5 +16,6 @@ int ms_feed_finish(struct ms_feed **feed);
 /* Pushes what is wanted, up to that UID. Later calls go on from there. */
 void ms_feed_push_up_to(struct ms_feed *feed, uint32_t uid);
 void ms_feed_expunge(struct ms_feed *feed, uint32_t uid);
-/* Drops from the index what the folder does not hold, and pushes all that the index lacks. */
+/* Drops from the index what the folder does not hold, states all flags, and pushes all that the
+ * index lacks. */
 void ms_feed_reconcile(struct ms_feed *feed);

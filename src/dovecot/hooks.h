@@ -6,3 +6,6 @@
 
 void ms_hook_mailbox(struct mailbox *box);
 void ms_hook_mail(struct mail *mail);
+
+/* The flags of a message in a hooked mailbox have changed. The next commit sends them. */
+void ms_note_flags(struct mailbox *box, uint32_t uid);

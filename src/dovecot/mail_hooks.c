@@ -1,4 +1,5 @@
-/* Mails: their relevancy, and sparing Dovecot a parse whose text we would decline. */
+/* Mails: their relevancy, changes to their flags, and sparing Dovecot a parse whose text we would
+ * decline. */
 #include "dovecot/hooks.h"
 #include "dovecot/search.h"
 
@@ -46,6 +47,26 @@ static int get_special(struct mail *mail, enum mail_fetch_field field, const cha
     return hooked_of(mail)->module_ctx.super.get_special(mail, field, value_r);
 }
 
+/* New mail brings its flags along, and that of a virtual folder passes a change on. */
+static void note_flags(struct mail *mail)
+{
+    if (!mail->saving && mail->uid != 0 && mail->box->virtual_vfuncs == NULL)
+        ms_note_flags(mail->box, mail->uid);
+}
+
+static void update_flags(struct mail *mail, enum modify_type type, enum mail_flags flags)
+{
+    hooked_of(mail)->module_ctx.super.update_flags(mail, type, flags);
+    note_flags(mail);
+}
+
+static void update_keywords(struct mail *mail, enum modify_type type,
+                            struct mail_keywords *keywords)
+{
+    hooked_of(mail)->module_ctx.super.update_keywords(mail, type, keywords);
+    note_flags(mail);
+}
+
 static void free_mail(struct mail *mail)
 {
     struct hooked_mail *hooked = hooked_of(mail);
@@ -64,6 +85,8 @@ void ms_hook_mail(struct mail *mail)
     private->vlast = &hooked->module_ctx.super;
     functions->get_stream = get_stream;
     functions->get_special = get_special;
+    functions->update_flags = update_flags;
+    functions->update_keywords = update_keywords;
     functions->free = free_mail;
     MODULE_CONTEXT_SET(private, mail_module, hooked);
 }

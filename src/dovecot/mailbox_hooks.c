@@ -1,13 +1,44 @@
-/* Mailboxes: their deletion and renaming, and the course of a search. */
+/* Mailboxes: their deletion and renaming, their commits of flags, and the course of a search. */
+#include "dovecot/flags.h"
 #include "dovecot/hooks.h"
 #include "dovecot/search.h"
 
+struct hooked_box {
+    union mailbox_module_context module_ctx;
+    ARRAY_TYPE(seq_range) changed_flags; /* UIDs */
+};
+
 static MODULE_CONTEXT_DEFINE_INIT(box_module, &mail_storage_module_register);
+
+static struct hooked_box *hooked_of(struct mailbox *box)
+{
+    return MODULE_CONTEXT_REQUIRE(box, box_module);
+}
 
 static struct mailbox_vfuncs *super_of(struct mailbox *box)
 {
-    union mailbox_module_context *hooked = MODULE_CONTEXT_REQUIRE(box, box_module);
-    return &hooked->super;
+    return &hooked_of(box)->module_ctx.super;
+}
+
+void ms_note_flags(struct mailbox *box, uint32_t uid)
+{
+    seq_range_array_add(&hooked_of(box)->changed_flags, uid);
+}
+
+static int transaction_commit(struct mailbox_transaction_context *transaction,
+                              struct mail_transaction_commit_changes *changes_r)
+{
+    struct mailbox *box = transaction->box;
+    struct hooked_box *hooked = hooked_of(box);
+    if (super_of(box)->transaction_commit(transaction, changes_r) < 0)
+        return -1;
+    if (array_count(&hooked->changed_flags) > 0) {
+        MS_WITH_DATA_STACK(ms_flags_send(box, &hooked->changed_flags));
+        /* Another transaction may be open, with changes that were not yet to be seen. */
+        if (box->transaction_count <= 1)
+            array_clear(&hooked->changed_flags);
+    }
+    return 0;
 }
 
 /* If the daemon cannot be told, the folder's index stays until a rescan. */
@@ -77,13 +108,15 @@ void ms_hook_mailbox(struct mailbox *box)
     if (ms_account_of(box->list) == NULL)
         return;
     struct mailbox_vfuncs *functions = box->vlast;
-    union mailbox_module_context *hooked = p_new(box->pool, union mailbox_module_context, 1);
-    hooked->super = *functions;
-    box->vlast = &hooked->super;
+    struct hooked_box *hooked = p_new(box->pool, struct hooked_box, 1);
+    p_array_init(&hooked->changed_flags, box->pool, 4);
+    hooked->module_ctx.super = *functions;
+    box->vlast = &hooked->module_ctx.super;
+    functions->transaction_commit = transaction_commit;
     functions->delete_box = delete_box;
     functions->rename_box = rename_box;
     functions->search_init = search_init;
     functions->search_deinit = search_deinit;
     functions->search_next_update_seq = search_next_update_seq;
-    MODULE_CONTEXT_SET_SELF(box, box_module, hooked);
+    MODULE_CONTEXT_SET(box, box_module, hooked);
 }

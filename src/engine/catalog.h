@@ -11,6 +11,7 @@
 enum ms_table {
     MS_TABLE_META,
     MS_TABLE_MAILBOXES,
+    MS_TABLE_FLAGS, /* a mailbox's stamp vouches for them, so they are salvaged with it */
     MS_TABLE_MAILBOX_KEYS,
     MS_TABLE_PLACES,
     MS_TABLE_MESSAGES,
@@ -19,7 +20,6 @@ enum ms_table {
     MS_TABLE_ENGINE, /* the engine's own records */
     MS_TABLE_FLAWS,
     MS_TABLE_TRAITS,
-    MS_TABLE_FLAGS,
     MS_TABLE_COUNT,
 };
 

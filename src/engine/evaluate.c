@@ -42,18 +42,14 @@ static void add_scores(const struct evaluation *run, const struct ms_bitset *fou
     }
 }
 
-/* A message that was indexed without the text of a part may hold anything in its body. */
+/* A message that was indexed without the text of a part, or of all, may hold anything in its body.
+ */
 static void add_incomplete(const struct ms_scope *scope, struct ms_bitset *possible)
 {
     for (size_t i = 0; i < scope->folder_count; i++) {
-        const GArray *places = scope->folders[i].places;
-        const struct ms_uids *retry = &scope->folders[i].mailbox->retry;
-        size_t at = 0;
-        for (uint32_t uid = 0; (uid = ms_uids_next(retry, uid)) != 0;) {
-            at = ms_places_seek(places, at, uid);
-            if (at < places->len && g_array_index(places, struct ms_place, at).uid == uid)
-                ms_bitset_add(possible, g_array_index(places, struct ms_place, at).message);
-        }
+        const struct ms_scope_folder *folder = &scope->folders[i];
+        ms_places_add_messages(folder->places, &folder->mailbox->retry, possible);
+        ms_places_add_messages(folder->places, &folder->mailbox->shallow, possible);
     }
 }
 

@@ -1,6 +1,6 @@
 /* MS_TABLE_MAILBOXES, by number: the name and the GUID, each after its varint length; the varints
  * guid_is_ours, uidvalidity, known_to, last_uid, promised and unnumbered; the u64 stamp; then the
- * five UID sets in the order of struct ms_mailbox. A folder that has had mail pushed or declared
+ * six UID sets in the order of struct ms_mailbox. A folder that has had mail pushed or declared
  * goes on with the sets `declared` and `unlisted`, and the varint pushed_at.
  *
  * MS_TABLE_MAILBOX_KEYS finds the number. Its key is 'g' or 'n' and the u64 XXH3 of the GUID or
@@ -44,7 +44,7 @@ static const char *key_text(const struct ms_mailbox *mailbox, enum key_kind kind
 #define SETS_OF(mailbox)                                                                   \
     {                                                                                      \
         &(mailbox)->indexed, &(mailbox)->expunged, &(mailbox)->pending, &(mailbox)->retry, \
-            &(mailbox)->unread                                                             \
+            &(mailbox)->unread, &(mailbox)->shallow                                        \
     }
 
 struct ms_mailbox *ms_mailbox_new(const char *name, const struct ms_mailbox_id *id)
@@ -125,6 +125,7 @@ void ms_mailbox_forget(struct ms_mailbox *mailbox, const struct ms_uids *uids)
     ms_uids_subtract(&mailbox->pending, uids);
     ms_uids_subtract(&mailbox->retry, uids);
     ms_uids_subtract(&mailbox->unread, uids);
+    ms_uids_subtract(&mailbox->shallow, uids);
 }
 
 void ms_mailbox_unindex(struct ms_mailbox *mailbox)
@@ -133,6 +134,7 @@ void ms_mailbox_unindex(struct ms_mailbox *mailbox)
     ms_uids_clear(&mailbox->indexed);
     ms_uids_clear(&mailbox->retry);
     ms_uids_clear(&mailbox->unread);
+    ms_uids_clear(&mailbox->shallow);
 }
 
 static enum ms_status decode(uint32_t number, struct ms_bytes record, struct ms_mailbox **mailbox_r,

@@ -18,6 +18,8 @@ struct ms_mailbox {
     struct ms_uids retry;  /* indexed, but a passing fault left them incomplete */
     struct ms_uids unread; /* in `retry`, with no text at all: every search scans them */
 
+    struct ms_uids shallow; /* indexed by their headers alone */
+
     uint32_t known_to;     /* every message up to this UID is in one of the first three sets */
     uint32_t last_uid;     /* the highest that the source is known to have given out */
     uint32_t promised;     /* the highest checkpoint so far; a rebuild does not lower it */

@@ -1,6 +1,7 @@
-/* MS_TABLE_MESSAGES, by number: the identity; the varints date, length and size; then the sender
- * and the subject, each after its varint length. Number 0 is no message, and holds what the last
- * collection left: its varint time, the set of deleted numbers, and that of those without a place.
+/* MS_TABLE_MESSAGES, by number: the identity; the varints date, length, size and is_shallow; then
+ * the sender and the subject, each after its varint length. Number 0 is no message, and holds what
+ * the last collection left: its varint time, the set of deleted numbers, and that of those without
+ * a place.
  *
  * MS_TABLE_IDENTITIES: from the first 8 bytes of an identity to the number. */
 #include "engine/message.h"
@@ -89,6 +90,7 @@ enum ms_status ms_message_get(struct ms_txn *txn, uint32_t number, struct ms_mes
     message_r->date = (uint32_t)ms_read_varint(&reader);
     message_r->length = (uint32_t)ms_read_varint(&reader);
     message_r->size = (uint32_t)ms_read_varint(&reader);
+    message_r->is_shallow = ms_read_varint(&reader) != 0;
     message_r->from = ms_read_string(&reader);
     message_r->subject = ms_read_string(&reader);
     return MS_OK;
@@ -117,6 +119,7 @@ enum ms_status ms_message_put(struct ms_txn *txn, uint32_t number, const struct 
     ms_put_varint(record, message->date);
     ms_put_varint(record, message->length);
     ms_put_varint(record, message->size);
+    ms_put_varint(record, message->is_shallow);
     ms_put_string(record, message->from);
     ms_put_string(record, message->subject);
     MS_TRY(ms_txn_put(txn, MS_TABLE_MESSAGES, MS_KEY(number), ms_bytes_of(record), err));

@@ -12,7 +12,8 @@ struct ms_message {
     struct ms_identity identity;
     uint32_t date; /* these two as in struct ms_place */
     uint32_t length;
-    uint32_t size; /* of the raw message */
+    uint32_t size;   /* of the raw message */
+    bool is_shallow; /* only its headers are indexed; with its content it gets a new number */
     char *from;
     char *subject;
 };

@@ -62,6 +62,18 @@ size_t ms_places_seek(const GArray *places, size_t from, uint32_t uid)
     return from;
 }
 
+void ms_places_add_messages(const GArray *places, const struct ms_uids *uids,
+                            struct ms_bitset *messages)
+{
+    const struct ms_place *all = (const struct ms_place *)places->data;
+    size_t at = 0;
+    for (size_t i = 0; i < uids->count; i++) {
+        for (at = ms_places_seek(places, at, uids->ranges[i].first);
+             at < places->len && all[at].uid <= uids->ranges[i].last; at++)
+            ms_bitset_add(messages, all[at].message);
+    }
+}
+
 static void chunk_decode(struct ms_bytes record, struct chunk *chunk_r)
 {
     *chunk_r = (struct chunk){0};

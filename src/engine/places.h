@@ -25,6 +25,10 @@ enum ms_status ms_places_load_checked(struct ms_txn *txn, const struct ms_mailbo
  * Constant time while the UIDs sought lie close together. */
 size_t ms_places_seek(const GArray *places, size_t from, uint32_t uid);
 
+/* Adds to the set the messages that those UIDs hold. */
+void ms_places_add_messages(const GArray *places, const struct ms_uids *uids,
+                            struct ms_bitset *messages);
+
 /* Adds places, given by ascending UID, in place of any with the same UIDs. */
 enum ms_status ms_places_add(struct ms_txn *txn, uint32_t mailbox, const struct ms_place *places,
                              size_t count, struct ms_error *err);

@@ -1,6 +1,7 @@
 #include "handler/handler.h"
 
 #include "handler/failure_log.h"
+#include "handler/label_verbs.h"
 #include "handler/lookup_query.h"
 #include "handler/push_verbs.h"
 #include "handler/reply.h"
@@ -9,6 +10,7 @@
 #include "handler/search_reply.h"
 #include "proto/line.h"
 #include "query/parse.h"
+#include "service/labelling.h"
 #include "service/reindex.h"
 
 void ms_reply_ok(GString *reply)
@@ -139,6 +141,15 @@ static enum ms_status serve_folders(const struct call *call, struct ms_error *er
     return MS_OK;
 }
 
+/* Only the deletion of the user takes what people have made with it. */
+static enum ms_status serve_delete_user(const struct call *call, struct ms_error *err)
+{
+    MS_TRY(ms_service_delete_user(call->service, call->request->user, err));
+    if (call->request->verb != MS_VERB_DELETEUSER)
+        return MS_OK;
+    return ms_service_delete_personal(call->service, call->request->user, err);
+}
+
 static enum ms_status serve(struct call *call, struct ms_error *err)
 {
     const struct ms_request *request = call->request;
@@ -168,7 +179,7 @@ static enum ms_status serve(struct call *call, struct ms_error *err)
                                         request->options[0], err);
     case MS_VERB_DELETEUSER:
     case MS_VERB_PRUNE:
-        return ms_service_delete_user(call->service, request->user, err);
+        return serve_delete_user(call, err);
     case MS_VERB_REBUILD:
         return ms_service_rebuild(call->service, request->user, ms_request_folder(request), err);
     case MS_VERB_COMPACT:
@@ -182,6 +193,12 @@ static enum ms_status serve(struct call *call, struct ms_error *err)
         return ms_serve_show(call->service, request, call->reply, err);
     case MS_VERB_WHY:
         return ms_serve_why(call->service, request, call->reply, err);
+    case MS_VERB_FLAGS:
+    case MS_VERB_LABEL:
+    case MS_VERB_LABELS:
+    case MS_VERB_EXPORT:
+    case MS_VERB_IMPORT:
+        return ms_serve_label_verb(call->service, request, call->reply, err);
     case MS_VERB_PUSH:
     case MS_VERB_CAPABILITY:
     case MS_VERB_QUEUE:

@@ -47,8 +47,10 @@ enum ms_status ms_parse_push(struct ms_request *request, char **arguments, struc
                        "push it with size 0 and omitted=1",
                        size, MS_PUSH_MAX_BYTES);
     for (size_t i = 2; arguments[i] != NULL; i++) {
-        if (!read_option(arguments[i], "received=", UINT32_MAX, &request->received) &&
-            !read_option(arguments[i], "omitted=", 1, &request->omitted))
+        if (g_str_has_prefix(arguments[i], "flags="))
+            request->flags = arguments[i] + strlen("flags=");
+        else if (!read_option(arguments[i], "received=", UINT32_MAX, &request->received) &&
+                 !read_option(arguments[i], "omitted=", 1, &request->omitted))
             return ms_fail(err, MS_INVALID, "PUSH option number %zu is unknown or malformed",
                            i - 1);
     }

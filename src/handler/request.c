@@ -115,6 +115,11 @@ static const struct verb verbs[] = {
     [MS_VERB_WHY] = {"WHY", MS_ROUTE_SEARCH, 7, 8, true, parse_why},
     [MS_VERB_REPLICAS] = {"REPLICAS", MS_ROUTE_SUPERVISOR, 1, 2, true, parse_replicas},
     [MS_VERB_PRUNE] = {"PRUNE", MS_ROUTE_INDEX, 2, 2, true, NULL},
+    [MS_VERB_FLAGS] = {"FLAGS", MS_ROUTE_CATALOG, 8, 8, true, keep_arguments},
+    [MS_VERB_LABEL] = {"LABEL", MS_ROUTE_INDEX, 8, 9, true, keep_arguments},
+    [MS_VERB_LABELS] = {"LABELS", MS_ROUTE_SEARCH, 2, 2, true, NULL},
+    [MS_VERB_EXPORT] = {"EXPORT", MS_ROUTE_SEARCH, 2, 2, true, NULL},
+    [MS_VERB_IMPORT] = {"IMPORT", MS_ROUTE_INDEX, 6, 6, true, keep_arguments},
 };
 
 const char *ms_verb_name(enum ms_verb verb)
@@ -192,7 +197,8 @@ static bool lacks_a_name(const struct ms_request *request)
 {
     if (request->verb == MS_VERB_RENAMEFOLDER)
         return request->fields[FIELD_ARGUMENT][0] == '\0';
-    return (request->verb == MS_VERB_PUSH || request->verb == MS_VERB_DECLARE) &&
+    return (request->verb == MS_VERB_PUSH || request->verb == MS_VERB_DECLARE ||
+            request->verb == MS_VERB_FLAGS) &&
            request->mailbox.name[0] == '\0';
 }
 

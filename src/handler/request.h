@@ -32,6 +32,11 @@ enum ms_verb {
     MS_VERB_WHY,
     MS_VERB_REPLICAS,
     MS_VERB_PRUNE,
+    MS_VERB_FLAGS,
+    MS_VERB_LABEL,
+    MS_VERB_LABELS,
+    MS_VERB_EXPORT,
+    MS_VERB_IMPORT,
 };
 
 /* Where the daemon serves a verb. */
@@ -56,6 +61,7 @@ struct ms_request {
     uint32_t omitted;  /* PUSH: 1 if the message is too large to be sent */
     uint32_t offset;   /* of SKIPPED */
     bool bulk;         /* it came after BULK, and gives way to all other work */
+    const char *flags; /* of PUSH, or NULL */
     const char *query;
     char **options; /* "name=value" fields, ending with NULL */
     char **fields;

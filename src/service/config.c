@@ -112,6 +112,7 @@ void ms_config_free(struct ms_config **config)
         clear_value(*config, key);
     g_hash_table_unref((*config)->given);
     g_clear_pointer(&(*config)->excluded_folders, g_regex_unref);
+    g_clear_pointer(&(*config)->catalog_only_folders, g_regex_unref);
     g_hash_table_unref((*config)->sections);
     g_clear_pointer(config, g_free);
 }

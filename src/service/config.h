@@ -60,6 +60,9 @@ struct ms_config {
     char **autoindex_exclude;
     GHashTable *special_use_defaults; /* from a folder's name to its flags */
     GRegex *excluded_folders;         /* what those two come to; NULL for none */
+    char **catalog_only;
+    GRegex *catalog_only_folders; /* likewise */
+    char **content_labels;        /* as ms_label_name() gives them */
     bool enabled;
     bool search; /* false refuses searches */
     bool search_strict;

@@ -143,6 +143,22 @@ static enum ms_status check_decoder(struct ms_config *config, struct ms_error *e
     return ms_decoder_settings_check(&config->decoder, err);
 }
 
+static enum ms_status check_catalog_only(struct ms_config *config, struct ms_error *err)
+{
+    return ms_folder_list_compile(config, config->catalog_only, &config->catalog_only_folders, err);
+}
+
+static enum ms_status check_content_labels(struct ms_config *config, struct ms_error *err)
+{
+    for (char **name = config->content_labels; *name != NULL; name++) {
+        char *plain;
+        MS_TRY(ms_label_parse(*name, &plain, err));
+        g_free(*name);
+        *name = plain;
+    }
+    return MS_OK;
+}
+
 static enum ms_status check_telemetry_listen(struct ms_config *config, struct ms_error *err)
 {
     if (config->telemetry_listen == NULL)
@@ -269,6 +285,8 @@ const struct ms_config_key ms_config_keys[] = {
      .zero_is_default = true},
     {"protocol.imap", "imap_special_use_defaults", MAP(special_use_defaults)},
     {"fts", "fts_autoindex_exclude", LIST(autoindex_exclude), .check = ms_exclusions_compile},
+    {"fts", "fts_catalog_only", LIST(catalog_only), .check = check_catalog_only},
+    {"fts", "fts_content_labels", LIST(content_labels), .check = check_content_labels},
     {"fts", "fts_search_scan_time_ms", NUMBER(scan_time_ms, 0, MAX_TIME_MS), .fallback = "2000"},
     {"fts", "fts_search", BOOL(search), .fallback = "true"},
     {"fts", "fts_search_strict", BOOL(search_strict), .fallback = "false"},

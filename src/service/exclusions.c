@@ -110,35 +110,47 @@ static enum ms_status add_flag(GString *regex, const struct ms_config *config, c
     return MS_OK;
 }
 
-enum ms_status ms_exclusions_compile(struct ms_config *config, struct ms_error *err)
+enum ms_status ms_folder_list_compile(const struct ms_config *config, char *const *entries,
+                                      GRegex **regex, struct ms_error *err)
 {
-    g_clear_pointer(&config->excluded_folders, g_regex_unref);
-    if (config->autoindex_exclude[0] == NULL)
+    g_clear_pointer(regex, g_regex_unref);
+    if (entries[0] == NULL)
         return MS_OK;
     /* Each entry adds "|" and itself, so the first alternative is one that never matches. */
-    g_autoptr(GString) regex = g_string_new("\\A(?:(?!)");
-    for (char **entry = config->autoindex_exclude; *entry != NULL; entry++) {
+    g_autoptr(GString) text = g_string_new("\\A(?:(?!)");
+    for (char *const *entry = entries; *entry != NULL; entry++) {
         if (**entry == '\\' && g_ascii_isalpha((*entry)[1]))
-            MS_TRY(add_flag(regex, config, *entry, err));
+            MS_TRY(add_flag(text, config, *entry, err));
         else
-            MS_TRY(add_pattern(regex, *entry, separator_of(config), err));
+            MS_TRY(add_pattern(text, *entry, separator_of(config), err));
     }
-    g_string_append(regex, ")\\z");
-    config->excluded_folders = g_regex_new(regex->str, 0, 0, NULL);
-    if (config->excluded_folders == NULL)
+    g_string_append(text, ")\\z");
+    *regex = g_regex_new(text->str, 0, 0, NULL);
+    if (*regex == NULL)
         return ms_fail(err, MS_INVALID, "the list is too long; use wildcards");
     return MS_OK;
 }
 
-bool ms_exclusions_match(const struct ms_config *config, const char *folder)
+bool ms_folder_list_matches(const struct ms_config *config, const GRegex *regex, const char *folder)
 {
-    if (config->excluded_folders == NULL || !g_utf8_validate(folder, -1, NULL))
+    if (regex == NULL || !g_utf8_validate(folder, -1, NULL))
         return false;
     g_autofree char *loose = ms_folder_loose_name(folder, separator_of(config));
-    if (g_regex_match(config->excluded_folders, loose, 0, NULL))
+    if (g_regex_match(regex, loose, 0, NULL))
         return true;
     /* A session may send the name as its client typed it. */
     const char *prefix = ms_storage_personal(config, "prefix");
     return prefix != NULL && g_str_has_prefix(loose, prefix) &&
-           g_regex_match(config->excluded_folders, loose + strlen(prefix), 0, NULL);
+           g_regex_match(regex, loose + strlen(prefix), 0, NULL);
+}
+
+enum ms_status ms_exclusions_compile(struct ms_config *config, struct ms_error *err)
+{
+    return ms_folder_list_compile(config, config->autoindex_exclude, &config->excluded_folders,
+                                  err);
+}
+
+bool ms_exclusions_match(const struct ms_config *config, const char *folder)
+{
+    return ms_folder_list_matches(config, config->excluded_folders, folder);
 }

@@ -111,7 +111,8 @@ struct ms_traits ms_filtering_traits(struct ms_service *service, const struct ms
     traits.is_partial = *file_names_r != NULL && strlen(*file_names_r) > MS_FILE_NAMES_MAX_BYTES;
     if (traits.is_partial)
         g_clear_pointer(file_names_r, g_free);
-    if (service->config->detect_language && !mail->incomplete)
+    traits.is_partial |= mail->is_shallow;
+    if (service->config->detect_language && !mail->incomplete && !mail->is_shallow)
         traits.language = (uint8_t)(detect_language(service, &mail->fields) + 1);
     return traits;
 }

@@ -6,6 +6,7 @@
 #include "service/filtering.h"
 #include "service/flaw_notes.h"
 #include "service/summary.h"
+#include "service/tiers.h"
 
 enum {
     /* Bounds the catalog's share of a commit where the engine sets no bound, as for copies. */
@@ -17,6 +18,7 @@ struct new_message {
     struct ms_traits traits;
     char *file_names; /* or NULL */
     uint32_t number;
+    uint32_t supersedes; /* the number that it had with its headers alone, or 0 */
     bool complete;
 };
 
@@ -34,6 +36,8 @@ struct ms_ingest {
     struct ms_uids taken;
     struct ms_uids unread;
     struct ms_uids incomplete;
+    struct ms_uids shallow;
+    bool defers_content;
     int64_t began;
     uint32_t count;
 };
@@ -55,6 +59,7 @@ enum ms_status ms_ingest_begin(struct ms_user *user, const struct ms_mailbox *ma
         .user = user,
         .mailbox = mailbox,
         .folder = folder,
+        .defers_content = folder != NULL && ms_tiers_defers_content(user, mailbox),
         .began = g_get_monotonic_time(),
         .places = g_array_new(FALSE, FALSE, sizeof(struct ms_place)),
         .messages = g_ptr_array_new_with_free_func(new_message_free),
@@ -82,6 +87,7 @@ void ms_ingest_free(struct ms_ingest **ingest)
     ms_uids_clear(&done->taken);
     ms_uids_clear(&done->unread);
     ms_uids_clear(&done->incomplete);
+    ms_uids_clear(&done->shallow);
     g_free(done);
 }
 
@@ -105,21 +111,38 @@ static struct ms_place place_of(uint32_t uid, uint32_t number, const struct ms_m
         .uid = uid, .message = number, .date = message->date, .length = message->length};
 }
 
-/* Leaves *place_r alone if the index holds no copy of the message. */
-static enum ms_status find_copy(struct ms_ingest *ingest, uint32_t uid,
-                                const struct ms_identity *identity, struct ms_place *place_r,
+/* How a message is taken on. */
+struct intake {
+    struct ms_identity identity;
+    struct ms_place place; /* its message is 0 unless the index holds a copy that will do */
+    bool is_shallow;
+    uint32_t supersedes;
+};
+
+static void use_copy(struct intake *intake, uint32_t number, const struct ms_message *copy)
+{
+    if (copy->is_shallow && !intake->is_shallow) {
+        intake->supersedes = number;
+        return;
+    }
+    intake->place = place_of(intake->place.uid, number, copy);
+    intake->is_shallow = copy->is_shallow;
+}
+
+static enum ms_status find_copy(struct ms_ingest *ingest, struct intake *intake,
                                 struct ms_error *err)
 {
+    const struct ms_identity *identity = &intake->identity;
     const struct new_message *fresh = g_hash_table_lookup(ingest->by_identity, identity);
     if (fresh != NULL) {
-        *place_r = place_of(uid, fresh->number, &fresh->record);
+        use_copy(intake, fresh->number, &fresh->record);
         return MS_OK;
     }
     uint32_t number;
     MS_AUTO(ms_message_clear) struct ms_message stored = {0};
     enum ms_status status = ms_message_find(ingest->txn, identity, &number, &stored, err);
     if (status == MS_OK)
-        *place_r = place_of(uid, number, &stored);
+        use_copy(intake, number, &stored);
     return ms_allow_missing(status);
 }
 
@@ -152,12 +175,14 @@ static enum ms_status index_document(struct ms_ingest *ingest, const struct ms_p
 }
 
 static const struct ms_mail *build_document(const struct ms_ingest *ingest,
-                                            const struct ms_stored_message *stored)
+                                            const struct ms_stored_message *stored, bool is_shallow)
 {
     struct ms_service *service = ingest->user->service;
     int64_t start = ms_metric_clock();
+    service->decoding.time = 0;
     const struct ms_mail *mail =
-        ms_attachments_build_for_index(ingest->user, stored, ingest->began);
+        is_shallow ? ms_builder_build_headers(service->builder, stored->data, stored->len)
+                   : ms_attachments_build_for_index(ingest->user, stored, ingest->began);
     int64_t parsed = ms_metric_since(MS_METRIC_STAGE_PARSE, start + service->decoding.time);
     ms_document_fold(&service->document, &mail->fields);
     ms_metric_since(MS_METRIC_STAGE_TOKENIZE, parsed);
@@ -174,11 +199,11 @@ static void count_damage(const struct ms_mail *mail)
         ms_metric_count(MS_METRIC_DEGRADED_PARSE);
 }
 
-static enum ms_status parse_and_index(struct ms_ingest *ingest, const struct ms_identity *identity,
-                                      const struct ms_stored_message *stored,
-                                      struct ms_place *place, struct ms_error *err)
+static enum ms_status parse_and_index(struct ms_ingest *ingest, struct intake *intake,
+                                      const struct ms_stored_message *stored, struct ms_error *err)
 {
-    const struct ms_mail *mail = build_document(ingest, stored);
+    struct ms_place *place = &intake->place;
+    const struct ms_mail *mail = build_document(ingest, stored, intake->is_shallow);
     count_damage(mail);
     if (mail->damage == MS_DAMAGE_EMPTY)
         log_message(ingest, MS_LOG_WARN, "message skipped", place->uid, mail->cause);
@@ -191,8 +216,9 @@ static enum ms_status parse_and_index(struct ms_ingest *ingest, const struct ms_
         ms_uids_add(&ingest->incomplete, place->uid);
     if (place->message == 0) {
         struct new_message *message = add_record(ingest, mail, stored);
-        message->record.identity = *identity;
-        message->traits.mark = ms_identity_mark(identity);
+        message->record.identity = intake->identity;
+        message->supersedes = intake->supersedes;
+        message->traits.mark = ms_identity_mark(&intake->identity);
         message->complete = !mail->incomplete;
         if (message->complete)
             g_hash_table_insert(ingest->by_identity, &message->record.identity, message);
@@ -206,15 +232,21 @@ enum ms_status ms_ingest_add(struct ms_ingest *ingest, uint32_t uid,
                              const struct ms_stored_message *stored, struct ms_error *err)
 {
     int64_t start = ms_metric_clock();
-    struct ms_identity identity = ms_identity_of(&ingest->meta, stored->data, stored->len);
-    struct ms_place place = {.uid = uid};
-    MS_TRY(find_copy(ingest, uid, &identity, &place, err));
-    if (place.message == 0 || !ingest->user->service->driver->shares_messages)
-        MS_TRY(parse_and_index(ingest, &identity, stored, &place, err));
+    struct intake intake = {
+        .identity = ms_identity_of(&ingest->meta, stored->data, stored->len),
+        .place.uid = uid,
+        /* What is taken on a second time has come for its content. */
+        .is_shallow = ingest->defers_content && !ms_uids_contains(&ingest->mailbox->indexed, uid),
+    };
+    MS_TRY(find_copy(ingest, &intake, err));
+    if (intake.place.message == 0 || !ingest->user->service->driver->shares_messages)
+        MS_TRY(parse_and_index(ingest, &intake, stored, err));
     else
-        MS_TRY(ms_flaw_notes_add_copy(ingest->notes, ingest->txn, &place, err));
-    place.received = (uint32_t)CLAMP(stored->received, 0, UINT32_MAX);
-    g_array_append_val(ingest->places, place);
+        MS_TRY(ms_flaw_notes_add_copy(ingest->notes, ingest->txn, &intake.place, err));
+    if (intake.is_shallow)
+        ms_uids_add(&ingest->shallow, uid);
+    intake.place.received = (uint32_t)CLAMP(stored->received, 0, UINT32_MAX);
+    g_array_append_val(ingest->places, intake.place);
     take(ingest, uid);
     ms_metric_since(MS_METRIC_BUILD_TIME, start);
     ms_metric_observe(MS_METRIC_MESSAGE_BYTES, (int64_t)stored->len);
@@ -229,7 +261,7 @@ enum ms_status ms_ingest_skip(struct ms_ingest *ingest, uint32_t uid, enum ms_me
     ms_flaw_notes_add(ingest->notes, uid, MS_FLAW_SKIPPED, cause);
     const struct ms_stored_message nothing = {.data = ""};
     const struct new_message *message =
-        add_record(ingest, build_document(ingest, &nothing), &nothing);
+        add_record(ingest, build_document(ingest, &nothing, false), &nothing);
     struct ms_place place = place_of(uid, message->number, &message->record);
     g_array_append_val(ingest->places, place);
     take(ingest, uid);
@@ -238,7 +270,7 @@ enum ms_status ms_ingest_skip(struct ms_ingest *ingest, uint32_t uid, enum ms_me
 
 void ms_ingest_defer(struct ms_ingest *ingest, uint32_t uid, const char *cause)
 {
-    if (ms_uids_contains(&ingest->mailbox->retry, uid))
+    if (ms_uids_contains(&ingest->mailbox->indexed, uid))
         return;
     log_message(ingest, MS_LOG_WARN, "message cannot be read and will be retried", uid, cause);
     ms_metric_count(MS_METRIC_INDEX_READ_FAULTS);
@@ -282,6 +314,12 @@ static enum ms_status renumber(struct ms_ingest *ingest, struct ms_txn *txn, uin
         if (message->complete)
             MS_TRY(ms_allow_missing(
                 ms_message_find(txn, &message->record.identity, &numbers[i], &copy, err)));
+        if (copy.is_shallow && !message->record.is_shallow) {
+            message->supersedes = numbers[i];
+            numbers[i] = message->number;
+        } else if (message->supersedes >= first) {
+            message->supersedes += shift;
+        }
         message->complete &= numbers[i] == message->number;
     }
     for (guint i = 0; i < ingest->places->len; i++) {
@@ -314,6 +352,20 @@ static enum ms_status publish_messages(struct ms_ingest *ingest, struct ms_txn *
     return ms_meta_put(txn, &meta, err);
 }
 
+static enum ms_status publish_content(const struct ms_ingest *ingest, struct ms_txn *txn,
+                                      struct ms_mailbox *mailbox, struct ms_error *err)
+{
+    ms_uids_unite(&mailbox->shallow, &ingest->shallow);
+    g_autoptr(GHashTable) successors = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < ingest->messages->len; i++) {
+        const struct new_message *message = ingest->messages->pdata[i];
+        if (message->supersedes != 0 && message->complete)
+            g_hash_table_insert(successors, GUINT_TO_POINTER(message->supersedes),
+                                GUINT_TO_POINTER(message->number));
+    }
+    return ms_tiers_supply(ingest->user, txn, successors, mailbox, err);
+}
+
 enum ms_status ms_ingest_publish(struct ms_ingest *ingest, struct ms_txn *txn,
                                  struct ms_mailbox *mailbox, struct ms_error *err)
 {
@@ -328,6 +380,7 @@ enum ms_status ms_ingest_publish(struct ms_ingest *ingest, struct ms_txn *txn,
     ms_uids_unite(&mailbox->retry, &ingest->incomplete);
     ms_uids_unite(&mailbox->retry, &ingest->unread);
     ms_uids_unite(&mailbox->unread, &ingest->unread);
+    MS_TRY(publish_content(ingest, txn, mailbox, err));
 
     /* Expunges do not wait for us, so some may have come since the batch began. */
     MS_AUTO_UIDS struct ms_uids overtaken = ms_uids_copy(&ingest->taken);

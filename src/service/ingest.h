@@ -10,8 +10,9 @@
 
 struct ms_ingest;
 
-/* For the holder of the write lock. Borrows the stored `mailbox`, and `folder`, which only names
- * files in the log and may be NULL. Holds a read transaction until ms_ingest_flush(). */
+/* For the holder of the write lock. Borrows the stored `mailbox`, and `folder`, which names
+ * files in the log, and is NULL for pushed mail. Holds a read transaction until ms_ingest_flush().
+ */
 enum ms_status ms_ingest_begin(struct ms_user *user, const struct ms_mailbox *mailbox,
                                struct ms_folder *folder, struct ms_ingest **ingest_r,
                                struct ms_error *err);

@@ -90,11 +90,10 @@ static enum ms_status update_head(struct ms_user *user, struct ms_error *err)
     labels->head = head;
     head = (struct ms_personal){0};
 
-    bool is_keyed = labels->head.has_key;
-    if (is_keyed && labels->meta.next_message > 1 &&
-        memcmp(labels->meta.identity_key, labels->head.key, MS_IDENTITY_KEY_BYTES) != 0)
-        return ms_fail(err, MS_STALE, "the index and the labels know messages by different keys");
-    if (is_keyed)
+    if (labels->meta.next_message > 1 &&
+        ms_personal_has_other_key(&labels->head, labels->meta.identity_key))
+        return ms_fail(err, MS_STALE, MS_OTHER_KEY_TEXT);
+    if (labels->head.has_key)
         memcpy(labels->meta.identity_key, labels->head.key, MS_IDENTITY_KEY_BYTES);
     return MS_OK;
 }
@@ -236,19 +235,6 @@ static void collect_flagged(const struct ms_labels *labels, GHashTable *flags, c
     }
 }
 
-static void add_messages(const GArray *places, const struct ms_uids *uids,
-                         struct ms_bitset *messages)
-{
-    const struct ms_place *all = (const struct ms_place *)places->data;
-    size_t at = 0;
-    for (const struct ms_uid_range *range = uids->ranges; range < uids->ranges + uids->count;
-         range++) {
-        for (at = ms_places_seek(places, at, range->first);
-             at < places->len && all[at].uid <= range->last; at++)
-            ms_bitset_add(messages, all[at].message);
-    }
-}
-
 /* Where copies disagree, the message has the flags of all of them. */
 static void add_flags(const struct ms_labels *labels, struct label *label)
 {
@@ -258,7 +244,8 @@ static void add_flags(const struct ms_labels *labels, struct label *label)
         struct ms_uids *flagged = ms_flags_uids(label->flagged, mailbox->name);
         collect_flagged(labels, labels->flags->pdata[i], label->name, flagged);
         if (labels->txn != NULL && flagged->count > 0)
-            add_messages(ms_view_scope(labels->view)->folders[i].places, flagged, &label->messages);
+            ms_places_add_messages(ms_view_scope(labels->view)->folders[i].places, flagged,
+                                   &label->messages);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "service/ingest.h"
 #include "service/prefetch.h"
 #include "service/resolve.h"
+#include "service/tiers.h"
 
 enum {
     /* Lasting faults must not make every later delivery slow. */
@@ -154,6 +155,15 @@ static enum ms_status commit(struct ms_user *user, struct ms_ingest *ingest,
     return ms_txn_commit(&txn, err);
 }
 
+/* Adds the messages whose headers are indexed, and whose content is now wanted too. */
+static enum ms_status add_due(struct ms_user *user, const struct ms_mailbox *mailbox,
+                              uint32_t max_uid, struct ms_uids *uids, struct ms_error *err)
+{
+    MS_TRY(ms_tiers_due(user, mailbox, uids, err));
+    ms_uids_keep_range(uids, 1, max_uid);
+    return MS_OK;
+}
+
 static enum ms_status run_slice(struct ms_user *user, void *context, struct ms_error *err)
 {
     const struct pass *pass = context;
@@ -174,6 +184,12 @@ static enum ms_status run_slice(struct ms_user *user, void *context, struct ms_e
     MS_AUTO_UIDS struct ms_uids retries =
         again != NULL ? ms_uids_copy(again) : choose_retries(retriable(user, mailbox));
     ms_uids_intersect(&retries, &mailbox->retry);
+    bool has_news = pending.count > 0;
+    uint32_t shallow_before = ms_uids_size(&mailbox->shallow);
+    if (!has_news)
+        MS_TRY(add_due(user, mailbox, max_uid, &pending, err));
+    if (!has_news && pending.count > 0)
+        ms_uids_unite(&pending, &retries);
     if (pass->slice->stripe.count > 1) {
         keep_stripe(&pending, pass->slice->stripe);
         ms_uids_clear(&retries);
@@ -188,6 +204,9 @@ static enum ms_status run_slice(struct ms_user *user, void *context, struct ms_e
     MS_TRY(commit(user, ingest, &census, max_uid, &mailbox, err));
 
     MS_AUTO_UIDS struct ms_uids left = pending_up_to(mailbox, max_uid);
+    /* Content that cannot be read waits for a later pass. */
+    if (left.count == 0 && (has_news || ms_uids_size(&mailbox->shallow) < shallow_before))
+        MS_TRY(add_due(user, mailbox, max_uid, &left, err));
     uint32_t retries_left = ms_uids_size(retriable(user, mailbox));
     ms_attachments_request_completion(user, mailbox);
     *pass->result = (struct ms_slice_result){

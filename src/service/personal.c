@@ -44,9 +44,8 @@ static enum ms_status decode_head(struct ms_bytes record, struct ms_personal *pe
     personal->revision = ms_read_varint(&reader);
     personal->last_id = (uint32_t)ms_read_varint(&reader);
     struct ms_bytes key = ms_read_bytes(&reader);
-    personal->has_key = key.len == sizeof personal->key;
-    if (personal->has_key)
-        memcpy(personal->key, key.data, key.len);
+    if (key.len == sizeof personal->key)
+        ms_personal_set_key(personal, key.data);
     for (uint64_t left = ms_read_varint(&reader); left > 0 && !reader.failed; left--) {
         struct ms_label label = {.id = (uint32_t)ms_read_varint(&reader)};
         label.name = ms_read_string(&reader);
@@ -124,6 +123,17 @@ void ms_personal_end(struct ms_personal *personal)
     ms_txn_end(&personal->txn);
     g_clear_pointer(&personal->labels, g_array_unref);
     g_clear_pointer(&personal->aliases, g_hash_table_unref);
+}
+
+bool ms_personal_has_other_key(const struct ms_personal *personal, const uint8_t *key)
+{
+    return personal->has_key && memcmp(personal->key, key, sizeof personal->key) != 0;
+}
+
+void ms_personal_set_key(struct ms_personal *personal, const uint8_t *key)
+{
+    memcpy(personal->key, key, sizeof personal->key);
+    personal->has_key = true;
 }
 
 static enum ms_status each(const struct ms_personal *personal, struct ms_bytes prefix,

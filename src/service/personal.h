@@ -39,6 +39,10 @@ enum ms_status ms_personal_commit(struct ms_personal *personal, struct ms_error 
 void ms_personal_end(struct ms_personal *personal);
 #define MS_AUTO_PERSONAL MS_AUTO(ms_personal_end)
 
+#define MS_OTHER_KEY_TEXT "the index and the labels know messages by different keys"
+bool ms_personal_has_other_key(const struct ms_personal *personal, const uint8_t *key);
+void ms_personal_set_key(struct ms_personal *personal, const uint8_t *key);
+
 /* Reads and verifies every record. */
 enum ms_status ms_personal_check(struct ms_catalog *store, struct ms_error *err);
 

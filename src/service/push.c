@@ -5,6 +5,7 @@
 #include "service/claim.h"
 #include "service/ingest.h"
 #include "service/resolve.h"
+#include "service/stated_flags.h"
 
 struct pushing {
     const struct ms_mailbox_ref *ref;
@@ -28,7 +29,8 @@ static enum ms_status claim_record(struct ms_user *user, const struct ms_mailbox
 static bool is_needed(const struct ms_mailbox *mailbox, const struct ms_pushed *pushed)
 {
     if (ms_uids_contains(&mailbox->indexed, pushed->uid))
-        return ms_uids_contains(&mailbox->retry, pushed->uid);
+        return ms_uids_contains(&mailbox->retry, pushed->uid) ||
+               ms_uids_contains(&mailbox->shallow, pushed->uid);
     return !ms_uids_contains(&mailbox->expunged, pushed->uid);
 }
 
@@ -75,8 +77,36 @@ static enum ms_status take_messages(struct ms_ingest *ingest, const struct ms_ma
     return status;
 }
 
+static bool has_flags(const struct pushing *pushing)
+{
+    for (size_t i = 0; i < pushing->done; i++) {
+        if (pushing->push->messages[i].flags != NULL)
+            return true;
+    }
+    return false;
+}
+
+static enum ms_status store_flags(struct ms_txn *txn, uint32_t mailbox,
+                                  const struct pushing *pushing, struct ms_error *err)
+{
+    MS_AUTO_UIDS struct ms_uids uids = {0};
+    g_autoptr(GHashTable) stated = ms_flags_new();
+    for (size_t i = 0; i < pushing->done; i++) {
+        const struct ms_pushed *pushed = &pushing->push->messages[i];
+        if (pushed->flags == NULL)
+            continue;
+        ms_uids_add(&uids, pushed->uid);
+        struct ms_uid_range one = {pushed->uid, pushed->uid};
+        ms_stated_flags_add(stated, &(struct ms_uids){&one, 1, 1}, pushed->flags);
+    }
+    enum ms_status status = ms_stated_flags_store(txn, mailbox, MS_FLAGS_SET, &uids, stated, err);
+    /* Too many flags must not keep mail out of the index. */
+    return status == MS_LIMIT ? MS_OK : status;
+}
+
 static enum ms_status commit(struct ms_user *user, struct ms_ingest *ingest, uint32_t number,
-                             const struct ms_uids *taken, struct ms_error *err)
+                             const struct pushing *pushing, const struct ms_uids *taken,
+                             struct ms_error *err)
 {
     MS_TRY(ms_ingest_flush(ingest, err));
     MS_AUTO_TXN struct ms_txn *txn = NULL;
@@ -91,6 +121,8 @@ static enum ms_status commit(struct ms_user *user, struct ms_ingest *ingest, uin
     if (user->source != NULL)
         ms_mailbox_note_unlisted(mailbox, taken);
     MS_TRY(ms_ingest_publish(ingest, txn, mailbox, err));
+    if (has_flags(pushing))
+        MS_TRY(store_flags(txn, number, pushing, err));
     MS_TRY(ms_mailbox_put(txn, mailbox, err));
     return ms_txn_commit(&txn, err);
 }
@@ -104,7 +136,9 @@ static enum ms_status run_push(struct ms_user *user, void *context, struct ms_er
     MS_TRY(ms_ingest_begin(user, mailbox, NULL, &ingest, err));
     MS_AUTO_UIDS struct ms_uids taken = {0};
     MS_TRY(take_messages(ingest, mailbox, pushing, &taken, err));
-    return taken.count > 0 ? commit(user, ingest, mailbox->number, &taken, err) : MS_OK;
+    if (taken.count == 0 && !has_flags(pushing))
+        return MS_OK;
+    return commit(user, ingest, mailbox->number, pushing, &taken, err);
 }
 
 enum ms_status ms_service_push(struct ms_service *service, const char *user_name,

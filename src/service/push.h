@@ -16,6 +16,7 @@ struct ms_pushed {
     uint32_t uid;
     struct ms_stored_message message;
     enum ms_push_fate fate;
+    const char *flags; /* parted by spaces; NULL leaves them as they are */
 };
 
 struct ms_push {

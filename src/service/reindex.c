@@ -99,7 +99,7 @@ enum ms_status ms_service_rebuild(struct ms_service *service, const char *user_n
     MS_TRY(ms_user_open(service, user_name, &user, err));
     if (user->source == NULL)
         return ms_fail(err, MS_INVALID,
-                       "the mail is not at hand, as it is pushed; delete the user or the folder "
+                       "the mail is not at hand, as it is pushed; delete the folders "
                        "and have the mail server push it again");
     MS_TRY(check_listable(user, mailbox, err));
     return ms_user_write(user, rebuild, &mailbox, err);

@@ -34,6 +34,12 @@ static enum ms_status find_by_guid(struct ms_source *source, const struct ms_mai
                    ref->guid);
 }
 
+enum ms_status ms_resolve_user(struct ms_user *user, struct ms_error *err)
+{
+    g_autoptr(GPtrArray) names = NULL;
+    return user->source != NULL ? ms_source_list_folders(user->source, &names, err) : MS_OK;
+}
+
 enum ms_status ms_resolve_folder(struct ms_user *user, const struct ms_mailbox_ref *ref,
                                  struct ms_folder **folder_r, struct ms_error *err)
 {

@@ -5,6 +5,10 @@
 
 #include "service/access.h"
 
+/* Fails if the user should have a mail store and has none, so that nothing is written for a
+ * misspelt name. */
+enum ms_status ms_resolve_user(struct ms_user *user, struct ms_error *err);
+
 /* The folder is borrowed until the next call on the user's source. */
 enum ms_status ms_resolve_folder(struct ms_user *user, const struct ms_mailbox_ref *ref,
                                  struct ms_folder **folder_r, struct ms_error *err);

@@ -7,6 +7,7 @@
 #include "service/placement.h"
 #include "service/resolve.h"
 #include "service/searching.h"
+#include "service/tiers.h"
 
 static void folder_result_free(void *element)
 {
@@ -243,6 +244,7 @@ static enum ms_status answer(struct ms_user *user, const struct ms_snapshot *sna
         MS_TRY(ask_index(&run, err));
     for (guint i = 0; exists && i < run.mailboxes->len; i++)
         MS_TRY(compare_with_source(&run, i, snapshot->meta.recovered || moved, err));
+    ms_tiers_note_search(&run);
     ms_searching_settle(&run);
 
     MS_AUTO(ms_search_result_free) struct ms_search_result *result = result_new();

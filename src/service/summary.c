@@ -38,6 +38,7 @@ void ms_summarize(const struct ms_mail *mail, const struct ms_stored_message *st
 {
     message->date = ms_summary_date(mail, stored);
     message->size = (uint32_t)stored->len;
+    message->is_shallow = mail->is_shallow;
     message->from = shown_header(mail, "from");
     message->subject = shown_header(mail, "subject");
 }

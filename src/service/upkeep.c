@@ -59,8 +59,7 @@ enum ms_status ms_service_rescan(struct ms_service *service, const char *user_na
                        "no mail can be listed, as fts_mail_location is not set; rescan from the "
                        "mail server that pushes it");
     /* First, so that a request for no user leaves nothing on disk. */
-    g_autoptr(GPtrArray) names = NULL;
-    MS_TRY(ms_source_list_folders(user->source, &names, err));
+    MS_TRY(ms_resolve_user(user, err));
     enum ms_status status = ms_user_write(user, rescan, &mailbox, err);
     /* A folder that a mail server names by GUID exists, though maybe not in this user's store. */
     return mailbox != NULL && mailbox->guid[0] != '\0' ? ms_allow_missing(status) : status;

@@ -30,6 +30,28 @@ START_TEST(delivered_and_appended_mail_is_found)
 }
 END_TEST
 
+START_TEST(flags_and_keywords_are_labels)
+{
+    start(setups[_i]);
+    for (int i = 0; i < 3; i++)
+        deliver(test_keep(g_strdup_printf("X-Number: %d\r\n" MAIL_WITH_STEM, i)));
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    test_imap(imap, "UID STORE 1 +FLAGS (\\Flagged)");
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "1:3");
+    test_imap(imap, "UID STORE 2:3 +FLAGS.SILENT (\\Flagged $Junk)");
+    ck_assert_str_eq(daemon_finds(TEST_USER, "label:flagged"), "INBOX=1:3");
+    test_imap(imap, "UID STORE 3 -FLAGS ($Junk)");
+    ck_assert_str_eq(daemon_finds(TEST_USER, "label:spam"), "INBOX=2");
+
+    test_imap(imap, "CREATE Archive");
+    test_imap(imap, "UID MOVE 2 Archive");
+    test_imap(imap, "SELECT Archive");
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "1");
+    ck_assert_str_eq(daemon_finds(TEST_USER, "label:junk"), "Archive=1 INBOX=");
+    finish();
+}
+END_TEST
+
 START_TEST(copies_moves_and_expunges_are_followed)
 {
     start(setups[_i]);
@@ -173,6 +195,7 @@ END_TEST
 void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, delivered_and_appended_mail_is_found, 0, G_N_ELEMENTS(setups));
+    tcase_add_loop_test(tests, flags_and_keywords_are_labels, 0, G_N_ELEMENTS(setups));
     tcase_add_loop_test(tests, copies_moves_and_expunges_are_followed, 0, G_N_ELEMENTS(setups));
     tcase_add_loop_test(tests, folders_are_renamed_and_deleted, 0, G_N_ELEMENTS(setups) - 1);
     tcase_add_test(tests, autoindex_needs_no_search);

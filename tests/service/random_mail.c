@@ -1,5 +1,7 @@
 #include "service/random_mail.h"
 
+#include "support/test.h"
+
 #include <string.h>
 
 #define PICK(random, list) (list)[g_rand_int_range((random), 0, G_N_ELEMENTS(list))]
@@ -115,10 +117,32 @@ static struct ms_query *random_value(GRand *random, const GArray *documents)
     return ms_query_new_value(kind, header, text, strlen(text));
 }
 
+static struct ms_query *random_filter(GRand *random)
+{
+    static const struct {
+        enum ms_filter_kind kind;
+        const char *typed;
+    } filters[] = {
+        {MS_FILTER_LABEL, "flagged"},  {MS_FILTER_LABEL, "work"},
+        {MS_FILTER_LABEL, "work/tax"}, {MS_FILTER_FOLDER, "inbox"},
+        {MS_FILTER_FOLDER, "Archive"}, {MS_FILTER_BEFORE, NULL},
+        {MS_FILTER_AFTER, NULL},       {MS_FILTER_LARGER, "600"},
+        {MS_FILTER_SMALLER, "1K"},     {MS_FILTER_ATTACHMENT, "attachment"},
+    };
+    int choice = g_rand_int_range(random, 0, G_N_ELEMENTS(filters));
+    g_autofree char *day =
+        g_strdup_printf("2026-03-%d", g_rand_int_range(random, 1, RANDOM_DAYS + 1));
+    const char *typed = filters[choice].typed != NULL ? filters[choice].typed : day;
+    struct ms_query *query;
+    assert_ok(ms_query_new_filter(filters[choice].kind, typed, &query, &err));
+    return query;
+}
+
 static struct ms_query *random_tree(GRand *random, const GArray *documents, int depth)
 {
     if (depth == 0 || g_rand_int_range(random, 0, 3) > 0)
-        return random_value(random, documents);
+        return g_rand_int_range(random, 0, 4) > 0 ? random_value(random, documents)
+                                                  : random_filter(random);
     enum ms_query_kind kind = g_rand_int_range(random, MS_QUERY_AND, MS_QUERY_NOT + 1);
     struct ms_query *group = ms_query_new_group(kind);
     for (int count = kind == MS_QUERY_NOT ? 1 : g_rand_int_range(random, 2, 4); count > 0; count--)
@@ -138,6 +162,11 @@ void describe_query(const struct ms_query *query, GString *out)
         const struct ms_value *value = &query->value;
         g_string_append_printf(out, "%s%s:\"%s\"", fields[value->field],
                                value->header != NULL ? value->header : "", value->text);
+        return;
+    }
+    if (query->kind == MS_QUERY_FILTER) {
+        g_string_append_printf(out, "%s:%s", ms_filter_name(query->filter.kind),
+                               query->filter.text);
         return;
     }
     g_string_append(out, query->kind == MS_QUERY_NOT ? "NOT (" : "(");

@@ -4,6 +4,9 @@
 #include "language/document.h"
 #include "query/query.h"
 
+/* Queries ask for dates in this many days from 1 March 2026. */
+#define RANDOM_DAYS 9
+
 /* A raw message of awkward text: many scripts, accents, stems, punctuation and long words. The
  * caller frees it. */
 char *random_mail(GRand *random);

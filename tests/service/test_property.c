@@ -1,8 +1,11 @@
-/* Random mail, changes and searches, on every engine, against the plain scan.
+/* Random mail, labels, changes and searches, on every engine, against the plain scan.
  * MAILSEEK_SEED in the environment runs another seed. */
+#include "base/file.h"
 #include "buildmail/buildmail.h"
 #include "query/scan.h"
 #include "service/fixture.h"
+#include "service/inspect.h"
+#include "service/labelling.h"
 #include "service/random_mail.h"
 
 enum {
@@ -17,14 +20,23 @@ struct copy {
     uint32_t uid;
     guint message;
     const char *file;
+    bool flagged;
     bool expunged;
     bool removed;
+};
+
+/* What filters ask of a message. */
+struct truth {
+    uint32_t date;
+    bool has_attachment;
+    bool is_work;
 };
 
 struct model {
     GRand *random;
     GPtrArray *raw;    /* by message */
     GArray *documents; /* the same, folded */
+    GArray *truths;
     GArray *copies;
     uint32_t last_uid[G_N_ELEMENTS(folders)];
     struct ms_builder *builder;
@@ -38,10 +50,16 @@ static int roll(const struct model *model, int sides)
 
 static guint new_message(struct model *model)
 {
-    char *raw = random_mail(model->random);
+    int day = 1 + roll(model, RANDOM_DAYS);
+    g_autofree char *undated = random_mail(model->random);
+    char *raw = g_strdup_printf("Date: %d Mar 2026 00:00:00 +0000\nX-Number: <%u>\n%s", day,
+                                model->raw->len, undated);
+    const struct ms_mail *mail = ms_builder_build(model->builder, raw, strlen(raw));
+    struct truth truth = {.date = (uint32_t)mail->date, .has_attachment = mail->has_attachment};
+    g_array_append_val(model->truths, truth);
     struct ms_document document;
     ms_document_init(&document);
-    ms_document_fold(&document, &ms_builder_build(model->builder, raw, strlen(raw))->fields);
+    ms_document_fold(&document, &mail->fields);
     g_ptr_array_add(model->raw, raw);
     g_array_append_val(model->documents, document);
     return model->raw->len - 1;
@@ -76,6 +94,31 @@ static void remove_some(struct model *model)
     }
 }
 
+static void label_some(struct model *model)
+{
+    for (int count = roll(model, 6); count > 0; count--) {
+        struct copy *copy =
+            &g_array_index(model->copies, struct copy, roll(model, (int)model->copies->len));
+        if (copy->removed || copy->expunged)
+            continue;
+        if (roll(model, 2) == 0) {
+            copy->flagged = !copy->flagged;
+            copy->file = test_set_flags(copy->file, copy->flagged ? "FS" : "S");
+            continue;
+        }
+        g_autofree char *number = g_strdup_printf("<%u>", copy->message);
+        MS_AUTO(ms_query_free)
+        struct ms_query *query =
+            ms_query_new_value(MS_SEARCH_HEADER, "x-number", number, strlen(number));
+        bool *is_work = &g_array_index(model->truths, struct truth, copy->message).is_work;
+        struct ms_labelling labelling = {.name = "work/tax", .remove = *is_work, .query = query};
+        config->scan_time_ms = 60000;
+        assert_ok(ms_service_label(service, USER, &labelling, &err));
+        ck_assert_uint_eq(labelling.changed, 1);
+        *is_work = !*is_work;
+    }
+}
+
 static void do_upkeep(struct model *model)
 {
     int action = roll(model, 8);
@@ -92,16 +135,59 @@ static void do_upkeep(struct model *model)
         fixture_open();
 }
 
+static bool is_indexed(const struct copy *copy)
+{
+    struct ms_inspect request = {.mailbox = FOLDER(folders[copy->folder]), .uid = copy->uid};
+    MS_AUTO(ms_inspection_clear) struct ms_inspection inspection = {0};
+    assert_ok(ms_service_inspect(service, USER, &request, &inspection, &err));
+    return strcmp(inspection.state, "pending") != 0;
+}
+
+struct subject {
+    const struct model *model;
+    const struct copy *copy;
+};
+
+static bool has_label(const struct ms_facts *facts, const struct ms_filter *filter)
+{
+    const struct model *model = ((const struct subject *)facts->context)->model;
+    const struct copy *copy = ((const struct subject *)facts->context)->copy;
+    if (g_str_has_prefix(filter->text, "work"))
+        return g_array_index(model->truths, struct truth, copy->message).is_work;
+    bool flagged = copy->flagged;
+    for (guint i = 0; !flagged && i < model->copies->len; i++) {
+        const struct copy *other = &g_array_index(model->copies, struct copy, i);
+        flagged = other->message == copy->message && other->flagged && !other->expunged &&
+                  !other->removed && is_indexed(other);
+    }
+    return flagged;
+}
+
+static bool copy_matches(const struct model *model, const struct copy *copy,
+                         const struct ms_query *query)
+{
+    const struct truth *truth = &g_array_index(model->truths, struct truth, copy->message);
+    struct ms_facts facts = {
+        .folder = folders[copy->folder],
+        .date = truth->date,
+        .size = (uint32_t)strlen(model->raw->pdata[copy->message]),
+        .has_attachment = truth->has_attachment,
+        .has_label = has_label,
+        .context = &(struct subject){model, copy},
+    };
+    return ms_scan_matches_with(query,
+                                &g_array_index(model->documents, struct ms_document, copy->message),
+                                &facts, model->stemmer);
+}
+
 static struct ms_uids scan_folder(const struct model *model, size_t folder,
                                   const struct ms_query *query)
 {
     struct ms_uids uids = {0};
     for (guint i = 0; i < model->copies->len; i++) {
         const struct copy *copy = &g_array_index(model->copies, struct copy, i);
-        const struct ms_document *document =
-            &g_array_index(model->documents, struct ms_document, copy->message);
         if (copy->folder == folder && !copy->expunged && !copy->removed &&
-            ms_scan_matches(query, document, model->stemmer))
+            copy_matches(model, copy, query))
             ms_uids_add(&uids, copy->uid);
     }
     return uids;
@@ -132,7 +218,8 @@ static void check_answer(const struct model *model, struct ms_search *search, bo
         MS_AUTO_UIDS struct ms_uids possible = ms_uids_copy(&folder->definite);
         if (settled)
             assert_subset(&folder->maybe, &(struct ms_uids){0}, "left a maybe", search->query);
-        else if (strcmp(config->engine, "lmdb") == 0 && folder->maybe.count > 0)
+        else if (strcmp(config->engine, "lmdb") == 0 && config->catalog_only[0] == NULL &&
+                 folder->maybe.count > 0)
             ck_assert_uint_gt(ms_uids_next(&folder->maybe, 0), folder->checkpoint);
         ms_uids_unite(&possible, &folder->maybe);
         assert_subset(&folder->definite, &truth, "a false hit", search->query);
@@ -172,6 +259,7 @@ static void model_clear(struct model *model)
     for (guint i = 0; i < model->documents->len; i++)
         ms_document_clear(&g_array_index(model->documents, struct ms_document, i));
     g_array_unref(model->documents);
+    g_array_unref(model->truths);
     g_array_unref(model->copies);
     g_ptr_array_unref(model->raw);
     ms_builder_free(&model->builder);
@@ -189,6 +277,7 @@ static void run_model(int rounds)
             g_rand_new_with_seed(seed != NULL ? (guint32)g_ascii_strtoull(seed, NULL, 10) : 1),
         .raw = g_ptr_array_new_with_free_func(g_free),
         .documents = g_array_new(FALSE, FALSE, sizeof(struct ms_document)),
+        .truths = g_array_new(FALSE, FALSE, sizeof(struct truth)),
         .copies = g_array_new(FALSE, FALSE, sizeof(struct copy)),
         .builder = ms_builder_new(),
     };
@@ -200,9 +289,14 @@ static void run_model(int rounds)
         deliver_some(&model);
         for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
             index_up_to(folders[i], model.last_uid[i] - (uint32_t)roll(&model, 2));
+        label_some(&model);
         remove_some(&model);
         do_upkeep(&model);
         check_searches(&model);
+        /* Forgets that searches have needed a folder's content, so that both tiers stay in play. */
+        if (roll(&model, 3) > 0)
+            assert_ok(
+                ms_remove_tree(test_keep(g_build_filename(index_dir(), "content", NULL)), &err));
         /* A search that meets damage hides it behind the scan; this does not. */
         assert_ok(ms_service_check(service, USER, &err));
     }
@@ -212,6 +306,15 @@ START_TEST(answers_equal_the_scan)
 {
     configure_small_commits(_i);
     run_model(ROUNDS);
+}
+END_TEST
+
+START_TEST(answers_equal_the_scan_with_two_tiers)
+{
+    configure_small_commits(_i);
+    assert_ok(ms_config_override(config, "fts_catalog_only", "Archive", &err));
+    assert_ok(ms_config_override(config, "fts_content_labels", "flagged", &err));
+    run_model(ROUNDS / 2);
 }
 END_TEST
 
@@ -241,6 +344,7 @@ END_TEST
 void test_register(TCase *tests)
 {
     add_engine_test(tests, answers_equal_the_scan);
+    add_engine_test(tests, answers_equal_the_scan_with_two_tiers);
     tcase_add_loop_test(tests, answers_equal_the_scan_when_flatcurve_is_narrowed, 0,
                         G_N_ELEMENTS(savings));
 }

@@ -50,3 +50,11 @@ const char *test_deliver(const char *user, const char *folder, uint32_t uid, con
     ck_assert_int_gt(dprintf(fd, "%u :%s\n", uid, name), 0);
     return path;
 }
+
+const char *test_set_flags(const char *file, const char *letters)
+{
+    int len = (int)(strrchr(file, ',') - file);
+    const char *path = test_keep(g_strdup_printf("%.*s,%s", len, file, letters));
+    ck_assert_int_eq(rename(file, path), 0);
+    return path;
+}

@@ -13,3 +13,5 @@ const char *test_folder_guid(const char *folder);
 /* Stores a raw message as Dovecot would, creating the folder if need be, and tells nobody. The
  * folder is "INBOX" or an ASCII name; its UIDs must come in ascending order. Returns the file. */
 const char *test_deliver(const char *user, const char *folder, uint32_t uid, const char *message);
+/* Renames a delivered file so that it has these letters as its flags. Returns the new path. */
+const char *test_set_flags(const char *file, const char *letters);

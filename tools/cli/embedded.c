@@ -81,6 +81,10 @@ enum ms_status embedded_open(const struct options *options, struct embedded **em
     MS_TRY(ms_config_override(config, "fts_engine", engine, err));
     if (options->languages != NULL)
         MS_TRY(ms_config_override(config, "languages", options->languages, err));
+    if (options->catalog_only != NULL)
+        MS_TRY(ms_config_override(config, "fts_catalog_only", options->catalog_only, err));
+    if (options->content_labels != NULL)
+        MS_TRY(ms_config_override(config, "fts_content_labels", options->content_labels, err));
     if (options->attachments)
         MS_TRY(ms_config_override(config, "fts_decoder_driver", "builtin", err));
     /* Nobody else waits for this process, and there is no client to pass maybes to. */

@@ -26,7 +26,12 @@ const char options_help[] =
     "      --folded           in the form that searches compare\n"
     "  why UID QUERY  say why a message does or does not match\n"
     "      --uid UID          another way to name the message, also for show\n"
-    "  user delete    remove a user's whole index\n"
+    "  label          list the labels, or change them:\n"
+    "      --add NAME QUERY, --remove NAME QUERY\n"
+    "      --rename NAME NEW, --alias NAME LABEL, --delete NAME\n"
+    "  export         print the labels and saved searches\n"
+    "  import [FILE]  add those of an export\n"
+    "  user delete    remove a user's whole index, labels and saved searches\n"
     "  prune          remove the indexes of users that this replica no longer owns\n"
     "      --dry-run          only list them\n"
     "\n"
@@ -40,6 +45,8 @@ const char options_help[] =
     "      --password-file F  its password is the first line of F (default: ask)\n"
     "      --ca-file FILE     the certificates to trust for it (default: the system's)\n"
     "      --allow-plaintext  imap:// without STARTTLS: the password is sent in the clear\n"
+    "      --catalog-only LIST    folders whose bodies are indexed only once needed\n"
+    "      --content-labels LIST  labels that get a message's body indexed even there\n"
     "  -c, --config FILE      the daemon's configuration\n"
     "  -u, --user USER        the user whose mail the daemon is asked about\n"
     "      --all-users        every user, for index, rescan, optimize and check\n"
@@ -61,6 +68,8 @@ const char options_help[] =
     "\n"
     "A query holds words or parts of words, \"several words\", OR, NOT or -, parentheses,\n"
     "and the prefixes body: text: subject: from: to: cc: bcc: header.NAME:\n"
+    "Filters: label:NAME boost:label:NAME in:FOLDER has:attachment filename:.pdf list:ID\n"
+    "lang:de after:2026-03 before:2026-04-15 larger:1M smaller:20K\n"
     "\n"
     "Examples:\n"
     "  mailseek search --mail ~/Maildir invoice\n"
@@ -82,6 +91,13 @@ enum option_id {
     OPTION_PASSWORD_FILE,
     OPTION_CA_FILE,
     OPTION_ALLOW_PLAINTEXT,
+    OPTION_CATALOG_ONLY,
+    OPTION_CONTENT_LABELS,
+    OPTION_ADD,
+    OPTION_REMOVE,
+    OPTION_RENAME,
+    OPTION_ALIAS,
+    OPTION_DELETE,
     OPTION_FOLDER,
     OPTION_UID,
     OPTION_FOLDED,
@@ -120,6 +136,13 @@ static const struct {
     [OPTION_PASSWORD_FILE] = {"password-file", required_argument, .embedded_only = true},
     [OPTION_CA_FILE] = {"ca-file", required_argument, .embedded_only = true},
     [OPTION_ALLOW_PLAINTEXT] = {"allow-plaintext", no_argument, .embedded_only = true},
+    [OPTION_CATALOG_ONLY] = {"catalog-only", required_argument, .embedded_only = true},
+    [OPTION_CONTENT_LABELS] = {"content-labels", required_argument, .embedded_only = true},
+    [OPTION_ADD] = {"add", required_argument, .group = TAKES_LABEL},
+    [OPTION_REMOVE] = {"remove", required_argument, .group = TAKES_LABEL},
+    [OPTION_RENAME] = {"rename", required_argument, .group = TAKES_LABEL},
+    [OPTION_ALIAS] = {"alias", required_argument, .group = TAKES_LABEL},
+    [OPTION_DELETE] = {"delete", required_argument, .group = TAKES_LABEL},
     [OPTION_FOLDER] = {"folder", required_argument, .group = TAKES_FOLDER},
     [OPTION_UID] = {"uid", required_argument, .group = TAKES_UID},
     [OPTION_FOLDED] = {"folded", no_argument, .group = TAKES_FOLDED},
@@ -329,6 +352,33 @@ static enum ms_status read_message(const char *const *values, char ***words,
     return MS_OK;
 }
 
+/* Takes the second label off the words, for an action that has one. */
+static enum ms_status read_label(const char *const *values, char ***words, struct options *options,
+                                 bool *has_query_r, struct ms_error *err)
+{
+    enum option_id action = OPTION_END;
+    for (enum option_id id = OPTION_ADD; id <= OPTION_DELETE; id++) {
+        if (values[id] == NULL)
+            continue;
+        if (action != OPTION_END)
+            return ms_fail(err, MS_INVALID, "--%s does not go with --%s", specs[action].name,
+                           specs[id].name);
+        action = id;
+        options->label.action = specs[id].name;
+        options->label.name = values[id];
+    }
+    *has_query_r = action == OPTION_ADD || action == OPTION_REMOVE;
+    if (!*has_query_r && options->folder != NULL)
+        return ms_fail(err, MS_INVALID, "label takes --folder only with --add or --remove");
+    options->label.other = "";
+    if (action != OPTION_RENAME && action != OPTION_ALIAS)
+        return MS_OK;
+    if (**words == NULL)
+        return ms_fail(err, MS_INVALID, "--%s takes two names", options->label.action);
+    options->label.other = *(*words)++;
+    return MS_OK;
+}
+
 /* Reads the verb and what follows it. */
 static enum ms_status read_words(const char *const *values, char **words, struct options *options,
                                  struct ms_error *err)
@@ -342,7 +392,12 @@ static enum ms_status read_words(const char *const *values, char **words, struct
     MS_TRY(read_choice(values, OPTION_FORMAT, "text", "json", &options->json, err));
     if ((options->verb->takes & TAKES_UID) != 0)
         MS_TRY(read_message(values, &words, options, err));
-    if ((options->verb->takes & TAKES_QUERY) != 0)
+    if ((options->verb->takes & TAKES_FILE) != 0)
+        options->file = *words != NULL ? *words++ : "-";
+    bool has_query = (options->verb->takes & TAKES_QUERY) != 0;
+    if ((options->verb->takes & TAKES_LABEL) != 0)
+        MS_TRY(read_label(values, &words, options, &has_query, err));
+    if (has_query)
         return read_search(values, words, options, err);
     if (*words != NULL)
         return ms_fail(err, MS_INVALID,
@@ -371,6 +426,8 @@ enum ms_status options_parse(int argc, char **argv, struct options *options_r, s
         .index = values[OPTION_INDEX],
         .engine = values[OPTION_ENGINE],
         .languages = values[OPTION_LANGUAGE],
+        .catalog_only = values[OPTION_CATALOG_ONLY],
+        .content_labels = values[OPTION_CONTENT_LABELS],
         .attachments = values[OPTION_ATTACHMENTS] != NULL,
         .password_file = values[OPTION_PASSWORD_FILE],
         .ca_file = values[OPTION_CA_FILE],

@@ -21,6 +21,8 @@ struct options {
     const char *index;
     const char *engine;
     const char *languages;
+    const char *catalog_only;
+    const char *content_labels;
     bool attachments;
     const char *password_file;
     const char *ca_file;
@@ -34,6 +36,12 @@ struct options {
     bool dry_run;
     bool json;
     bool count;
+    struct {
+        const char *action; /* as LABEL names it; NULL to list the labels */
+        const char *name;
+        const char *other; /* "" unless the action takes a second label */
+    } label;
+    const char *file; /* to import */
     char *query;
     struct mailseek_search search;
 };

@@ -98,7 +98,8 @@ static enum ms_status work_delete_user(const struct session *session,
                                        GString *summary, struct ms_error *err)
 {
     MS_TRY(report_ask(session, REQUEST("DELETEUSER", session->user), NULL, err));
-    g_string_assign(summary, "No index is left. The mail itself was not touched.");
+    g_string_assign(summary,
+                    "No index, label or saved search is left. The mail itself was not touched.");
     return MS_OK;
 }
 
@@ -116,6 +117,9 @@ const struct verb verbs[] = {
     {"check", .work = work_check, .takes = TAKES_USER_LIST | TAKES_ALL_USERS},
     {"show", verb_show, .takes = LOOKING | TAKES_UID | TAKES_FOLDED, .only_looks = true},
     {"why", verb_why, .takes = LOOKING | TAKES_UID | TAKES_QUERY, .only_looks = true},
+    {"label", verb_label, .takes = LOOKING | TAKES_QUERY | TAKES_LABEL},
+    {"export", verb_export, .only_looks = true},
+    {"import", verb_import, .takes = TAKES_FILE},
     {"user delete", .work = work_delete_user, .takes = TAKES_USER_LIST, .only_looks = true},
     {"prune", verb_prune, .takes = TAKES_NO_USER | TAKES_DRY_RUN, .only_looks = true},
     {0},

@@ -16,6 +16,8 @@ enum verb_takes {
     TAKES_ALL_USERS = 1 << 9,
     TAKES_NO_USER = 1 << 10,
     TAKES_DRY_RUN = 1 << 11,
+    TAKES_LABEL = 1 << 12,
+    TAKES_FILE = 1 << 13,
 };
 
 struct verb {
@@ -43,3 +45,9 @@ enum ms_status verb_why(const struct session *session, const struct options *opt
                         struct ms_error *err);
 enum ms_status verb_prune(const struct session *session, const struct options *options,
                           struct ms_error *err);
+enum ms_status verb_label(const struct session *session, const struct options *options,
+                          struct ms_error *err);
+enum ms_status verb_export(const struct session *session, const struct options *options,
+                           struct ms_error *err);
+enum ms_status verb_import(const struct session *session, const struct options *options,
+                           struct ms_error *err);
