@@ -65,6 +65,7 @@ START_TEST(silent_strangers_keep_nobody_out)
     AUTO_CLIENT struct mailseek *client = client_with_secret();
     ck_assert_double_eq(dropped("handshake"), 8);
     ck_assert_ptr_null(test_receive(silent[0]));
+    assert_done(mailseek_ping(client, &err));
     for (size_t i = 0; i < G_N_ELEMENTS(silent); i++)
         close(silent[i]);
     test_daemon_stop(&node.daemon);

@@ -91,8 +91,13 @@ static void assert_prune_removes_those_who_moved(void)
     ck_assert_uint_gt(moved, 0);
     assert_holds(test_daemon_ask(&nodes[0].daemon, "PRUNE\t%s", user_placed(0, 0)),
                  "owns the user");
+    /* No mail can give back labels and saved searches. */
+    const char *personal =
+        text_of("%s/users/%s/mailseek.personal/notes", nodes[0].state_dir, user_placed(0, 3));
+    test_write(personal, "kept", -1);
     for (uint32_t place = 0; place < 3; place++)
         node_cli(&nodes[place], "prune");
+    ck_assert_int_eq(access(personal, F_OK), 0);
 }
 
 START_TEST(three_route_survive_a_death_and_grow_to_four)
@@ -308,7 +313,7 @@ START_TEST(a_user_who_moves_back_finds_nothing_stale)
     AUTO_CLIENT struct mailseek *client = cluster_client(1);
     push_three_folders(client, user);
     push_three_folders(client, settled);
-    const char *kept = text_of("%s/users/%s/mailseek/labels", nodes[home].state_dir, user);
+    const char *kept = text_of("%s/users/%s/mailseek/notes", nodes[home].state_dir, user);
     test_write(kept, "not derived", -1);
 
     resize(absence, home, absence == REMOVED ? 3 : 4, false);

@@ -49,7 +49,7 @@ enum ms_status verb_prune(const struct session *session, const struct options *o
         terminal_say("%s", user);
         removed++;
     }
-    printf("%s what this replica holds of %u %s%s that it does not own.\n",
+    printf("%s the indexes of %u %s%s that this replica does not own.\n",
            options->dry_run ? "Would remove" : "Removed", COUNT_OF(removed, "user"));
     for (guint i = 0; i < faults->len; i++)
         terminal_complain("%s", (const char *)faults->pdata[i]);
