@@ -218,6 +218,8 @@ struct mailseek_hit {
     const char *snippet; /* NULL if not asked for, or if the mail is not at hand */
     const struct mailseek_highlight *highlights; /* ascending, apart, inside the snippet */
     size_t highlight_count;
+    const char
+        *shares; /* if asked to explain: a line of RULE=SHARE for each ranking rule; or NULL */
 };
 
 struct mailseek_summary {
@@ -391,15 +393,16 @@ struct mailseek_search {
     bool strict; /* no stems */
     /* For MAILSEEK_REPLY_HITS: */
     bool snippets;
+    bool explain; /* the scores, when sorting by relevance */
     enum mailseek_sort sort;
     uint32_t offset;
     uint32_t limit; /* 0 = all */
 };
 
-#define MAILSEEK_SEARCH_INIT                                                     \
-    {                                                                            \
-        sizeof(struct mailseek_search), NULL, MAILSEEK_REPLY_UIDS, false, false, \
-            MAILSEEK_SORT_RELEVANCE, 0, 0                                        \
+#define MAILSEEK_SEARCH_INIT                                                            \
+    {                                                                                   \
+        sizeof(struct mailseek_search), NULL, MAILSEEK_REPLY_UIDS, false, false, false, \
+            MAILSEEK_SORT_RELEVANCE, 0, 0                                               \
     }
 
 /* SEARCH: in one folder, which is then the result's only one, or in all if the mailbox is NULL. */

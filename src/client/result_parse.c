@@ -173,6 +173,8 @@ static bool read_hit_field(struct parser *parser, const char *key, char *value)
         return read_text(value, &hit->subject);
     if (is(key, "snippet"))
         return read_text(value, &hit->snippet);
+    if (is(key, "shares"))
+        return read_text(value, &hit->shares);
     if (is(key, "highlights"))
         return read_highlights(parser, value);
     return true;

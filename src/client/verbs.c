@@ -216,6 +216,8 @@ static void add_search(struct ms_call *call, const struct mailseek_search *searc
     ms_call_add_number(call, "offset=", search->offset);
     ms_call_add_number(call, "limit=", search->limit);
     ms_call_add_number(call, "snippets=", search->snippets);
+    if (search->explain)
+        ms_call_add_text(call, "explain=1");
 }
 
 enum mailseek_status ms_client_search(struct mailseek *client, const char *user,

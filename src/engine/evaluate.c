@@ -7,8 +7,6 @@
 /* BM25's usual constants: how fast repeats stop counting, and how much length counts against. */
 #define SATURATION 1.2F
 #define LENGTH_BIAS 0.75F
-/* What a score gains at most, when the words of the query stand side by side. */
-#define CLOSENESS_GAIN 1.0F
 /* What a boost does to a score. The addend tells where no text was searched for. */
 #define BOOST_FACTOR 2.0F
 #define BOOST_ADDEND 0.001F
@@ -188,19 +186,23 @@ static size_t choose_span_values(const struct ms_query *query, const struct ms_v
     return count;
 }
 
-static enum ms_status reward_closeness(const struct evaluation *run, const struct ms_query *query,
-                                       const struct ms_bitset *found, struct ms_error *err)
+enum ms_status ms_evaluate_closeness(const struct ms_engine_driver *driver,
+                                     struct ms_engine *engine, struct ms_view *view,
+                                     const struct ms_query *query, const struct ms_bitset *found,
+                                     float **closeness_r, struct ms_error *err)
 {
+    *closeness_r = NULL;
     const struct ms_value *values[MS_SPAN_VALUES_MAX];
     size_t count = choose_span_values(query, values);
-    if (count < 2 || run->driver->measure_spans == NULL)
+    if (count < 2 || driver->measure_spans == NULL)
         return MS_OK;
     g_autofree uint32_t *spans = g_new0(uint32_t, found->limit);
-    MS_TRY(run->driver->measure_spans(run->engine, ms_view_scope(run->view),
-                                      &(struct ms_spans){values, count, found, spans}, err));
+    MS_TRY(driver->measure_spans(engine, ms_view_scope(view),
+                                 &(struct ms_spans){values, count, found, spans}, err));
+    float *closeness = *closeness_r = g_new0(float, found->limit);
     for (uint32_t i = 0; (i = ms_bitset_next(found, i)) < found->limit; i++) {
         if (spans[i] != 0)
-            run->scores[i] *= 1 + CLOSENESS_GAIN * (float)count / (float)MAX(spans[i], count);
+            closeness[i] = (float)count / (float)MAX(spans[i], count);
     }
     return MS_OK;
 }
@@ -229,5 +231,5 @@ enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engi
     MS_TRY(evaluate(&run, query, all, answer_r, err));
     if (rank)
         apply_boosts(query, &answer_r->possible, answer_r->scores);
-    return rank ? reward_closeness(&run, query, &answer_r->possible, err) : MS_OK;
+    return MS_OK;
 }

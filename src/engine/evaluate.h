@@ -17,3 +17,10 @@ void ms_answer_clear(struct ms_answer *answer);
 enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engine *engine,
                            struct ms_view *view, const struct ms_query *query, const char *folder,
                            bool rank, struct ms_answer *answer_r, struct ms_error *err);
+
+/* By message number, how close together the query's values stand in the messages found: 1 side by
+ * side, and less the further apart. NULL if there is nothing to measure. The caller frees it. */
+enum ms_status ms_evaluate_closeness(const struct ms_engine_driver *driver,
+                                     struct ms_engine *engine, struct ms_view *view,
+                                     const struct ms_query *query, const struct ms_bitset *found,
+                                     float **closeness_r, struct ms_error *err);

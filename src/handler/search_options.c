@@ -9,6 +9,7 @@ enum option {
     OPTION_OFFSET,
     OPTION_LIMIT,
     OPTION_SNIPPETS,
+    OPTION_EXPLAIN,
     OPTION_MIN_CHECKPOINT,
     OPTION_COUNT,
 };
@@ -26,6 +27,7 @@ static const struct {
     [OPTION_OFFSET] = {"offset", {NULL}},
     [OPTION_LIMIT] = {"limit", {NULL}},
     [OPTION_SNIPPETS] = {"snippets", {"0", "1"}},
+    [OPTION_EXPLAIN] = {"explain", {"0", "1"}},
     [OPTION_MIN_CHECKPOINT] = {"min_checkpoint", {NULL}},
 };
 
@@ -75,6 +77,7 @@ enum ms_status ms_search_options_parse(char *const *fields, struct ms_search_opt
         .offset = values[OPTION_OFFSET],
         .limit = values[OPTION_LIMIT],
         .snippets = values[OPTION_SNIPPETS],
+        .explain = values[OPTION_EXPLAIN],
     };
     options_r->min_checkpoint = values[OPTION_MIN_CHECKPOINT];
     return MS_OK;

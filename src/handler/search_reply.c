@@ -106,6 +106,8 @@ static void append_hit(GString *reply, const struct ms_hit *hit, float best,
     ms_reply_number(reply, "size", hit->size);
     ms_reply_text(reply, "from", hit->from);
     ms_reply_text(reply, "subject", hit->subject);
+    if (hit->shares != NULL)
+        ms_reply_text(reply, "shares", hit->shares);
     if (hit->snippet != NULL)
         append_snippet(reply, hit);
 }

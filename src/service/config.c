@@ -101,6 +101,10 @@ struct ms_config *ms_config_new(void)
     for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++)
         init_value(config, key);
     config->prefix_rule.longest = UINT32_MAX;
+    struct ms_error err;
+    if (ms_config_check_ranking(config, &err) != MS_OK ||
+        ms_config_check_merge(config, &err) != MS_OK)
+        g_error("default of the ranking: %s", err.text);
     return config;
 }
 
@@ -113,6 +117,7 @@ void ms_config_free(struct ms_config **config)
     g_hash_table_unref((*config)->given);
     g_clear_pointer(&(*config)->excluded_folders, g_regex_unref);
     g_clear_pointer(&(*config)->catalog_only_folders, g_regex_unref);
+    g_ptr_array_unref((*config)->rank_rules);
     g_hash_table_unref((*config)->sections);
     g_clear_pointer(config, g_free);
 }

@@ -6,6 +6,7 @@
 #include "client/tls.h"
 #include "decoder/settings.h"
 #include "engine/engine.h"
+#include "service/config_ranking.h"
 #include "source/imap/address.h"
 #include "source/imap/settings.h"
 
@@ -69,7 +70,12 @@ struct ms_config {
     bool substring_search;
     char *prefix_search;
     struct ms_prefix_rule prefix_rule; /* what that text says */
-    char **languages;                  /* as ms_language_code() gives them */
+    char **ranking;
+    GPtrArray *rank_rules; /* of struct ms_rank_rule: those, and the defaults that they leave */
+    char **merge;
+    enum ms_merge merge_flags; /* these two are what that list says */
+    enum ms_merge merge_received;
+    char **languages; /* as ms_language_code() gives them */
     char **language_filters;
     GHashTable *filter_overrides; /* from one of the languages to its own filters */
     struct ms_detection_limits detection;

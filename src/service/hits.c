@@ -118,6 +118,7 @@ void ms_hit_free(void *hit)
     g_free(done->from);
     g_free(done->subject);
     g_free(done->snippet);
+    g_free(done->shares);
     g_clear_pointer(&done->highlights, g_array_unref);
     g_free(done);
 }
@@ -167,6 +168,7 @@ static enum ms_status add_hit(const struct ms_searching *run, const struct candi
         .size = summary->size,
         .from = g_strdup(summary->from),
         .subject = g_strdup(summary->subject),
+        .shares = ms_searching_explain(run, candidate->message),
     };
     add_place(hit, &run->folders[candidate->folder], candidate->uid);
     /* A skipped message has no size, and may be one that no process should read again. */

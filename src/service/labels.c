@@ -3,6 +3,7 @@
 #include "engine/folder_flags.h"
 #include "engine/traits.h"
 #include "service/census.h"
+#include "service/copies.h"
 #include "service/label_names.h"
 #include "service/resolve.h"
 
@@ -235,18 +236,17 @@ static void collect_flagged(const struct ms_labels *labels, GHashTable *flags, c
     }
 }
 
-/* Where copies disagree, the message has the flags of all of them. */
-static void add_flags(const struct ms_labels *labels, struct label *label)
+static void add_flags(const struct ms_labels *labels, enum ms_merge strategy, struct label *label)
 {
     label->flagged = ms_flags_new();
     for (guint i = 0; i < labels->mailboxes->len; i++) {
         const struct ms_mailbox *mailbox = labels->mailboxes->pdata[i];
         struct ms_uids *flagged = ms_flags_uids(label->flagged, mailbox->name);
         collect_flagged(labels, labels->flags->pdata[i], label->name, flagged);
-        if (labels->txn != NULL && flagged->count > 0)
-            ms_places_add_messages(ms_view_scope(labels->view)->folders[i].places, flagged,
-                                   &label->messages);
     }
+    if (labels->txn != NULL)
+        ms_copies_add_flagged(ms_view_scope(labels->view), strategy, label->flagged,
+                              &label->messages);
 }
 
 enum ms_status ms_labels_find(struct ms_user *user, const char *name,
@@ -258,7 +258,7 @@ enum ms_status ms_labels_find(struct ms_user *user, const char *name,
     if (label->flagged == NULL) {
         MS_TRY(extend_given(user->labels, label, err));
         label->messages = ms_bitset_copy(&label->given);
-        add_flags(user->labels, label);
+        add_flags(user->labels, user->service->config->merge_flags, label);
     }
     *messages_r = &label->messages;
     return MS_OK;

@@ -1,5 +1,6 @@
-/* Which messages have a label: those that a person gave it, and those of which any indexed copy,
- * in any folder, has it as a flag. What was worked out is kept from one search to the next. */
+/* Which messages have a label: those that a person gave it, and those whose indexed copies,
+ * in all folders, have it as a flag by fts_merge. What was worked out is kept from one search to
+ * the next. */
 #pragma once
 
 #include "service/access.h"

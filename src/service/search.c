@@ -51,6 +51,7 @@ static void searching_clear(struct ms_searching *run)
     g_clear_pointer(&run->mailboxes, g_ptr_array_unref);
     ms_answer_clear(&run->answer);
     g_clear_pointer(&run->group_answers, g_hash_table_unref);
+    g_clear_pointer(&run->signals, g_ptr_array_unref);
     g_array_unref(run->unindexed_matches);
 }
 
@@ -242,6 +243,8 @@ static enum ms_status answer(struct ms_user *user, const struct ms_snapshot *sna
     /* The index goes first, while the records are still as the catalog holds them. */
     if (run.txn != NULL)
         MS_TRY(ask_index(&run, err));
+    if (run.answer.scores != NULL)
+        MS_TRY(ms_searching_rank(&run, snapshot, err));
     for (guint i = 0; exists && i < run.mailboxes->len; i++)
         MS_TRY(compare_with_source(&run, i, snapshot->meta.recovered || moved, err));
     ms_tiers_note_search(&run);

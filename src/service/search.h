@@ -29,6 +29,7 @@ struct ms_search {
     uint32_t offset;
     uint32_t limit; /* 0 = all */
     bool snippets;
+    bool explain;
 };
 
 struct ms_uid_score {
@@ -60,6 +61,7 @@ struct ms_hit {
     char *subject;
     char *snippet;      /* NULL if not asked for, or if the mail is not at hand */
     GArray *highlights; /* of struct ms_highlight; NULL with no snippet */
+    char *shares;       /* to explain a score: a line of RULE=SHARE for each rule; or NULL */
 };
 
 struct ms_search_result {

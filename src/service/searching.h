@@ -35,6 +35,7 @@ struct ms_searching {
     struct ms_answer answer;          /* zeroed if there is no index to use */
     GHashTable *group_answers;        /* with in: filters, which leave `answer` only the scores */
     GArray *unindexed_matches;        /* of struct ms_unindexed_match */
+    GPtrArray *signals; /* to explain: for each rule, floats by message number, or NULL */
     int64_t scan_deadline;
 };
 
@@ -55,6 +56,12 @@ static inline float ms_searching_score(const struct ms_searching *run, uint32_t 
 /* in_folders.c: asks the index a query that has in: filters. */
 enum ms_status ms_searching_evaluate_in_folders(struct ms_searching *run, bool rank,
                                                 struct ms_error *err);
+
+/* ranking.c: turns the answer's text scores into those of the rules. */
+enum ms_status ms_searching_rank(struct ms_searching *run, const struct ms_snapshot *snapshot,
+                                 struct ms_error *err);
+/* The `shares` of struct ms_hit, which the caller frees. */
+char *ms_searching_explain(const struct ms_searching *run, uint32_t message);
 
 /* settle.c: scans maybes until none is left or the time is up. */
 void ms_searching_settle(struct ms_searching *run);

@@ -109,7 +109,7 @@ START_TEST(search_sends_escaped_text_and_options)
                      "SEARCH\t" USER "\tEntwürfe.a\\\\b\t" GUID "\t7\ta\\tb\\r\\n");
 
     search = (struct mailseek_search){
-        sizeof search, "x", MAILSEEK_REPLY_HITS, true, true, MAILSEEK_SORT_DATE, 20, 10};
+        sizeof search, "x", MAILSEEK_REPLY_HITS, true, true, false, MAILSEEK_SORT_DATE, 20, 10};
     AUTO_RESULT struct mailseek_result *paged = NULL;
     assert_done(mailseek_search(client, USER, NULL, &search, &paged, &err));
     ck_assert_str_eq(mock_request(mock, 1),

@@ -80,7 +80,8 @@ START_TEST(text_from_mail_stays_in_its_field)
     const struct ms_highlight highlights[] = {{2, 3}};
     g_autoptr(GArray) place_array = ARRAY_OF(places);
     g_autoptr(GArray) highlight_array = ARRAY_OF(highlights);
-    struct ms_hit hit = {place_array, 4, -1, 812, "\\", "\thit=1\n", "\r\\fee", highlight_array};
+    struct ms_hit hit = {place_array,     4,   -1, 812, "\\", "\thit=1\n", "\r\\fee",
+                         highlight_array, NULL};
     g_ptr_array_add(result.hits, &hit);
 
     GString *reply = g_string_new("OK");

@@ -87,6 +87,10 @@ enum ms_status embedded_open(const struct options *options, struct embedded **em
         MS_TRY(ms_config_override(config, "fts_content_labels", options->content_labels, err));
     if (options->attachments)
         MS_TRY(ms_config_override(config, "fts_decoder_driver", "builtin", err));
+    if (options->ranking != NULL)
+        MS_TRY(ms_config_override(config, "fts_ranking", options->ranking, err));
+    if (options->merge != NULL)
+        MS_TRY(ms_config_override(config, "fts_merge", options->merge, err));
     /* Nobody else waits for this process, and there is no client to pass maybes to. */
     config->scan_time_ms = UINT32_MAX;
     MS_TRY(configure_mail(embedded, options, err));

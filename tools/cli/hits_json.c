@@ -1,4 +1,6 @@
 /* Hits for a program. */
+#include <glib.h>
+#include <string.h>
 #include <time.h>
 
 #include "hits.h"
@@ -27,6 +29,19 @@ static json_t *highlights_json(const struct mailseek_hit *hit)
     return highlights;
 }
 
+static json_t *shares_json(const char *shares)
+{
+    json_t *object = json_object();
+    g_auto(GStrv) lines = g_strsplit(shares, "\n", -1);
+    for (char **line = lines; *line != NULL; line++) {
+        char *equals = strrchr(*line, '=');
+        if (equals != NULL)
+            json_object_setn_new(object, *line, (size_t)(equals - *line),
+                                 json_real(g_ascii_strtod(equals + 1, NULL)));
+    }
+    return object;
+}
+
 static json_t *date_json(time_t date)
 {
     struct tm utc;
@@ -47,6 +62,8 @@ void hits_print_json(const struct mailseek_result *result)
         json_object_set_new(object, "subject", json_string(hit->subject));
         json_object_set_new(object, "size", json_integer(hit->size));
         json_object_set_new(object, "score", json_integer(hit->relevancy));
+        if (hit->shares != NULL)
+            json_object_set_new(object, "shares", shares_json(hit->shares));
         if (hit->snippet != NULL) {
             json_object_set_new(object, "snippet", json_string(hit->snippet));
             json_object_set_new(object, "highlights", highlights_json(hit));

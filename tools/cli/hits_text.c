@@ -127,6 +127,15 @@ static void print_snippet(const struct terminal *terminal, const struct mailseek
     }
 }
 
+static void print_shares(const struct terminal *terminal, const struct mailseek_hit *hit)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "%*sscore %u: %s", SNIPPET_INDENT, "", hit->relevancy, hit->shares);
+    g_string_replace(line, "\n", ", ", 0);
+    terminal_print(terminal, STYLE_DIM, line->str, G_MAXSIZE);
+    putchar('\n');
+}
+
 void hits_print_text(const struct mailseek_result *result)
 {
     const struct layout layout = lay_out(result);
@@ -135,5 +144,7 @@ void hits_print_text(const struct mailseek_result *result)
         print_row(&layout, hit);
         if (hit->snippet != NULL)
             print_snippet(&layout.terminal, hit);
+        if (hit->shares != NULL)
+            print_shares(&layout.terminal, hit);
     }
 }

@@ -1,10 +1,12 @@
 #include "json_line.h"
 
+#include <float.h>
+
 #include "terminal.h"
 
 void json_line_print(json_t *object)
 {
-    g_autofree char *line = json_dumps(object, JSON_COMPACT);
+    g_autofree char *line = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(DBL_DIG));
     json_decref(object);
     if (line == NULL)
         g_error("cannot encode a result as JSON");

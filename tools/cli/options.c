@@ -59,6 +59,9 @@ const char options_help[] =
     "      --limit N          at most N hits; 0 is all (default: 20, for JSON all)\n"
     "      --offset N         skip the first N hits\n"
     "      --count            print only the number of hits\n"
+    "      --explain          show each ranking rule's share of a hit's score\n"
+    "      --ranking LIST     with --mail: ranking rules, such as age=-0.5,label:flagged=1\n"
+    "      --merge LIST       with --mail: for copies that disagree, such as flags=newest\n"
     "      --format FORMAT    text (default) or json, one object a line; also for\n"
     "                         status, show and why\n"
     "      --[no-]snippets    the matching text (default: on, for JSON only with a limit)\n"
@@ -112,6 +115,9 @@ enum option_id {
     OPTION_COUNT,
     OPTION_SNIPPETS,
     OPTION_NO_SNIPPETS,
+    OPTION_EXPLAIN,
+    OPTION_RANKING,
+    OPTION_MERGE,
     OPTION_HELP,
     OPTION_VERSION,
     OPTION_END,
@@ -157,6 +163,9 @@ static const struct {
     [OPTION_COUNT] = {"count", no_argument, .group = TAKES_PAGE},
     [OPTION_SNIPPETS] = {"snippets", no_argument, .group = TAKES_PAGE},
     [OPTION_NO_SNIPPETS] = {"no-snippets", no_argument, .group = TAKES_PAGE},
+    [OPTION_EXPLAIN] = {"explain", no_argument, .group = TAKES_PAGE},
+    [OPTION_RANKING] = {"ranking", required_argument, .embedded_only = true},
+    [OPTION_MERGE] = {"merge", required_argument, .embedded_only = true},
     [OPTION_HELP] = {"help", no_argument, .letter = 'h'},
     [OPTION_VERSION] = {"version", .argument = no_argument},
 };
@@ -323,6 +332,10 @@ static enum ms_status read_search(const char *const *values, char **words, struc
     bool by_date = false;
     MS_TRY(read_choice(values, OPTION_SORT, "relevance", "date", &by_date, err));
     search->sort = by_date ? MAILSEEK_SORT_DATE : MAILSEEK_SORT_RELEVANCE;
+    search->explain = values[OPTION_EXPLAIN] != NULL;
+    if (search->explain && (by_date || options->count))
+        return ms_fail(err, MS_INVALID,
+                       "--explain needs scores; --sort date and --count have none");
     /* A script cannot see that a list was cut short, so JSON is complete unless it asks. */
     search->limit = options->json ? 0 : DEFAULT_TEXT_LIMIT;
     MS_TRY(read_number(values, OPTION_LIMIT, &search->limit, err));
@@ -434,6 +447,8 @@ enum ms_status options_parse(int argc, char **argv, struct options *options_r, s
         .allow_plaintext = values[OPTION_ALLOW_PLAINTEXT] != NULL,
         .folder = values[OPTION_FOLDER],
         .folded = values[OPTION_FOLDED] != NULL,
+        .ranking = values[OPTION_RANKING],
+        .merge = values[OPTION_MERGE],
         .skipped = values[OPTION_SKIPPED] != NULL,
         .rebuild = values[OPTION_REBUILD] != NULL,
         .dry_run = values[OPTION_DRY_RUN] != NULL,

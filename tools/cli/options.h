@@ -27,6 +27,8 @@ struct options {
     const char *password_file;
     const char *ca_file;
     bool allow_plaintext;
+    const char *ranking;
+    const char *merge;
 
     const char *folder;
     uint32_t uid;
