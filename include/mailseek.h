@@ -476,6 +476,7 @@ enum mailseek_filter {
     MAILSEEK_FILTER_AFTER,
     MAILSEEK_FILTER_LARGER, /* "5000" or "200K" */
     MAILSEEK_FILTER_SMALLER,
+    MAILSEEK_FILTER_SAVED,
 };
 
 /* The search refuses a value that makes no sense for the filter. */

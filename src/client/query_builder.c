@@ -138,7 +138,7 @@ void mailseek_query_filter(struct mailseek_query *query, enum mailseek_filter fi
         [MAILSEEK_FILTER_LANGUAGE] = "lang",   [MAILSEEK_FILTER_LIST] = "list",
         [MAILSEEK_FILTER_FOLDER] = "in",       [MAILSEEK_FILTER_BEFORE] = "before",
         [MAILSEEK_FILTER_AFTER] = "after",     [MAILSEEK_FILTER_LARGER] = "larger",
-        [MAILSEEK_FILTER_SMALLER] = "smaller",
+        [MAILSEEK_FILTER_SMALLER] = "smaller", [MAILSEEK_FILTER_SAVED] = "saved",
     };
     if (query != NULL &&
         require(query, (size_t)filter < sizeof names / sizeof *names, "a filter is unknown"))

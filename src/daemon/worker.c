@@ -6,6 +6,7 @@
 #include "daemon/priority.h"
 #include "daemon/push_task.h"
 #include "handler/handler.h"
+#include "handler/saved_verbs.h"
 #include "service/disk_floor.h"
 #include "service/push.h"
 #include "service/sweep.h"
@@ -138,6 +139,8 @@ static enum ms_outcome run_sweep(struct ms_service *service, const struct ms_tas
     struct ms_error err;
     enum ms_status status = task->user[0] == '\0' ? ms_service_list_users(service, reply, &err)
                                                   : ms_service_sweep(service, task->user, &err);
+    if (status == MS_OK && task->user[0] != '\0' && ms_service_config(service)->refresh_saved)
+        status = ms_refresh_saved(service, task->user, &err);
     if (status != MS_OK)
         log_failure(MS_LOG_WARN, "sweep failed", task, &err);
     return MS_OUTCOME_DONE;

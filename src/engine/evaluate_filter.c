@@ -1,5 +1,6 @@
 #include "engine/evaluate_filter.h"
 
+#include "base/flags.h"
 #include "engine/traits.h"
 
 static void find_by_date(const struct ms_scope *scope, const struct ms_filter *filter,
@@ -12,6 +13,14 @@ static void find_by_date(const struct ms_scope *scope, const struct ms_filter *f
             if (ms_filter_admits(filter, place->date))
                 ms_bitset_add(found, place->message);
         }
+    }
+}
+
+static void find_in_cut(const struct ms_scope *scope, GHashTable *cut, struct ms_bitset *found)
+{
+    for (size_t i = 0; i < scope->folder_count; i++) {
+        const struct ms_scope_folder *folder = &scope->folders[i];
+        ms_places_add_messages(folder->places, ms_flags_uids(cut, folder->mailbox->name), found);
     }
 }
 
@@ -67,6 +76,9 @@ static enum ms_status find(const struct ms_scope *scope, const struct ms_filter 
     switch (filter->kind) {
     case MS_FILTER_LABEL:
         ms_bitset_unite(&answer->definite, filter->members);
+        return MS_OK;
+    case MS_FILTER_SAVED:
+        find_in_cut(scope, filter->cut, &answer->definite);
         return MS_OK;
     case MS_FILTER_BOOST:
     case MS_FILTER_FOLDER:

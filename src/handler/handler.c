@@ -6,10 +6,12 @@
 #include "handler/push_verbs.h"
 #include "handler/reply.h"
 #include "handler/reports.h"
+#include "handler/saved_verbs.h"
 #include "handler/search_options.h"
 #include "handler/search_reply.h"
 #include "proto/line.h"
 #include "query/parse.h"
+#include "service/answers.h"
 #include "service/labelling.h"
 #include "service/reindex.h"
 
@@ -93,6 +95,25 @@ static enum ms_status report_lag(const struct call *call, uint32_t min_checkpoin
     return MS_OK;
 }
 
+struct search_call {
+    const struct call *call;
+    const struct ms_search *search;
+};
+
+static enum ms_status run_search(void *context, GString *reply, bool *is_settled_r,
+                                 struct ms_error *err)
+{
+    const struct call *call = ((struct search_call *)context)->call;
+    const struct ms_search *search = ((struct search_call *)context)->search;
+    MS_AUTO(ms_search_result_free) struct ms_search_result *result = NULL;
+    MS_TRY(ms_service_search(call->service, call->request->user, search, &result, err));
+    if (search->reply == MS_REPLY_HITS)
+        ms_reply_pushed_only(ms_service_config(call->service), reply);
+    ms_search_reply(result, search->reply, reply);
+    *is_settled_r = result->unsettled == 0;
+    return MS_OK;
+}
+
 static enum ms_status serve_search(const struct call *call, struct ms_error *err)
 {
     struct ms_search_options options;
@@ -107,12 +128,12 @@ static enum ms_status serve_search(const struct call *call, struct ms_error *err
 
     options.search.mailbox = ms_request_folder(call->request);
     options.search.query = query;
-    MS_AUTO(ms_search_result_free) struct ms_search_result *result = NULL;
-    MS_TRY(ms_service_search(call->service, call->request->user, &options.search, &result, err));
-    if (options.search.reply == MS_REPLY_HITS)
-        ms_reply_pushed_only(ms_service_config(call->service), call->reply);
-    ms_search_reply(result, options.search.reply, call->reply);
-    return MS_OK;
+    struct search_call search = {call, &options.search};
+    if (!ms_query_has_filter(query, MS_FILTER_SAVED))
+        return run_search(&search, call->reply, &(bool){false}, err);
+    g_autofree char *question = ms_search_question(call->request);
+    return ms_service_answer(call->service, call->request->user, question, run_search, &search,
+                             call->reply, err);
 }
 
 static enum ms_status serve_expunge(const struct call *call, struct ms_error *err)
@@ -199,6 +220,10 @@ static enum ms_status serve(struct call *call, struct ms_error *err)
     case MS_VERB_EXPORT:
     case MS_VERB_IMPORT:
         return ms_serve_label_verb(call->service, request, call->reply, err);
+    case MS_VERB_SAVE:
+    case MS_VERB_UNSAVE:
+    case MS_VERB_SAVED:
+        return ms_serve_saved_verb(call->service, request, call->reply, err);
     case MS_VERB_PUSH:
     case MS_VERB_CAPABILITY:
     case MS_VERB_QUEUE:

@@ -24,6 +24,11 @@ void ms_reply_number(GString *reply, const char *key, uint64_t number)
 void ms_reply_text(GString *reply, const char *key, const char *text)
 {
     ms_reply_key(reply, key);
+    ms_reply_escaped(reply, text);
+}
+
+void ms_reply_escaped(GString *reply, const char *text)
+{
     size_t start = reply->len;
     size_t len = strlen(text);
     g_string_set_size(reply, start + 2 * len);

@@ -5,6 +5,7 @@
 #include "base/mailbox_id.h"
 
 void ms_reply_digits(GString *reply, uint64_t number);
+void ms_reply_escaped(GString *reply, const char *text);
 
 /* Each appends a TAB and a field "key=value"; after ms_reply_key() the caller appends the value. */
 void ms_reply_key(GString *reply, const char *key);

@@ -120,6 +120,9 @@ static const struct verb verbs[] = {
     [MS_VERB_LABELS] = {"LABELS", MS_ROUTE_SEARCH, 2, 2, true, NULL},
     [MS_VERB_EXPORT] = {"EXPORT", MS_ROUTE_SEARCH, 2, 2, true, NULL},
     [MS_VERB_IMPORT] = {"IMPORT", MS_ROUTE_INDEX, 6, 6, true, keep_arguments},
+    [MS_VERB_SAVE] = {"SAVE", MS_ROUTE_CATALOG, 7, FIELDS_MAX - 1, true, parse_query},
+    [MS_VERB_UNSAVE] = {"UNSAVE", MS_ROUTE_CATALOG, 6, 6, true, keep_arguments},
+    [MS_VERB_SAVED] = {"SAVED", MS_ROUTE_SEARCH, 2, 2, true, NULL},
 };
 
 const char *ms_verb_name(enum ms_verb verb)

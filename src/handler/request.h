@@ -37,6 +37,9 @@ enum ms_verb {
     MS_VERB_LABELS,
     MS_VERB_EXPORT,
     MS_VERB_IMPORT,
+    MS_VERB_SAVE,
+    MS_VERB_UNSAVE,
+    MS_VERB_SAVED,
 };
 
 /* Where the daemon serves a verb. */

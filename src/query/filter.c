@@ -1,5 +1,6 @@
 #include "query/filter.h"
 
+#include "base/flags.h"
 #include "language/fold.h"
 #include "language/languages.h"
 
@@ -11,6 +12,7 @@ const char *ms_filter_name(enum ms_filter_kind kind)
         [MS_FILTER_AFTER] = "after",       [MS_FILTER_LARGER] = "larger",
         [MS_FILTER_SMALLER] = "smaller",   [MS_FILTER_ATTACHMENT] = "has",
         [MS_FILTER_FILENAME] = "filename", [MS_FILTER_LANGUAGE] = "lang",
+        [MS_FILTER_SAVED] = "saved",
     };
     return names[kind];
 }
@@ -126,6 +128,18 @@ static char *fold(const char *typed)
     return g_string_free(folded, FALSE);
 }
 
+static enum ms_status parse_saved(const char *typed, char **name_r, struct ms_error *err)
+{
+    g_autofree char *name = g_strstrip(without_case(typed));
+    if (!is_label_name(name))
+        return ms_fail(err, MS_INVALID,
+                       "the name of a saved search has 1 to %d bytes, no control characters, and / "
+                       "only between words",
+                       MS_LABEL_MAX_BYTES);
+    *name_r = g_steal_pointer(&name);
+    return MS_OK;
+}
+
 enum ms_status ms_filter_parse(enum ms_filter_kind kind, const char *typed,
                                struct ms_filter *filter_r, struct ms_error *err)
 {
@@ -134,6 +148,8 @@ enum ms_status ms_filter_parse(enum ms_filter_kind kind, const char *typed,
     case MS_FILTER_LABEL:
     case MS_FILTER_BOOST:
         return ms_label_parse(typed, &filter_r->text, err);
+    case MS_FILTER_SAVED:
+        return parse_saved(typed, &filter_r->text, err);
     case MS_FILTER_FOLDER:
         filter_r->text = folder_name(typed);
         return MS_OK;
@@ -168,6 +184,8 @@ bool ms_filter_holds(const struct ms_filter *filter, const struct ms_facts *fact
     switch (filter->kind) {
     case MS_FILTER_LABEL:
         return facts->has_label(facts, filter);
+    case MS_FILTER_SAVED:
+        return ms_uids_contains(ms_flags_uids(filter->cut, facts->folder), facts->uid);
     case MS_FILTER_FOLDER: {
         g_autofree char *folder = folder_name(facts->folder);
         return strcmp(folder, filter->text) == 0;

@@ -15,6 +15,7 @@ enum ms_filter_kind {
     MS_FILTER_AFTER,
     MS_FILTER_LARGER,
     MS_FILTER_SMALLER,
+    MS_FILTER_SAVED, /* replaced by its query before a search, unless that has a limit */
     /* These take more than a message's headers: */
     MS_FILTER_ATTACHMENT,
     MS_FILTER_FILENAME,
@@ -28,6 +29,8 @@ struct ms_filter {
     int64_t number; /* seconds since 1970, bytes, or the language as the catalog numbers it */
     /* The indexed messages that have the label. Borrowed, and set before the index is asked. */
     const struct ms_bitset *members;
+    GHashTable
+        *cut; /* what a saved search with a limit found: UIDs by folder, as in base/flags.h */
 };
 
 /* As a query writes it, without the last colon. */
@@ -41,6 +44,7 @@ enum ms_status ms_filter_parse(enum ms_filter_kind kind, const char *typed,
 /* What filters ask of one copy of a message. A caller fills in what its filters need. */
 struct ms_facts {
     const char *folder;
+    uint32_t uid;
     uint32_t date;
     uint32_t size;
     bool has_attachment;

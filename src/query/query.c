@@ -73,6 +73,7 @@ void ms_query_free(struct ms_query **query)
     } else {
         g_ptr_array_unref(node->children);
         g_free(node->filter.text);
+        g_clear_pointer(&node->filter.cut, g_hash_table_unref);
     }
     g_free(node);
 }

@@ -91,6 +91,7 @@ struct ms_config {
     uint32_t index_nice;
     uint64_t min_free_disk;     /* bytes */
     uint32_t sweep_interval_ms; /* 0 = no sweeps */
+    bool refresh_saved;         /* in each sweep */
     struct ms_builder_settings builder;
     struct ms_decoder_settings decoder;
     struct ms_engine_settings engine_settings;
@@ -129,3 +130,5 @@ void ms_config_log_remarks(const struct ms_config *config);
 
 /* Of all that decides what the driver's indexes hold, and of nothing else. Never 0. */
 uint32_t ms_config_checksum(const struct ms_config *config, const struct ms_engine_driver *driver);
+/* Of all that can change the answer to a search, given that checksum, and of more. */
+uint64_t ms_config_digest(const struct ms_config *config);

@@ -76,3 +76,14 @@ uint32_t ms_config_checksum(const struct ms_config *config, const struct ms_engi
     }
     return MAX(1, (uint32_t)ms_hash(settings->str, settings->len, 0));
 }
+
+uint64_t ms_config_digest(const struct ms_config *config)
+{
+    uint64_t digest = ms_hash(MS_VERSION, strlen(MS_VERSION), 0);
+    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++) {
+        /* What these do to an answer shows in the checksum, or in the catalog. */
+        if (key->type != MS_CONFIG_MAP && key->type != MS_CONFIG_RECORDS)
+            digest = ms_hash(&(uint64_t){value_digest(config, key)}, sizeof(uint64_t), digest);
+    }
+    return digest;
+}

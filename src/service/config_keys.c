@@ -176,6 +176,13 @@ static enum ms_status check_log_format(struct ms_config *config, struct ms_error
     return ms_log_parse_format(config->log_format, &(enum ms_log_format){0}, err);
 }
 
+static enum ms_status check_refresh_saved(struct ms_config *config, struct ms_error *err)
+{
+    if (config->refresh_saved && config->sweep_interval_ms == 0)
+        return ms_fail(err, MS_INVALID, "sweeps do this, so set fts_sweep_interval too");
+    return MS_OK;
+}
+
 #define PLACE(kind, member) .type = (kind), .offset = offsetof(struct ms_config, member)
 #define STRING(member) PLACE(MS_CONFIG_STRING, member)
 #define LIST(member) PLACE(MS_CONFIG_LIST, member)
@@ -276,6 +283,8 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_min_free_disk", SIZE(min_free_disk), .fallback = "256M"},
     {"fts", "fts_sweep_interval", DURATION(sweep_interval_ms, 1000, 0, MAX_SWEEP_INTERVAL_MS),
      .fallback = "0"},
+    {"fts", "fts_refresh_saved", BOOL(refresh_saved), .fallback = "false",
+     .check = check_refresh_saved},
     {"fts", "fts_log_level", STRING(log_level), .fallback = "info", .check = check_log_level},
     {"fts", "fts_log_format", STRING(log_format), .fallback = "plain", .check = check_log_format},
     {"telemetry", "listen", STRING(telemetry_listen), RESTART, .check = check_telemetry_listen},

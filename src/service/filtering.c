@@ -85,6 +85,7 @@ struct ms_facts ms_filtering_facts(const struct ms_query *query, struct ms_copy 
     char *file_names = file_names_of(&service->document.fields);
     struct ms_facts facts = {
         .folder = copy->folder,
+        .uid = copy->uid,
         .date = ms_summary_date(copy->mail, copy->stored),
         .size = (uint32_t)copy->stored->len,
         .has_attachment = copy->mail->has_attachment,

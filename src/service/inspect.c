@@ -6,6 +6,7 @@
 #include "service/census.h"
 #include "service/filtering.h"
 #include "service/resolve.h"
+#include "service/saved.h"
 #include "service/searching.h"
 
 struct inspecting {
@@ -211,9 +212,9 @@ enum ms_status ms_service_inspect(struct ms_service *service, const char *user_n
                                   const struct ms_inspect *request,
                                   struct ms_inspection *inspection, struct ms_error *err)
 {
+    if (request->query != NULL)
+        MS_TRY(ms_service_plan(service, user_name, request->query, request->strict, err));
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    if (request->query != NULL)
-        ms_service_prepare_query(service, request->query, request->strict);
     return ms_user_read(user, inspect, &(struct inspecting){request, inspection}, err);
 }

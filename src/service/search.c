@@ -6,6 +6,7 @@
 #include "service/filtering.h"
 #include "service/placement.h"
 #include "service/resolve.h"
+#include "service/saved.h"
 #include "service/searching.h"
 #include "service/tiers.h"
 
@@ -276,8 +277,8 @@ enum ms_status ms_service_search(struct ms_service *service, const char *user_na
 {
     if (!service->config->search)
         return ms_fail(err, MS_FAILED, "searching is turned off (fts_search: false)");
+    MS_TRY(ms_service_plan(service, user_name, search->query, search->strict, err));
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    ms_service_prepare_query(service, search->query, search->strict);
     return ms_user_read(user, answer, &(struct request){search, result_r}, err);
 }

@@ -1,6 +1,8 @@
 /* RESCAN, OPTIMIZE and the upkeep that follows expunges and commits. */
+#include "base/file.h"
 #include "engine/blob.h"
 #include "engine/message.h"
+#include "service/answers.h"
 #include "service/census.h"
 #include "service/reindex.h"
 #include "service/resolve.h"
@@ -113,8 +115,11 @@ static enum ms_status tidy(struct ms_user *user, void *context, struct ms_error 
     /* Between steps an engine may have files in the making. */
     if (!tidying->more)
         MS_TRY(ms_blobs_sweep(user->catalog, err));
-    if (tidying->thorough && !tidying->more)
+    if (tidying->thorough && !tidying->more) {
         MS_TRY(ms_catalog_rewrite(user->catalog, err));
+        g_autofree char *answers = ms_user_file(user, MS_ANSWERS_DIR);
+        MS_TRY(ms_remove_tree(answers, err));
+    }
     /* This is the upkeep that the steps above may have asked for. */
     user->service->followup.tidy = false;
     return MS_OK;

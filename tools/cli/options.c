@@ -29,6 +29,9 @@ const char options_help[] =
     "  label          list the labels, or change them:\n"
     "      --add NAME QUERY, --remove NAME QUERY\n"
     "      --rename NAME NEW, --alias NAME LABEL, --delete NAME\n"
+    "  save           list the saved searches, or change them:\n"
+    "      NAME QUERY         save one; with --limit, only its first hits by --sort\n"
+    "      --delete NAME      delete one\n"
     "  export         print the labels and saved searches\n"
     "  import [FILE]  add those of an export\n"
     "  user delete    remove a user's whole index, labels and saved searches\n"
@@ -72,7 +75,7 @@ const char options_help[] =
     "A query holds words or parts of words, \"several words\", OR, NOT or -, parentheses,\n"
     "and the prefixes body: text: subject: from: to: cc: bcc: header.NAME:\n"
     "Filters: label:NAME boost:label:NAME in:FOLDER has:attachment filename:.pdf list:ID\n"
-    "lang:de after:2026-03 before:2026-04-15 larger:1M smaller:20K\n"
+    "lang:de after:2026-03 before:2026-04-15 larger:1M smaller:20K saved:NAME\n"
     "\n"
     "Examples:\n"
     "  mailseek search --mail ~/Maildir invoice\n"
@@ -148,7 +151,7 @@ static const struct {
     [OPTION_REMOVE] = {"remove", required_argument, .group = TAKES_LABEL},
     [OPTION_RENAME] = {"rename", required_argument, .group = TAKES_LABEL},
     [OPTION_ALIAS] = {"alias", required_argument, .group = TAKES_LABEL},
-    [OPTION_DELETE] = {"delete", required_argument, .group = TAKES_LABEL},
+    [OPTION_DELETE] = {"delete", required_argument, .group = TAKES_DELETE},
     [OPTION_FOLDER] = {"folder", required_argument, .group = TAKES_FOLDER},
     [OPTION_UID] = {"uid", required_argument, .group = TAKES_UID},
     [OPTION_FOLDED] = {"folded", no_argument, .group = TAKES_FOLDED},
@@ -157,8 +160,8 @@ static const struct {
     [OPTION_DRY_RUN] = {"dry-run", no_argument, .group = TAKES_DRY_RUN},
     [OPTION_FORMAT] = {"format", required_argument, .group = TAKES_FORMAT},
     [OPTION_STRICT] = {"strict", no_argument, .group = TAKES_QUERY},
-    [OPTION_SORT] = {"sort", required_argument, .group = TAKES_PAGE},
-    [OPTION_LIMIT] = {"limit", required_argument, .group = TAKES_PAGE},
+    [OPTION_SORT] = {"sort", required_argument, .group = TAKES_CUT},
+    [OPTION_LIMIT] = {"limit", required_argument, .group = TAKES_CUT},
     [OPTION_OFFSET] = {"offset", required_argument, .group = TAKES_PAGE},
     [OPTION_COUNT] = {"count", no_argument, .group = TAKES_PAGE},
     [OPTION_SNIPPETS] = {"snippets", no_argument, .group = TAKES_PAGE},
@@ -320,7 +323,10 @@ static enum ms_status read_search(const char *const *values, char **words, struc
 {
     if (*words == NULL)
         return ms_fail(err, MS_INVALID, "say what to search for, as in: mailseek %s ... %sreport",
-                       options->verb->name, options->uid != 0 ? "42 " : "");
+                       options->verb->name,
+                       options->uid != 0        ? "42 "
+                       : options->saved != NULL ? "NAME "
+                                                : "");
     options->query = g_strjoinv(" ", words);
     options->count = values[OPTION_COUNT] != NULL;
 
@@ -337,7 +343,7 @@ static enum ms_status read_search(const char *const *values, char **words, struc
         return ms_fail(err, MS_INVALID,
                        "--explain needs scores; --sort date and --count have none");
     /* A script cannot see that a list was cut short, so JSON is complete unless it asks. */
-    search->limit = options->json ? 0 : DEFAULT_TEXT_LIMIT;
+    search->limit = options->json || options->saved != NULL ? 0 : DEFAULT_TEXT_LIMIT;
     MS_TRY(read_number(values, OPTION_LIMIT, &search->limit, err));
     MS_TRY(read_number(values, OPTION_OFFSET, &search->offset, err));
     /* Each snippet costs reading its message. */
@@ -392,6 +398,16 @@ static enum ms_status read_label(const char *const *values, char ***words, struc
     return MS_OK;
 }
 
+/* Takes the name of a saved search off the words. Returns whether a query must follow. */
+static bool read_saved(const char *const *values, char ***words, struct options *options)
+{
+    options->saved = values[OPTION_DELETE];
+    if (options->saved != NULL || **words == NULL)
+        return false;
+    options->saved = *(*words)++;
+    return true;
+}
+
 /* Reads the verb and what follows it. */
 static enum ms_status read_words(const char *const *values, char **words, struct options *options,
                                  struct ms_error *err)
@@ -410,6 +426,8 @@ static enum ms_status read_words(const char *const *values, char **words, struct
     bool has_query = (options->verb->takes & TAKES_QUERY) != 0;
     if ((options->verb->takes & TAKES_LABEL) != 0)
         MS_TRY(read_label(values, &words, options, &has_query, err));
+    if ((options->verb->takes & TAKES_SAVED) != 0)
+        has_query = read_saved(values, &words, options);
     if (has_query)
         return read_search(values, words, options, err);
     if (*words != NULL)

@@ -43,7 +43,8 @@ struct options {
         const char *name;
         const char *other; /* "" unless the action takes a second label */
     } label;
-    const char *file; /* to import */
+    const char *file;  /* to import */
+    const char *saved; /* the search to save or, with no query, to delete */
     char *query;
     struct mailseek_search search;
 };

@@ -109,7 +109,7 @@ enum {
 };
 
 const struct verb verbs[] = {
-    {"search", verb_search, .takes = LOOKING | TAKES_QUERY | TAKES_PAGE},
+    {"search", verb_search, .takes = LOOKING | TAKES_QUERY | TAKES_PAGE | TAKES_CUT},
     {"index", .work = work_index, .takes = UPKEEP},
     {"status", verb_status, .takes = LOOKING | TAKES_SKIPPED | TAKES_NO_USER, .only_looks = true},
     {"rescan", .work = work_rescan, .takes = UPKEEP | TAKES_REBUILD},
@@ -117,7 +117,10 @@ const struct verb verbs[] = {
     {"check", .work = work_check, .takes = TAKES_USER_LIST | TAKES_ALL_USERS},
     {"show", verb_show, .takes = LOOKING | TAKES_UID | TAKES_FOLDED, .only_looks = true},
     {"why", verb_why, .takes = LOOKING | TAKES_UID | TAKES_QUERY, .only_looks = true},
-    {"label", verb_label, .takes = LOOKING | TAKES_QUERY | TAKES_LABEL},
+    {"label", verb_label, .takes = LOOKING | TAKES_QUERY | TAKES_LABEL | TAKES_DELETE},
+    {"save", verb_save,
+     .takes = TAKES_FORMAT | TAKES_QUERY | TAKES_CUT | TAKES_DELETE | TAKES_SAVED,
+     .only_looks = true},
     {"export", verb_export, .only_looks = true},
     {"import", verb_import, .takes = TAKES_FILE},
     {"user delete", .work = work_delete_user, .takes = TAKES_USER_LIST, .only_looks = true},

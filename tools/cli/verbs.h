@@ -18,6 +18,9 @@ enum verb_takes {
     TAKES_DRY_RUN = 1 << 11,
     TAKES_LABEL = 1 << 12,
     TAKES_FILE = 1 << 13,
+    TAKES_CUT = 1 << 14, /* --sort and --limit */
+    TAKES_DELETE = 1 << 15,
+    TAKES_SAVED = 1 << 16,
 };
 
 struct verb {
@@ -51,3 +54,5 @@ enum ms_status verb_export(const struct session *session, const struct options *
                            struct ms_error *err);
 enum ms_status verb_import(const struct session *session, const struct options *options,
                            struct ms_error *err);
+enum ms_status verb_save(const struct session *session, const struct options *options,
+                         struct ms_error *err);
