@@ -24,7 +24,10 @@ assert_accepted() {
     quietly helm lint --strict "$chart" "$@"
     helm template mailseek "$chart" --show-only templates/configmap.yaml "$@" |
         sed -n -e "s|/etc/mailseek|$etc|" -e '/mailseek.yaml: |/,$s/^    //p' >"$etc/mailseek.yaml"
-    MAILSEEK_REPLICA=mailseek-0 quietly "$daemon" -c "$etc/mailseek.yaml" --check-config
+    # A file that the daemon cannot use is only a warning.
+    local verdict
+    verdict=$("$daemon" -c "$etc/mailseek.yaml" --check-config 2>&1) || true
+    [[ $verdict == "$etc/mailseek.yaml: OK" ]] || die "$verdict"
 }
 
 # assert_refused SETTING: the error names the setting's last part.
@@ -34,6 +37,7 @@ assert_refused() {
     [[ $error == *"${key##*.}"* ]] || die "the error for $1 is: $error"
 }
 
+export MAILSEEK_REPLICA=mailseek-0 # in place of the pod's host name
 make_secrets
 assert_accepted
 assert_accepted --values "$ROOT/tests/deploy/everything.yaml"

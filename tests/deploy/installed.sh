@@ -9,7 +9,6 @@ PORT=$1 # a free one
 CONFIG=/etc/mailseek/mailseek.yaml
 MAIL_USER=user1@example.org
 MAILDIR=/var/vmail/example.org/user1/Maildir
-SOCKET=/run/mailseek/mailseek.sock
 LOG=/tmp/daemon.log
 
 install_debs() {
@@ -36,6 +35,14 @@ endstream endobj
 trailer <</Root 1 0 R>>
 END
     chmod -R go= /var/vmail
+}
+
+make_credentials() {
+    openssl rand -hex 32 >/etc/mailseek/secret
+    quietly openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost \
+        -addext subjectAltName=DNS:localhost -keyout /etc/mailseek/key -out /etc/mailseek/cert
+    chown mailseek /etc/mailseek/{secret,key}
+    chmod 0600 /etc/mailseek/{secret,key}
 }
 
 # configure_with KEY_AND_VALUE...: the sample with those lines, in place of its engine.
@@ -90,19 +97,22 @@ main_job() {
 
 # Before any other package can bring what this one lacks.
 check_daemon() {
-    install_debs /packages/mailseek_*.deb strace
+    install_debs /packages/mailseek_*.deb openssl strace
     [[ -L /etc/systemd/system/multi-user.target.wants/mailseek.service ]] || die "not enabled"
     make_mail
+    make_credentials
     local start
     read -ra start < <(sed -n 's/^ExecStart=//p' /usr/lib/systemd/system/mailseek.service)
 
     say "As the unit starts it, under strace"
-    configure_with 'fts_engine: lmdb' 'fts_decoder_driver: builtin' 'fts_listen_group: mailseek' \
-        "fts_listen: [unix:$SOCKET, 'localhost:$PORT']" 'fts_allow_networks: [127.0.0.1]'
+    configure_with 'fts_engine: lmdb' 'fts_decoder_driver: builtin' 'fts_listen_group: mailseek'
     main_job mailseek confined strace -f -o /var/lib/mailseek/trace.lmdb "${start[@]}"
-    # This engine reads the language models for its stopwords.
+    # The other engine, which reads the language models, as a replica with every guard.
     configure_with 'fts_engine: flatcurve' 'fts_decoder_driver: builtin' 'languages: [en, de]' \
-        'language_filters: [lowercase, snowball, stopwords]'
+        'language_filters: [lowercase, snowball, stopwords]' \
+        "fts_listen: localhost:$PORT" "fts_replicas: localhost:$PORT" 'fts_replica: 0' \
+        'fts_secret_file: /etc/mailseek/secret' 'fts_tls_key: /etc/mailseek/key' \
+        fts_tls_{cert,ca}': /etc/mailseek/cert'
     main_job mailseek confined strace -f -o /var/lib/mailseek/trace.flatcurve "${start[@]}"
     cat /var/lib/mailseek/trace.* >/trace
 
