@@ -2,9 +2,10 @@
 
 #include "daemon/channel.h"
 #include "daemon/timer.h"
+#include "handler/watch_verb.h"
 
 /* Finds the commits that we hear nothing of: another daemon's, or under another name of the user.
- */
+ * For WATCH, it also finds the changes to a mail store that nobody announces. */
 #define RECHECK_TIME G_TIME_SPAN_SECOND
 
 struct waiter {
@@ -40,13 +41,22 @@ static void waiter_remove(struct waiter *waiter)
         g_hash_table_remove(by_user, user);
 }
 
+static bool falls_short(const struct ms_request *request, struct evbuffer *reply)
+{
+    if (request->verb == MS_VERB_WATCH) {
+        char start[sizeof MS_WATCH_NO_NEWS] = "";
+        evbuffer_copyout(reply, start, sizeof start - 1);
+        return strcmp(start, MS_WATCH_NO_NEWS) == 0;
+    }
+    uint32_t checkpoint;
+    return ms_channel_reply_number(reply, &checkpoint) && checkpoint < request->uid;
+}
+
 static bool drops_reply(void *context, struct evbuffer *reply)
 {
     struct waiter *waiter = context;
     int64_t left = waiter->deadline - g_get_monotonic_time();
-    uint32_t checkpoint;
-    if (left <= 0 || !ms_channel_reply_number(reply, &checkpoint) ||
-        checkpoint >= waiter->call->request.uid) {
+    if (left <= 0 || !falls_short(&waiter->call->request, reply)) {
         waiter_remove(waiter);
         return false;
     }

@@ -1,5 +1,6 @@
-/* STATUS calls that wait for a UID. They hold no worker: a reply that falls short is dropped, and
- * the call is asked again after the next commit for its user, or when its time is up. */
+/* Calls that wait: STATUS for a UID, and WATCH for news. They hold no worker: a reply that falls
+ * short is dropped, and the call is asked again after the next commit for its user, or when its
+ * time is up. */
 #pragma once
 
 #include "daemon/connection.h"

@@ -9,6 +9,7 @@
 #include "handler/saved_verbs.h"
 #include "handler/search_options.h"
 #include "handler/search_reply.h"
+#include "handler/watch_verb.h"
 #include "proto/line.h"
 #include "query/parse.h"
 #include "service/answers.h"
@@ -224,6 +225,8 @@ static enum ms_status serve(struct call *call, struct ms_error *err)
     case MS_VERB_UNSAVE:
     case MS_VERB_SAVED:
         return ms_serve_saved_verb(call->service, request, call->reply, err);
+    case MS_VERB_WATCH:
+        return ms_serve_watch(call->service, request, call->reply, err);
     case MS_VERB_PUSH:
     case MS_VERB_CAPABILITY:
     case MS_VERB_QUEUE:

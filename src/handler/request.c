@@ -88,6 +88,13 @@ static enum ms_status parse_replicas(struct ms_request *request, char **argument
     return MS_OK;
 }
 
+static enum ms_status parse_watch(struct ms_request *request, char **arguments,
+                                  struct ms_error *err)
+{
+    MS_TRY(parse_query(request, arguments, err));
+    return ms_parse_wait(request, request->options, err);
+}
+
 static const struct verb verbs[] = {
     [MS_VERB_VERSION] = {"VERSION", MS_ROUTE_SUPERVISOR, 2, 2, false, NULL},
     [MS_VERB_INDEX] = {"INDEX", MS_ROUTE_SUPERVISOR, 7, 7, false, parse_index},
@@ -123,6 +130,7 @@ static const struct verb verbs[] = {
     [MS_VERB_SAVE] = {"SAVE", MS_ROUTE_CATALOG, 7, FIELDS_MAX - 1, true, parse_query},
     [MS_VERB_UNSAVE] = {"UNSAVE", MS_ROUTE_CATALOG, 6, 6, true, keep_arguments},
     [MS_VERB_SAVED] = {"SAVED", MS_ROUTE_SEARCH, 2, 2, true, NULL},
+    [MS_VERB_WATCH] = {"WATCH", MS_ROUTE_SEARCH, 6, FIELDS_MAX - 1, true, parse_watch},
 };
 
 const char *ms_verb_name(enum ms_verb verb)

@@ -40,6 +40,7 @@ enum ms_verb {
     MS_VERB_SAVE,
     MS_VERB_UNSAVE,
     MS_VERB_SAVED,
+    MS_VERB_WATCH,
 };
 
 /* Where the daemon serves a verb. */
@@ -59,7 +60,7 @@ struct ms_request {
     struct ms_mailbox_ref mailbox; /* name and guid are "" for all folders */
     uint32_t uid; /* of EXPUNGE and PUSH; the highest of INDEX, PREPEND and STATUS */
     int64_t max_recent;
-    uint32_t wait_ms;  /* STATUS: how long to wait for the UID */
+    uint32_t wait_ms;  /* how long STATUS may wait for the UID, and WATCH for news */
     uint32_t received; /* PUSH: seconds since 1970, or 0 */
     uint32_t omitted;  /* PUSH: 1 if the message is too large to be sent */
     uint32_t offset;   /* of SKIPPED */

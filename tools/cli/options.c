@@ -32,6 +32,9 @@ const char options_help[] =
     "  save           list the saved searches, or change them:\n"
     "      NAME QUERY         save one; with --limit, only its first hits by --sort\n"
     "      --delete NAME      delete one\n"
+    "  watch QUERY    print the matches, and then their changes as they happen\n"
+    "      --cursor CURSOR    resume from the last cursor that it printed\n"
+    "      --once             print what there is, and do not wait for more\n"
     "  export         print the labels and saved searches\n"
     "  import [FILE]  add those of an export\n"
     "  user delete    remove a user's whole index, labels and saved searches\n"
@@ -121,6 +124,8 @@ enum option_id {
     OPTION_EXPLAIN,
     OPTION_RANKING,
     OPTION_MERGE,
+    OPTION_CURSOR,
+    OPTION_ONCE,
     OPTION_HELP,
     OPTION_VERSION,
     OPTION_END,
@@ -169,6 +174,8 @@ static const struct {
     [OPTION_EXPLAIN] = {"explain", no_argument, .group = TAKES_PAGE},
     [OPTION_RANKING] = {"ranking", required_argument, .embedded_only = true},
     [OPTION_MERGE] = {"merge", required_argument, .embedded_only = true},
+    [OPTION_CURSOR] = {"cursor", required_argument, .group = TAKES_CURSOR},
+    [OPTION_ONCE] = {"once", no_argument, .group = TAKES_CURSOR},
     [OPTION_HELP] = {"help", no_argument, .letter = 'h'},
     [OPTION_VERSION] = {"version", .argument = no_argument},
 };
@@ -467,6 +474,8 @@ enum ms_status options_parse(int argc, char **argv, struct options *options_r, s
         .folded = values[OPTION_FOLDED] != NULL,
         .ranking = values[OPTION_RANKING],
         .merge = values[OPTION_MERGE],
+        .cursor = values[OPTION_CURSOR],
+        .once = values[OPTION_ONCE] != NULL,
         .skipped = values[OPTION_SKIPPED] != NULL,
         .rebuild = values[OPTION_REBUILD] != NULL,
         .dry_run = values[OPTION_DRY_RUN] != NULL,

@@ -45,6 +45,8 @@ struct options {
     } label;
     const char *file;  /* to import */
     const char *saved; /* the search to save or, with no query, to delete */
+    const char *cursor;
+    bool once;
     char *query;
     struct mailseek_search search;
 };

@@ -121,6 +121,7 @@ const struct verb verbs[] = {
     {"save", verb_save,
      .takes = TAKES_FORMAT | TAKES_QUERY | TAKES_CUT | TAKES_DELETE | TAKES_SAVED,
      .only_looks = true},
+    {"watch", verb_watch, .takes = LOOKING | TAKES_QUERY | TAKES_CURSOR},
     {"export", verb_export, .only_looks = true},
     {"import", verb_import, .takes = TAKES_FILE},
     {"user delete", .work = work_delete_user, .takes = TAKES_USER_LIST, .only_looks = true},

@@ -21,6 +21,7 @@ enum verb_takes {
     TAKES_CUT = 1 << 14, /* --sort and --limit */
     TAKES_DELETE = 1 << 15,
     TAKES_SAVED = 1 << 16,
+    TAKES_CURSOR = 1 << 17,
 };
 
 struct verb {
@@ -56,3 +57,5 @@ enum ms_status verb_import(const struct session *session, const struct options *
                            struct ms_error *err);
 enum ms_status verb_save(const struct session *session, const struct options *options,
                          struct ms_error *err);
+enum ms_status verb_watch(const struct session *session, const struct options *options,
+                          struct ms_error *err);
