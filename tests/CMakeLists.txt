@@ -73,6 +73,17 @@ endif()
 
 ms_tests(daemon LINK ms_daemon)
 
+ms_tests(fuzz LINK ms_daemon ms_client PkgConfig::zlib PkgConfig::zstd)
+if(MAILSEEK_FUZZ)
+  add_executable(fuzzer fuzz/libfuzzer/main.c)
+  target_link_libraries(fuzzer PRIVATE fuzz_shared)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+else()
+  # Compiled all the same, so that it cannot rot.
+  add_library(fuzzer OBJECT fuzz/libfuzzer/main.c)
+  target_link_libraries(fuzzer PRIVATE fuzz_shared)
+endif()
+
 ms_tests(e2e LINK PkgConfig::jansson RUNS mailseekd mailseek_cli mailseek-decoder)
 # ASan has an allocator of its own.
 set_tests_properties(e2e_daemon_memory PROPERTIES DISABLED ${MAILSEEK_SANITIZE})

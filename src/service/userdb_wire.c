@@ -133,8 +133,8 @@ static enum ms_status parse_entry(char **pairs, struct ms_userdb_entry *entry, s
     return MS_OK;
 }
 
-static enum ms_status parse_answer(const char *line, struct ms_userdb_entry *entry,
-                                   struct ms_error *err)
+enum ms_status ms_userdb_parse_answer(const char *line, struct ms_userdb_entry *entry,
+                                      struct ms_error *err)
 {
     g_auto(GStrv) fields = g_strsplit(line, "\t", -1);
     bool is_ours = g_strv_length(fields) >= 2 && strcmp(fields[1], REQUEST_ID) == 0;
@@ -172,7 +172,7 @@ enum ms_status ms_userdb_ask(const char *address, const struct ms_tls_context *t
     MS_TRY(read_greeting(&link, err));
     const char *answer;
     MS_TRY(request_user(&link, user, deadlines.answer_ms, &answer, err));
-    return parse_answer(answer, entry_r, err);
+    return ms_userdb_parse_answer(answer, entry_r, err);
 }
 
 void ms_userdb_entry_clear(struct ms_userdb_entry *entry)

@@ -15,4 +15,7 @@ struct ms_userdb_deadlines {
 enum ms_status ms_userdb_ask(const char *address, const struct ms_tls_context *tls,
                              const char *user, struct ms_userdb_deadlines deadlines,
                              struct ms_userdb_entry *entry_r, struct ms_error *err);
+/* The same outcomes for the line that answers the question. Fills a zeroed entry. */
+enum ms_status ms_userdb_parse_answer(const char *line, struct ms_userdb_entry *entry,
+                                      struct ms_error *err);
 void ms_userdb_entry_clear(struct ms_userdb_entry *entry);
