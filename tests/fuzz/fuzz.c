@@ -7,12 +7,26 @@
 #include "base/scope.h"
 
 const struct fuzz_target fuzz_targets[] = {
-    {"mail", fuzz_mail},       {"html", fuzz_html},       {"fold", fuzz_fold},
-    {"query", fuzz_query},     {"request", fuzz_request}, {"lookup", fuzz_lookup},
-    {"reply", fuzz_reply},     {"userdb", fuzz_userdb},   {"mbox", fuzz_mbox},
-    {"uidlist", fuzz_uidlist}, {"yarilo", fuzz_yarilo},   {"unpack", fuzz_unpack},
-    {"config", fuzz_config},   {"segment", fuzz_segment}, {"vocabulary", fuzz_vocabulary},
-    {"journal", fuzz_journal}, {"uid_map", fuzz_uid_map}, {NULL, NULL},
+    {"mail", fuzz_mail},
+    {"html", fuzz_html},
+    {"fold", fuzz_fold},
+    {"query", fuzz_query},
+    {"request", fuzz_request},
+    {"lookup", fuzz_lookup},
+    {"import", fuzz_import},
+    {"reply", fuzz_reply},
+    {"userdb", fuzz_userdb},
+    {"imap", fuzz_imap},
+    {"mbox", fuzz_mbox},
+    {"uidlist", fuzz_uidlist},
+    {"yarilo", fuzz_yarilo},
+    {"unpack", fuzz_unpack},
+    {"config", fuzz_config},
+    {"segment", fuzz_segment},
+    {"vocabulary", fuzz_vocabulary},
+    {"journal", fuzz_journal},
+    {"uid_map", fuzz_uid_map},
+    {NULL, NULL},
 };
 
 static const char *scratch_dir;

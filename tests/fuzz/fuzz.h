@@ -15,10 +15,11 @@ struct fuzz_target {
 /* Ends with a NULL name. */
 extern const struct fuzz_target fuzz_targets[];
 
-fuzz_fn fuzz_request, fuzz_lookup, fuzz_query, fuzz_reply, fuzz_userdb; /* wire.c */
-fuzz_fn fuzz_mail, fuzz_html, fuzz_fold;                                /* mail.c */
-fuzz_fn fuzz_uidlist, fuzz_yarilo, fuzz_mbox, fuzz_unpack, fuzz_config; /* files.c */
-fuzz_fn fuzz_vocabulary, fuzz_segment, fuzz_journal, fuzz_uid_map;      /* stored.c */
+fuzz_fn fuzz_request, fuzz_lookup, fuzz_query, fuzz_import, fuzz_reply, fuzz_userdb; /* wire.c */
+fuzz_fn fuzz_mail, fuzz_html, fuzz_fold;                                             /* mail.c */
+fuzz_fn fuzz_uidlist, fuzz_yarilo, fuzz_mbox, fuzz_unpack, fuzz_config;              /* files.c */
+fuzz_fn fuzz_vocabulary, fuzz_segment, fuzz_journal, fuzz_uid_map;                   /* stored.c */
+fuzz_fn fuzz_imap;                                                                   /* imap.c */
 
 /* Comes first. The targets keep their files in the directory. */
 void fuzz_start(const char *dir);

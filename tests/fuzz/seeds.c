@@ -8,6 +8,8 @@
 #include "engine/lmdb/manifest.h"
 #include "fuzz/fuzz.h"
 #include "fuzz/indexes.h"
+#include "query/parse.h"
+#include "service/labelling.h"
 #include "service/user_paths.h"
 #include "source/uid_map.h"
 #include "support/attachments.h"
@@ -20,6 +22,16 @@
     "From billing@example.org Thu Jan  1 00:00:00 2026\nStatus: RO\nSubject: a\n\n"    \
     ">From here\nFrom now on\n\nFrom - Fri Jan 02 10:00:00 +0100 2026\r\nX-UID: 2\r\n" \
     "Content-Length: 4\r\n\r\ntwo\r\n"
+#define IMAP_START                                                            \
+    "* LIST (\\Marked) \".\" INBOX\r\n* LIST (\\Noselect) NIL {3}\r\na.b\r\n" \
+    "* LIST () \".\" \"Entw&APw-rfe\"\r\n$ OK\r\n"                            \
+    "* STATUS INBOX (MESSAGES 2 UIDNEXT 3 UIDVALIDITY 7)\r\n$ OK\r\n"         \
+    "* 2 EXISTS\r\n* OK [UIDVALIDITY 7] .\r\n* OK [UIDNEXT 3] .\r\n$ OK\r\n"
+#define IMAP_END                                                                              \
+    "* 1 FETCH (UID 1 RFC822.SIZE 3 FLAGS (\\Seen))\r\n* 2 FETCH (UID 2 RFC822.SIZE 3)\r\n$ " \
+    "OK\r\n"                                                                                  \
+    "* 1 FETCH (BODY[] {3}\r\none UID 1 INTERNALDATE \" 2-Feb-2001 01:00:00 +0100\")\r\n"     \
+    "* 2 FETCH (UID 2 BODY[] \"t\\\"o\")\r\n$ OK\r\n"
 
 static const struct {
     const char *target;
@@ -51,6 +63,8 @@ static const struct {
     {"request", "PUSH\t" MBOX "\t5\t100\treceived=1700000000"},
     {"request", "DECLARE\t" MBOX "\t1\t9\t1:3,7\trescan=1"},
     {"request", "FOLDERS\t" FUZZ_USER},
+    {"request", "LABELS\t" FUZZ_USER},
+    {"request", "REPLICAS\t3"},
     {"request", "DETAILS\t" MBOX},
     {"request", "SKIPPED\t" MBOX "\t0"},
     {"request", "SHOW\t" MBOX "\t3\tfolded=1"},
@@ -66,6 +80,9 @@ static const struct {
      "USER\t1\tuser1\thome=/h\\tome\tmail=maildir:~/Maildir:INDEX=/i\tmail_inbox_path=/a"},
     {"userdb", "USER\t1\tuser1\tmail_location=/m\tmail_path=/p\tindex_dir=%h"},
     {"userdb", "FAIL\t1\treason=down"},
+    {"imap", IMAP_START "* SEARCH 2 1\r\n$ OK\r\n" IMAP_END},
+    {"imap", IMAP_START "* ESEARCH (TAG \"a\") UID ALL 1:2\r\n$ OK\r\n" IMAP_END},
+    {"imap", "* BYE idle\r\n$ NO [NONEXISTENT] gone\r\n"},
     {"mbox", MBOX_TEXT},
     {"uidlist", "3 V1700000000 N9 G" GUID "\n1 W12 S10 :1.M1.host:2,S\n8 :2.M2.host\n4 :3.M3\n"},
     {"uidlist", "1 1700000000 3\r\n1 1.M1.host\r\n2 2.M2.host:2,\r\n"},
@@ -191,6 +208,19 @@ static void add_segment(GPtrArray *seeds)
     add_blobs(seeds, true);
 }
 
+static void add_export(GPtrArray *seeds)
+{
+    struct ms_service *service = fuzz_service("lmdb");
+    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    assert_ok(ms_query_parse("running", &query, &err));
+    struct ms_labelling labelling = {.name = "sport/track", .query = query};
+    assert_ok(ms_service_label(service, FUZZ_USER, &labelling, &err));
+    assert_ok(ms_service_change_label(service, FUZZ_USER, MS_LABEL_ALIAS, "games", "sport", &err));
+    GString *seed = g_string_new(NULL);
+    assert_ok(ms_service_export(service, FUZZ_USER, seed, &err));
+    g_ptr_array_add(seeds, g_string_free_to_bytes(seed));
+}
+
 static void add_journal(GPtrArray *seeds)
 {
     const struct ms_journal_entry pass = {
@@ -224,6 +254,7 @@ static const struct {
     {"mail", add_mail},       {"config", add_configs},  {"mbox", add_gzip},
     {"unpack", add_packed},   {"yarilo", add_yarilo},   {"vocabulary", add_vocabulary},
     {"segment", add_segment}, {"journal", add_journal}, {"uid_map", add_uid_map},
+    {"import", add_export},
 };
 
 GPtrArray *fuzz_seeds(const char *target)

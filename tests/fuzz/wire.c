@@ -8,13 +8,15 @@
 #include "handler/lookup_query.h"
 #include "handler/push_request.h"
 #include "query/parse.h"
+#include "service/labelling.h"
 #include "service/search.h"
 #include "service/userdb_wire.h"
 
 /* Requests that only read are also served, which parses their options. */
 void fuzz_request(struct ms_bytes input)
 {
-    const char *line = (const char *)input.data;
+    g_autoptr(GString) received = g_string_new_len((const char *)input.data, (gssize)input.len);
+    const char *line = received->str;
     uint64_t announced;
     ms_request_announces(line, input.len, &announced);
     struct ms_request request;
@@ -72,6 +74,18 @@ void fuzz_query(struct ms_bytes input)
     g_autofree char *by_positions = search_with("lmdb", typed);
     g_autofree char *by_scan = search_with("flatcurve", typed);
     g_assert_cmpstr(by_positions, ==, by_scan);
+}
+
+/* Whatever is taken in leaves data that can be exported. */
+void fuzz_import(struct ms_bytes input)
+{
+    struct ms_service *service = fuzz_service("lmdb");
+    g_autofree char *lines = fuzz_text(input);
+    struct ms_error ignored;
+    ms_service_import(service, FUZZ_USER, lines, &ignored);
+    g_autoptr(GString) exported = g_string_new(NULL);
+    fuzz_assert_ok(ms_service_export(service, FUZZ_USER, exported, &err));
+    fuzz_assert_ok(ms_service_delete_personal(service, FUZZ_USER, &err));
 }
 
 void fuzz_reply(struct ms_bytes input)
