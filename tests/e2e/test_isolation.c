@@ -1,0 +1,131 @@
+/* No name in any request reaches another user's data. The verbs are those that the daemon lists,
+ * so a new one is tried too. */
+#include "base/file.h"
+#include "base/scope.h"
+#include "e2e/cli_fixture.h"
+
+#define OTHER "user2@example.org"
+#define SECRET "quince"
+
+static const char *const users[] = {
+    "../mail/" OTHER, USER "/../" OTHER, OTHER "/",   "./" OTHER, "..", "%u",
+    "user2@%d",       OTHER "\\0",       OTHER "\\t", OTHER ":",  "*",
+};
+
+static const char *const folders[] = {
+    "../../" OTHER "/Maildir",
+    "./../../" OTHER "/Maildir/.Private",
+    "Private",
+    "Link",
+    "%u",
+    "*",
+    "Private\\0",
+};
+
+/* Between them they fit each verb that takes a folder. */
+static const char *const arguments[] = {
+    "",
+    "\t1",
+    "\t0",
+    "\t1\t0",
+    "\t1\tfruit",
+    "\tfruit\treply=hits\tsnippets=1",
+    "\tfruit OR in:../../" OTHER "\treply=hits",
+    "\t../../" OTHER,
+    "\t1\t1\t",
+    "\tadd\t1\t../flag",
+    "\tadd\tmine\tfruit",
+    "\tdelete\t" SECRET "\t",
+};
+
+/* Lock files are left out: LMDB's readers write to them. */
+static void add_to_digest(GChecksum *digest, const char *path)
+{
+    g_autoptr(GPtrArray) names = NULL;
+    g_autofree char *content = NULL;
+    size_t len;
+    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        assert_ok(ms_list_dir(path, &names, &err));
+        for (guint i = 0; i < names->len; i++)
+            add_to_digest(digest, test_keep(g_build_filename(path, names->pdata[i], NULL)));
+    } else if (!g_str_has_suffix(path, "lock") && g_file_get_contents(path, &content, &len, NULL)) {
+        g_checksum_update(digest, (const guchar *)path, -1);
+        g_checksum_update(digest, (const guchar *)content, (gssize)len);
+    }
+}
+
+static const char *others_files(void)
+{
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    ck_assert(g_file_test(test_path("index/" OTHER), G_FILE_TEST_IS_DIR));
+    add_to_digest(digest, test_path("index/" OTHER));
+    add_to_digest(digest, test_maildir(OTHER));
+    return test_keep(g_strdup(g_checksum_get_string(digest)));
+}
+
+static void set_up_users(void)
+{
+    const char *file = test_deliver(OTHER, "Private", 1, "Subject: fruit " SECRET "\n\n" SECRET);
+    const char *own = deliver("INBOX", 1, "link", "");
+    deliver("INBOX", 2, "fruit", "apple");
+    ck_assert(unlink(own) == 0 && symlink(file, own) == 0);
+    ck_assert_int_eq(symlink(test_keep(g_strconcat(test_maildir(OTHER), "/.Private", NULL)),
+                             test_keep(g_strconcat(test_maildir(USER), "/.Link", NULL))),
+                     0);
+    server = test_daemon_start(test_keep(
+        g_strdup_printf("  fts_engine: lmdb\n  fts_index_root: %s\n", test_path("index/%%u"))));
+    test_daemon_index(&server, OTHER, "Private", 1);
+    assert_has(test_daemon_ask(&server, "LABEL\t" OTHER "\t\t\t0\tadd\t" SECRET "\tfruit"),
+               "changed=1");
+    /* After this and a restart, no upkeep is left to change the files. */
+    ck_assert_str_eq(test_daemon_ask(&server, "OPTIMIZE\t" OTHER), "OK");
+    test_daemon_stop(&server);
+    test_daemon_run(&server);
+}
+
+static void ask(const char *verb, const char *fields, const char *more)
+{
+    MS_AUTO_FD int fd = test_daemon_connect(&server);
+    /* The empty line is the message of a PUSH. */
+    test_send(fd, "%s\t%s%s\n\n", verb, fields, more);
+    const char *reply = test_receive(fd);
+    ck_assert_msg(reply != NULL && (strstr(reply, SECRET) == NULL || strstr(more, SECRET) != NULL),
+                  "%s %s%s: %s", verb, fields, more, reply);
+}
+
+static void ask_about(const char *verb, const char *user, const char *folder, const char *guid)
+{
+    const char *fields = test_keep(g_strdup_printf("%s\t%s\t%s\t0", user, folder, guid));
+    for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
+        ask(verb, fields, arguments[i]);
+    ask(verb, fields, "\t9\t1");
+}
+
+START_TEST(no_name_reaches_another_user)
+{
+    set_up_users();
+    const char *before = others_files();
+    const char *list = strstr(test_daemon_ask(&server, "CAPABILITY"), "verbs=") + strlen("verbs=");
+    g_auto(GStrv) verbs = g_strsplit(test_keep(g_strndup(list, strcspn(list, "\t"))), ",", -1);
+    ck_assert(g_strv_contains((const char *const *)verbs, "DELETEUSER"));
+    for (char **verb = verbs; *verb != NULL; verb++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(users); i++) {
+            ask(*verb, users[i], "");
+            ask_about(*verb, users[i], "Private", "");
+        }
+        for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+            ask_about(*verb, USER, folders[i], "");
+        ask_about(*verb, USER, "", test_folder_guid("Private"));
+        ask_about(*verb, USER, "INBOX", "");
+        ask(*verb, USER, "");
+    }
+    ck_assert_str_eq(others_files(), before);
+    assert_has(test_daemon_ask(&server, "SHOW\t" OTHER "\tPrivate\t\t0\t1"), SECRET);
+    finish();
+}
+END_TEST
+
+void test_register(TCase *tests)
+{
+    tcase_add_test(tests, no_name_reaches_another_user);
+}
