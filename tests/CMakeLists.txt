@@ -48,7 +48,7 @@ ms_tests(query LINK ms_query)
 
 ms_tests(engine LINK ms_engine)
 
-ms_tests(service LINK ms_service PkgConfig::jansson)
+ms_tests(service LINK ms_service PkgConfig::jansson PkgConfig::zlib)
 
 ms_tests(handler LINK ms_handler ms_client)
 target_link_libraries(handler_verbs PRIVATE service_shared)

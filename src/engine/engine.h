@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/bitset.h"
+#include "engine/budget.h"
 #include "engine/catalog.h"
 #include "engine/mailbox.h"
 #include "engine/places.h"
@@ -57,6 +58,7 @@ struct ms_match {
     struct ms_bitset definite;
     struct ms_bitset maybe; /* may overlap `definite` */
     float *frequency;       /* NULL unless ranking: the sum of ms_rank_weight() over occurrences */
+    const struct ms_budget *budget; /* may be NULL */
 };
 
 #define MS_SPAN_VALUES_MAX 8

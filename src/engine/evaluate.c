@@ -18,6 +18,7 @@ struct evaluation {
     struct ms_view *view;
     const char *folder;
     float *scores; /* NULL unless ranking, and under NOT */
+    struct ms_budget *budget;
 };
 
 void ms_answer_clear(struct ms_answer *answer)
@@ -67,6 +68,7 @@ static enum ms_status evaluate_value(const struct evaluation *run, const struct 
         .definite = ms_bitset_new(wanted->limit),
         .maybe = ms_bitset_new(wanted->limit),
         .frequency = frequency,
+        .budget = run->budget,
     };
     enum ms_status status = MS_OK;
     if (!ms_bitset_is_empty(wanted))
@@ -154,6 +156,12 @@ static enum ms_status evaluate(const struct evaluation *run, const struct ms_que
                                const struct ms_bitset *wanted, struct ms_answer *answer,
                                struct ms_error *err)
 {
+    bool is_leaf = query->kind == MS_QUERY_VALUE || query->kind == MS_QUERY_FILTER;
+    if (is_leaf && !ms_budget_take_value(run->budget)) {
+        answer->definite = ms_bitset_new(wanted->limit);
+        answer->possible = ms_bitset_copy(wanted);
+        return MS_OK;
+    }
     switch (query->kind) {
     case MS_QUERY_AND:
         return evaluate_and(run, query->children, wanted, answer, err);
@@ -223,11 +231,12 @@ static void apply_boosts(const struct ms_query *query, const struct ms_bitset *f
 
 enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engine *engine,
                            struct ms_view *view, const struct ms_query *query, const char *folder,
-                           bool rank, struct ms_answer *answer_r, struct ms_error *err)
+                           bool rank, struct ms_budget *budget, struct ms_answer *answer_r,
+                           struct ms_error *err)
 {
     const struct ms_bitset *all = ms_view_messages(view);
     *answer_r = (struct ms_answer){.scores = rank ? g_new0(float, all->limit) : NULL};
-    struct evaluation run = {driver, engine, view, folder, answer_r->scores};
+    struct evaluation run = {driver, engine, view, folder, answer_r->scores, budget};
     MS_TRY(evaluate(&run, query, all, answer_r, err));
     if (rank)
         apply_boosts(query, &answer_r->possible, answer_r->scores);

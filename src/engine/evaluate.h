@@ -13,10 +13,11 @@ struct ms_answer {
 void ms_answer_clear(struct ms_answer *answer);
 
 /* Filters on folders are answered as if every message were in `folder`, which may be NULL if there
- * are none. The caller clears *answer_r, whatever the status. */
+ * are none. So may the budget. The caller clears *answer_r, whatever the status. */
 enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engine *engine,
                            struct ms_view *view, const struct ms_query *query, const char *folder,
-                           bool rank, struct ms_answer *answer_r, struct ms_error *err);
+                           bool rank, struct ms_budget *budget, struct ms_answer *answer_r,
+                           struct ms_error *err);
 
 /* By message number, how close together the query's values stand in the messages found: 1 side by
  * side, and less the further apart. NULL if there is nothing to measure. The caller frees it. */

@@ -55,6 +55,7 @@ struct ms_config {
     uint32_t index_workers;
     uint32_t search_workers;
     uint32_t commit_limit;   /* messages per commit; 0 leaves it to the engine */
+    uint32_t index_time_ms;  /* the budget of a search in the index */
     uint32_t scan_time_ms;   /* how long a search may scan to settle maybes; 0 = never scan */
     uint32_t prefetch_depth; /* messages; below 2 = off */
     uint64_t prefetch_max_bytes;

@@ -296,6 +296,7 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_autoindex_exclude", LIST(autoindex_exclude), .check = ms_exclusions_compile},
     {"fts", "fts_catalog_only", LIST(catalog_only), .check = check_catalog_only},
     {"fts", "fts_content_labels", LIST(content_labels), .check = check_content_labels},
+    {"fts", "fts_search_index_time_ms", NUMBER(index_time_ms, 0, MAX_TIME_MS), .fallback = "2000"},
     {"fts", "fts_search_scan_time_ms", NUMBER(scan_time_ms, 0, MAX_TIME_MS), .fallback = "2000"},
     {"fts", "fts_search", BOOL(search), .fallback = "true"},
     {"fts", "fts_search_strict", BOOL(search_strict), .fallback = "false"},

@@ -63,7 +63,7 @@ static enum ms_status evaluate(struct ms_user *user, const struct ms_query *quer
 {
     MS_AUTO(ms_answer_clear) struct ms_answer answer = {0};
     const char *folder = ms_view_scope(user->view)->folders[0].mailbox->name;
-    MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view, query, folder, false,
+    MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view, query, folder, false, NULL,
                        &answer, err));
     if (ms_bitset_has(&answer.definite, number))
         *verdict_r = MS_VERDICT_YES;

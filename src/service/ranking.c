@@ -38,7 +38,7 @@ static enum ms_status measure_subject(const struct ranking *ranking, float *sign
         ms_service_prepare_query(user->service, query, true);
         MS_AUTO(ms_answer_clear) struct ms_answer answer = {0};
         MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view, query, NULL, false,
-                           &answer, err));
+                           &ranking->run->budget, &answer, err));
         measure_members(ranking, &answer.possible, 1 / (float)values->len, signal);
     }
     return MS_OK;
@@ -98,6 +98,8 @@ static enum ms_status measure_span(const struct ranking *ranking, float **signal
 {
     struct ms_user *user = ranking->run->user;
     const struct ms_bitset *found = &ranking->found;
+    if (ms_budget_is_spent(&ranking->run->budget))
+        return MS_OK;
     MS_TRY(ms_evaluate_closeness(user->service->driver, user->engine, user->view,
                                  ranking->run->search->query, found, signal_r, err));
     for (uint32_t i = 0; *signal_r != NULL && (i = ms_bitset_next(found, i)) < found->limit; i++)

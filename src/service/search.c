@@ -82,10 +82,11 @@ static enum ms_status ask_index(struct ms_searching *run, struct ms_error *err)
         run->folders[i].places = ms_view_scope(user->view)->folders[i].places;
     bool rank = search->reply == MS_REPLY_SCORES ||
                 (search->reply == MS_REPLY_HITS && search->sort == MS_SORT_RELEVANCE);
+    run->budget = ms_budget_start(user->service->config->index_time_ms);
     if (ms_query_has_filter(search->query, MS_FILTER_FOLDER))
         return ms_searching_evaluate_in_folders(run, rank, err);
     return ms_evaluate(user->service->driver, user->engine, user->view, search->query, NULL, rank,
-                       &run->answer, err);
+                       &run->budget, &run->answer, err);
 }
 
 /* Finds what the index does not know of the folder: mail that came, and mail that went. */

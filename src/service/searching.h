@@ -36,6 +36,7 @@ struct ms_searching {
     GHashTable *group_answers;        /* with in: filters, which leave `answer` only the scores */
     GArray *unindexed_matches;        /* of struct ms_unindexed_match */
     GPtrArray *signals; /* to explain: for each rule, floats by message number, or NULL */
+    struct ms_budget budget;
     int64_t scan_deadline;
 };
 

@@ -6,6 +6,9 @@
 #include "service/searching.h"
 #include "service/summary.h"
 
+/* About what memmem() reads on a slow processor. */
+#define SCAN_BYTES_PER_US 500
+
 enum verdict {
     VERDICT_UNKNOWN,
     VERDICT_MATCH,
@@ -18,6 +21,7 @@ struct scanner {
     struct ms_patience patience; /* for the decoder */
     bool needs_decoder;          /* a verdict hung on a part that was not decoded */
     bool headers_suffice;
+    guint value_count;
     struct ms_search_folder *folder;
     struct ms_folder *source; /* NULL until the folder's first read */
 };
@@ -39,6 +43,14 @@ static bool can_scan(struct scanner *scanner, const struct ms_uids *wanted)
     return true;
 }
 
+/* A scan cannot be stopped, and reads the message once for each value. */
+static bool is_too_costly(const struct scanner *scanner, size_t len)
+{
+    int64_t cost = (int64_t)(scanner->value_count * len / SCAN_BYTES_PER_US);
+    return scanner->value_count > MS_BUDGET_FREE_STEPS &&
+           g_get_monotonic_time() + cost > scanner->run->scan_deadline;
+}
+
 /* `message` is 0 for mail that has no place. Fills in `summary`, unless it is NULL, for a match. */
 static enum verdict scan(struct scanner *scanner, uint32_t uid, uint32_t message,
                          struct ms_message *summary)
@@ -58,6 +70,8 @@ static enum verdict scan(struct scanner *scanner, uint32_t uid, uint32_t message
             ? ms_builder_build_headers(service->builder, stored.data, stored.len)
             : ms_attachments_build(service, &stored, scanner->patience);
     ms_document_fold(&service->document, &mail->fields);
+    if (is_too_costly(scanner, service->document.fields.text->len))
+        return VERDICT_UNKNOWN;
     const struct ms_query *query = scanner->run->search->query;
     struct ms_copy copy = {
         scanner->run->user, scanner->folder->mailbox->name, uid, message, &stored, mail};
@@ -170,7 +184,9 @@ void ms_searching_settle(struct ms_searching *run)
         g_get_monotonic_time() + (int64_t)run->user->service->config->scan_time_ms * 1000;
     if (run->user->source == NULL)
         return;
+    g_autoptr(GPtrArray) values = ms_query_values(run->search->query);
     struct scanner scanner = {
+        .value_count = values->len,
         .run = run,
         .headers_suffice = ms_query_needs_only_headers(run->search->query),
     };

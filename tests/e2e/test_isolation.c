@@ -1,5 +1,6 @@
 /* No name in any request reaches another user's data. The verbs are those that the daemon lists,
  * so a new one is tried too. */
+#include "base/bytes.h"
 #include "base/file.h"
 #include "base/scope.h"
 #include "e2e/cli_fixture.h"
@@ -38,8 +39,8 @@ static const char *const arguments[] = {
     "\tdelete\t" SECRET "\t",
 };
 
-/* Lock files are left out: LMDB's readers write to them. */
-static void add_to_digest(GChecksum *digest, const char *path)
+/* LMDB's readers write to its lock file, so even opening an index shows. */
+static void add_to_digest(GString *digest, const char *path)
 {
     g_autoptr(GPtrArray) names = NULL;
     g_autofree char *content = NULL;
@@ -48,19 +49,19 @@ static void add_to_digest(GChecksum *digest, const char *path)
         assert_ok(ms_list_dir(path, &names, &err));
         for (guint i = 0; i < names->len; i++)
             add_to_digest(digest, test_keep(g_build_filename(path, names->pdata[i], NULL)));
-    } else if (!g_str_has_suffix(path, "lock") && g_file_get_contents(path, &content, &len, NULL)) {
-        g_checksum_update(digest, (const guchar *)path, -1);
-        g_checksum_update(digest, (const guchar *)content, (gssize)len);
+    } else if (g_file_get_contents(path, &content, &len, NULL)) {
+        g_string_append_printf(digest, "%s=%x ", strrchr(path, '/') + 1,
+                               (unsigned)ms_hash(content, len, 0));
     }
 }
 
 static const char *others_files(void)
 {
-    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    GString *digest = g_string_new(NULL);
     ck_assert(g_file_test(test_path("index/" OTHER), G_FILE_TEST_IS_DIR));
     add_to_digest(digest, test_path("index/" OTHER));
     add_to_digest(digest, test_maildir(OTHER));
-    return test_keep(g_strdup(g_checksum_get_string(digest)));
+    return test_keep(g_string_free(digest, FALSE));
 }
 
 static void set_up_users(void)
@@ -77,9 +78,9 @@ static void set_up_users(void)
     test_daemon_index(&server, OTHER, "Private", 1);
     assert_has(test_daemon_ask(&server, "LABEL\t" OTHER "\t\t\t0\tadd\t" SECRET "\tfruit"),
                "changed=1");
-    /* After this and a restart, no upkeep is left to change the files. */
-    ck_assert_str_eq(test_daemon_ask(&server, "OPTIMIZE\t" OTHER), "OK");
+    /* Without its queue, the next daemon has no reason of its own to touch that user. */
     test_daemon_stop(&server);
+    assert_ok(ms_remove_tree(test_path("state/queue"), &err));
     test_daemon_run(&server);
 }
 

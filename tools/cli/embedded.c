@@ -92,7 +92,7 @@ enum ms_status embedded_open(const struct options *options, struct embedded **em
     if (options->merge != NULL)
         MS_TRY(ms_config_override(config, "fts_merge", options->merge, err));
     /* Nobody else waits for this process, and there is no client to pass maybes to. */
-    config->scan_time_ms = UINT32_MAX;
+    config->index_time_ms = config->scan_time_ms = UINT32_MAX;
     MS_TRY(configure_mail(embedded, options, err));
     configure_index(config, options->index);
     MS_TRY(ms_service_open(config, &embedded->service, err));

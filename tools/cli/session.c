@@ -19,7 +19,7 @@ static enum ms_status open_daemon(const struct options *options, struct session 
     session->config_path = options->config;
 
     struct mailseek_options limits = MAILSEEK_OPTIONS_INIT;
-    limits.call_timeout_ms += config->scan_time_ms;
+    limits.call_timeout_ms += config->index_time_ms + config->scan_time_ms;
     limits.max_conns = session->lanes;
     limits.long_timeout_ms = 0;
     limits.secret_file = config->secret_file;

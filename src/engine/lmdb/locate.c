@@ -179,15 +179,19 @@ static enum ms_status apply_slot(const struct ms_candidates *candidates, const s
 }
 
 enum ms_status ms_locate(const struct ms_candidates *candidates, GArray *slots,
-                         const struct ms_slot *header, struct ms_located *located_r,
-                         struct ms_error *err)
+                         const struct ms_slot *header, const struct ms_budget *budget,
+                         struct ms_located *located_r, struct ms_error *err)
 {
     *located_r = (struct ms_located){.documents = ms_bitset_copy(&candidates->documents)};
     if (header != NULL && !ms_bitset_is_empty(&located_r->documents))
         MS_TRY(apply_slot(candidates, header, true, located_r, err));
     g_array_sort(slots, compare_costs);
-    for (guint i = 0; i < slots->len && !ms_bitset_is_empty(&located_r->documents); i++)
+    for (guint i = 0; i < slots->len && !ms_bitset_is_empty(&located_r->documents); i++) {
+        located_r->cut_short = i >= MS_BUDGET_FREE_STEPS && ms_budget_is_spent(budget);
+        if (located_r->cut_short)
+            break;
         MS_TRY(apply_slot(candidates, &g_array_index(slots, struct ms_slot, i), false, located_r,
                           err));
+    }
     return MS_OK;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/bitset.h"
+#include "engine/budget.h"
 #include "engine/lmdb/slots.h"
 
 /* The documents that can hold a match, and their places in the bitmap. */
@@ -20,6 +21,7 @@ struct ms_candidates {
 struct ms_located {
     struct ms_bitset documents; /* those with a start */
     struct ms_bitset starts;
+    bool cut_short; /* the budget ran out, and some slots were not applied */
 };
 
 /* Begins with the documents whose messages are wanted and that hold the phrase's rarest slot.
@@ -32,8 +34,8 @@ void ms_candidates_clear(struct ms_candidates *candidates);
 /* `header` is NULL, or the slot of the marks between which the phrase must lie. Reorders the
  * slots. The caller clears *located_r, whatever the status. */
 enum ms_status ms_locate(const struct ms_candidates *candidates, GArray *slots,
-                         const struct ms_slot *header, struct ms_located *located_r,
-                         struct ms_error *err);
+                         const struct ms_slot *header, const struct ms_budget *budget,
+                         struct ms_located *located_r, struct ms_error *err);
 void ms_located_clear(struct ms_located *located);
 
 /* How many starts the document has. */

@@ -1,4 +1,5 @@
-/* The messages of one segment that match a value. Every answer is definite. */
+/* The messages of one segment that match a value. Every answer is definite, unless the budget
+ * runs out within a long phrase. */
 #pragma once
 
 #include "engine/engine.h"

@@ -21,7 +21,8 @@ static uint32_t smallest_window(const struct sighting *sighting, uint32_t docume
 {
     const struct ms_candidates *candidates = &sighting->candidates;
     uint32_t first = candidates->offsets[document] / 64;
-    uint32_t end = first + (ms_segment_length(candidates->segment, candidates->zone, document) + 63) / 64;
+    uint32_t end =
+        first + (ms_segment_length(candidates->segment, candidates->zone, document) + 63) / 64;
     int64_t latest[MS_SPAN_VALUES_MAX];
     for (size_t i = 0; i < sighting->count; i++)
         latest[i] = -(int64_t)UINT32_MAX;
@@ -49,11 +50,13 @@ static enum ms_status measure_zone(const struct ms_segment *segment, enum ms_ran
                                    struct ms_error *err)
 {
     MS_AUTO(sighting_clear) struct sighting sighting = {0};
-    MS_TRY(ms_candidates_find(segment, zone, phrases->pdata[0], spans->wanted, &sighting.candidates, err));
+    MS_TRY(ms_candidates_find(segment, zone, phrases->pdata[0], spans->wanted, &sighting.candidates,
+                              err));
     struct ms_bitset *documents = &sighting.candidates.documents;
     while (sighting.count < phrases->len) {
         struct ms_located *located = &sighting.located[sighting.count];
-        MS_TRY(ms_locate(&sighting.candidates, phrases->pdata[sighting.count++], NULL, located, err));
+        MS_TRY(ms_locate(&sighting.candidates, phrases->pdata[sighting.count++], NULL, NULL,
+                         located, err));
         ms_bitset_intersect(documents, &located->documents);
     }
     for (uint32_t i = 0; (i = ms_bitset_next(documents, i)) < documents->limit; i++) {
