@@ -21,6 +21,5 @@ bool ms_budget_is_spent(const struct ms_budget *budget)
 
 bool ms_budget_take_value(struct ms_budget *budget)
 {
-    return budget == NULL || ++budget->values <= MS_BUDGET_FREE_STEPS ||
-           !ms_budget_is_spent(budget);
+    return ++budget->values <= MS_BUDGET_FREE_STEPS || !ms_budget_is_spent(budget);
 }

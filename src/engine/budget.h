@@ -16,7 +16,7 @@ struct ms_budget {
 
 struct ms_budget ms_budget_start(uint32_t ms);
 
-/* To both, a NULL budget has no end. */
+/* A NULL budget never is. */
 bool ms_budget_is_spent(const struct ms_budget *budget);
 /* Counts a value or a filter, and says whether to look it up. */
 bool ms_budget_take_value(struct ms_budget *budget);

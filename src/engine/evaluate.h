@@ -13,7 +13,7 @@ struct ms_answer {
 void ms_answer_clear(struct ms_answer *answer);
 
 /* Filters on folders are answered as if every message were in `folder`, which may be NULL if there
- * are none. So may the budget. The caller clears *answer_r, whatever the status. */
+ * are none. The caller clears *answer_r, whatever the status. */
 enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engine *engine,
                            struct ms_view *view, const struct ms_query *query, const char *folder,
                            bool rank, struct ms_budget *budget, struct ms_answer *answer_r,

@@ -59,12 +59,13 @@ static enum ms_status find_message(struct ms_user *user, struct ms_txn *txn,
 }
 
 static enum ms_status evaluate(struct ms_user *user, const struct ms_query *query, uint32_t number,
-                               enum ms_verdict *verdict_r, struct ms_error *err)
+                               struct ms_budget *budget, enum ms_verdict *verdict_r,
+                               struct ms_error *err)
 {
     MS_AUTO(ms_answer_clear) struct ms_answer answer = {0};
     const char *folder = ms_view_scope(user->view)->folders[0].mailbox->name;
-    MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view, query, folder, false, NULL,
-                       &answer, err));
+    MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view, query, folder, false,
+                       budget, &answer, err));
     if (ms_bitset_has(&answer.definite, number))
         *verdict_r = MS_VERDICT_YES;
     else
@@ -75,10 +76,11 @@ static enum ms_status evaluate(struct ms_user *user, const struct ms_query *quer
 static enum ms_status ask_index(struct ms_user *user, const struct ms_query *query, uint32_t number,
                                 struct ms_inspection *result, struct ms_error *err)
 {
-    MS_TRY(evaluate(user, query, number, &result->index, err));
+    struct ms_budget budget = ms_budget_start(user->service->config->index_time_ms);
+    MS_TRY(evaluate(user, query, number, &budget, &result->index, err));
     for (guint i = 0; i < result->values->len; i++) {
         struct ms_value_report *report = report_at(result, i);
-        MS_TRY(evaluate(user, report->node, number, &report->index, err));
+        MS_TRY(evaluate(user, report->node, number, &budget, &report->index, err));
     }
     return MS_OK;
 }

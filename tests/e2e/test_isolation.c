@@ -30,6 +30,7 @@ static const char *const arguments[] = {
     "\t0",
     "\t1\t0",
     "\t1\tfruit",
+    "\tfruit\t../name",
     "\tfruit\treply=hits\tsnippets=1",
     "\tfruit OR in:../../" OTHER "\treply=hits",
     "\t../../" OTHER,
@@ -78,6 +79,7 @@ static void set_up_users(void)
     test_daemon_index(&server, OTHER, "Private", 1);
     assert_has(test_daemon_ask(&server, "LABEL\t" OTHER "\t\t\t0\tadd\t" SECRET "\tfruit"),
                "changed=1");
+    ck_assert_str_eq(test_daemon_ask(&server, "SAVE\t" OTHER "\t\t\t0\t" SECRET "\tfruit"), "OK");
     /* Without its queue, the next daemon has no reason of its own to touch that user. */
     test_daemon_stop(&server);
     assert_ok(ms_remove_tree(test_path("state/queue"), &err));

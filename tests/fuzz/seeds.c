@@ -10,6 +10,7 @@
 #include "fuzz/indexes.h"
 #include "query/parse.h"
 #include "service/labelling.h"
+#include "service/saved.h"
 #include "service/user_paths.h"
 #include "source/uid_map.h"
 #include "support/attachments.h"
@@ -64,6 +65,8 @@ static const struct {
     {"request", "DECLARE\t" MBOX "\t1\t9\t1:3,7\trescan=1"},
     {"request", "FOLDERS\t" FUZZ_USER},
     {"request", "LABELS\t" FUZZ_USER},
+    {"request", "WATCH\t" MBOX "\trun\tstrict=1"},
+    {"request", "WATCH\t" MBOX "\trun\tcursor=" GUID "\twait_ms=1"},
     {"request", "REPLICAS\t3"},
     {"request", "DETAILS\t" MBOX},
     {"request", "SKIPPED\t" MBOX "\t0"},
@@ -216,6 +219,8 @@ static void add_export(GPtrArray *seeds)
     struct ms_labelling labelling = {.name = "sport/track", .query = query};
     assert_ok(ms_service_label(service, FUZZ_USER, &labelling, &err));
     assert_ok(ms_service_change_label(service, FUZZ_USER, MS_LABEL_ALIAS, "games", "sport", &err));
+    struct ms_saved saved = {.name = "few", .query = "label:games", .limit = 2};
+    assert_ok(ms_service_save(service, FUZZ_USER, &saved, &err));
     GString *seed = g_string_new(NULL);
     assert_ok(ms_service_export(service, FUZZ_USER, seed, &err));
     g_ptr_array_add(seeds, g_string_free_to_bytes(seed));

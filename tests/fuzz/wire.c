@@ -9,7 +9,7 @@
 #include "handler/push_request.h"
 #include "query/parse.h"
 #include "service/labelling.h"
-#include "service/search.h"
+#include "service/saved.h"
 #include "service/userdb_wire.h"
 
 /* Requests that only read are also served, which parses their options. */
@@ -83,6 +83,8 @@ void fuzz_import(struct ms_bytes input)
     g_autofree char *lines = fuzz_text(input);
     struct ms_error ignored;
     ms_service_import(service, FUZZ_USER, lines, &ignored);
+    g_autoptr(GArray) saved = NULL;
+    fuzz_assert_ok(ms_service_list_saved(service, FUZZ_USER, &saved, &err));
     g_autoptr(GString) exported = g_string_new(NULL);
     fuzz_assert_ok(ms_service_export(service, FUZZ_USER, exported, &err));
     fuzz_assert_ok(ms_service_delete_personal(service, FUZZ_USER, &err));
