@@ -122,7 +122,7 @@ void ms_router_add(struct ms_router *router, struct ms_call *call)
         answer_replicas(router, call);
     else if (request->verb == MS_VERB_PRUNE && is_ours)
         ms_call_refuse(call, "this replica owns the user");
-    else if (request->verb != MS_VERB_PRUNE && !is_ours)
+    else if (request->verb != MS_VERB_PRUNE && !request->here && !is_ours)
         pass_on(router, call);
     else if (router->starting && request->user != NULL)
         g_queue_push_tail(&router->held, call);

@@ -93,10 +93,21 @@ static enum ms_status evaluate(const struct evaluation *run, const struct ms_que
                                const struct ms_bitset *wanted, struct ms_answer *answer,
                                struct ms_error *err);
 
-static bool is_filter(const struct ms_query *query)
+/* The parts of an AND are answered in this order. */
+enum round {
+    ROUND_SETS, /* filters that cost next to nothing, and may leave the engine no work */
+    ROUND_TEXT,
+    ROUND_TRAITS, /* filters that cost by the messages that are left */
+    ROUNDS,
+};
+
+static enum round round_of(const struct ms_query *query)
 {
-    return query->kind == MS_QUERY_NOT ? is_filter(query->children->pdata[0])
-                                       : query->kind == MS_QUERY_FILTER;
+    if (query->kind == MS_QUERY_NOT)
+        return round_of(query->children->pdata[0]);
+    if (query->kind != MS_QUERY_FILTER)
+        return ROUND_TEXT;
+    return ms_filter_reads_traits(&query->filter) ? ROUND_TRAITS : ROUND_SETS;
 }
 
 static enum ms_status evaluate_and(const struct evaluation *run, const GPtrArray *children,
@@ -105,11 +116,9 @@ static enum ms_status evaluate_and(const struct evaluation *run, const GPtrArray
 {
     answer->definite = ms_bitset_copy(wanted);
     answer->possible = ms_bitset_copy(wanted);
-    /* Two rounds, with the filters in the first: they are cheap, and may leave the engine nothing.
-     */
-    for (guint i = 0; i < 2 * children->len; i++) {
+    for (guint i = 0; i < ROUNDS * children->len; i++) {
         const struct ms_query *child = children->pdata[i % children->len];
-        if (is_filter(child) != (i < children->len))
+        if (round_of(child) != i / children->len)
             continue;
         MS_AUTO(ms_answer_clear) struct ms_answer part = {0};
         MS_TRY(evaluate(run, child, &answer->possible, &part, err));

@@ -24,6 +24,13 @@ static void find_in_cut(const struct ms_scope *scope, GHashTable *cut, struct ms
     }
 }
 
+bool ms_filter_reads_traits(const struct ms_filter *filter)
+{
+    return filter->kind == MS_FILTER_LARGER || filter->kind == MS_FILTER_SMALLER ||
+           filter->kind == MS_FILTER_ATTACHMENT || filter->kind == MS_FILTER_FILENAME ||
+           filter->kind == MS_FILTER_LANGUAGE;
+}
+
 static void judge_traits(const struct ms_filter *filter, const struct ms_traits *traits,
                          uint32_t number, struct ms_answer *answer)
 {

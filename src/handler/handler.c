@@ -163,11 +163,10 @@ static enum ms_status serve_folders(const struct call *call, struct ms_error *er
     return MS_OK;
 }
 
-/* Only the deletion of the user takes what people have made with it. */
 static enum ms_status serve_delete_user(const struct call *call, struct ms_error *err)
 {
     MS_TRY(ms_service_delete_user(call->service, call->request->user, err));
-    if (call->request->verb != MS_VERB_DELETEUSER)
+    if (!call->request->personal)
         return MS_OK;
     return ms_service_delete_personal(call->service, call->request->user, err);
 }

@@ -95,6 +95,34 @@ static enum ms_status parse_watch(struct ms_request *request, char **arguments,
     return ms_parse_wait(request, request->options, err);
 }
 
+/* For a verb about a whole user, whose one option follows an empty mailbox. */
+static enum ms_status parse_switch(const struct ms_request *request, const char *name, bool *on,
+                                   struct ms_error *err)
+{
+    if (request->fields[FIELD_FOLDER] == NULL)
+        return MS_OK;
+    const char *option = request->fields[FIELD_ARGUMENT];
+    const char *value =
+        option != NULL && g_str_has_prefix(option, name) ? option + strlen(name) : "";
+    *on = strcmp(value, "=1") == 0;
+    if (ms_request_folder(request) != NULL || (!*on && strcmp(value, "=0") != 0))
+        return ms_fail(err, MS_INVALID, "malformed %s", ms_verb_name(request->verb));
+    return MS_OK;
+}
+
+static enum ms_status parse_deletion(struct ms_request *request, char **arguments G_GNUC_UNUSED,
+                                     struct ms_error *err)
+{
+    request->personal = request->verb == MS_VERB_DELETEUSER;
+    return parse_switch(request, "personal", &request->personal, err);
+}
+
+static enum ms_status parse_export(struct ms_request *request, char **arguments G_GNUC_UNUSED,
+                                   struct ms_error *err)
+{
+    return parse_switch(request, "here", &request->here, err);
+}
+
 static const struct verb verbs[] = {
     [MS_VERB_VERSION] = {"VERSION", MS_ROUTE_SUPERVISOR, 2, 2, false, NULL},
     [MS_VERB_INDEX] = {"INDEX", MS_ROUTE_SUPERVISOR, 7, 7, false, parse_index},
@@ -111,7 +139,7 @@ static const struct verb verbs[] = {
     [MS_VERB_DECLARE] = {"DECLARE", MS_ROUTE_CATALOG, 8, 9, true, keep_arguments},
     [MS_VERB_DELETEFOLDER] = {"DELETEFOLDER", MS_ROUTE_CATALOG, 5, 5, true, NULL},
     [MS_VERB_RENAMEFOLDER] = {"RENAMEFOLDER", MS_ROUTE_CATALOG, 6, 6, true, keep_arguments},
-    [MS_VERB_DELETEUSER] = {"DELETEUSER", MS_ROUTE_INDEX, 2, 2, true, NULL},
+    [MS_VERB_DELETEUSER] = {"DELETEUSER", MS_ROUTE_INDEX, 2, 6, true, parse_deletion},
     [MS_VERB_CAPABILITY] = {"CAPABILITY", MS_ROUTE_SUPERVISOR, 1, 1, true, NULL},
     [MS_VERB_REBUILD] = {"REBUILD", MS_ROUTE_INDEX, 2, 5, true, NULL},
     [MS_VERB_COMPACT] = {"COMPACT", MS_ROUTE_INDEX, 5, 5, true, NULL},
@@ -121,11 +149,11 @@ static const struct verb verbs[] = {
     [MS_VERB_SHOW] = {"SHOW", MS_ROUTE_SEARCH, 6, 7, true, parse_show},
     [MS_VERB_WHY] = {"WHY", MS_ROUTE_SEARCH, 7, 8, true, parse_why},
     [MS_VERB_REPLICAS] = {"REPLICAS", MS_ROUTE_SUPERVISOR, 1, 2, true, parse_replicas},
-    [MS_VERB_PRUNE] = {"PRUNE", MS_ROUTE_INDEX, 2, 2, true, NULL},
+    [MS_VERB_PRUNE] = {"PRUNE", MS_ROUTE_INDEX, 2, 6, true, parse_deletion},
     [MS_VERB_FLAGS] = {"FLAGS", MS_ROUTE_CATALOG, 8, 8, true, keep_arguments},
     [MS_VERB_LABEL] = {"LABEL", MS_ROUTE_INDEX, 8, 9, true, keep_arguments},
     [MS_VERB_LABELS] = {"LABELS", MS_ROUTE_SEARCH, 2, 2, true, NULL},
-    [MS_VERB_EXPORT] = {"EXPORT", MS_ROUTE_SEARCH, 2, 2, true, NULL},
+    [MS_VERB_EXPORT] = {"EXPORT", MS_ROUTE_SEARCH, 2, 6, true, parse_export},
     [MS_VERB_IMPORT] = {"IMPORT", MS_ROUTE_INDEX, 6, 6, true, keep_arguments},
     [MS_VERB_SAVE] = {"SAVE", MS_ROUTE_CATALOG, 7, FIELDS_MAX - 1, true, parse_query},
     [MS_VERB_UNSAVE] = {"UNSAVE", MS_ROUTE_CATALOG, 6, 6, true, keep_arguments},

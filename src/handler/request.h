@@ -65,6 +65,8 @@ struct ms_request {
     uint32_t omitted;  /* PUSH: 1 if the message is too large to be sent */
     uint32_t offset;   /* of SKIPPED */
     bool bulk;         /* it came after BULK, and gives way to all other work */
+    bool personal;     /* DELETEUSER and PRUNE: labels and saved searches go too */
+    bool here;         /* EXPORT: from this replica, whoever owns the user */
     const char *flags; /* of PUSH, or NULL */
     const char *query;
     char **options; /* "name=value" fields, ending with NULL */

@@ -16,7 +16,6 @@ enum ms_filter_kind {
     MS_FILTER_LARGER,
     MS_FILTER_SMALLER,
     MS_FILTER_SAVED, /* replaced by its query before a search, unless that has a limit */
-    /* These take more than a message's headers: */
     MS_FILTER_ATTACHMENT,
     MS_FILTER_FILENAME,
     MS_FILTER_LANGUAGE,

@@ -2,6 +2,7 @@
  * counts only if the template leads from it to that same path, which also checks any hash. */
 #include "service/users.h"
 
+#include "service/personal.h"
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -14,6 +15,7 @@
 #define REMEDY "name the users in a file, with --users-from FILE"
 
 struct walk {
+    const char *suffix; /* of what it looks for beside an index; "" for the index itself */
     const struct ms_config *config;
     struct ms_userdb *userdb; /* or NULL */
     bool of_mail;             /* otherwise of indexes */
@@ -50,8 +52,10 @@ static char *path_of(struct walk *walk, const char *name)
     }
     if (status != MS_OK)
         return NULL;
-    if (!walk->of_mail)
-        return g_canonicalize_filename(paths.index_dir, "/");
+    if (!walk->of_mail) {
+        g_autofree char *path = g_strconcat(paths.index_dir, walk->suffix, NULL);
+        return g_canonicalize_filename(path, "/");
+    }
     MS_AUTO(ms_location_clear) struct ms_location location = {0};
     if (paths.mail_location == NULL ||
         ms_location_parse(paths.mail_location, &location, &err) != MS_OK)
@@ -142,10 +146,11 @@ static enum ms_status walk_template(struct walk *walk, const char *template, str
     return descend(walk, "/", components, true, err);
 }
 
-static enum ms_status walk_indexes(struct walk *walk, struct ms_error *err)
+static enum ms_status walk_indexes(struct walk *walk, const char *suffix, struct ms_error *err)
 {
+    walk->suffix = suffix;
     g_autofree char *root = ms_user_paths_index_template(walk->config);
-    g_autofree char *template = g_strconcat(root, "/mailseek", NULL);
+    g_autofree char *template = g_strconcat(root, "/mailseek", suffix, NULL);
     return walk_template(walk, template, err);
 }
 
@@ -154,7 +159,7 @@ static enum ms_status walk_indexes(struct walk *walk, struct ms_error *err)
 static enum ms_status prefer_indexed_names(struct walk *mail, struct ms_error *err)
 {
     MS_AUTO(walk_clear) struct walk indexes = {.config = mail->config, .faults = mail->faults};
-    MS_TRY(walk_indexes(&indexes, err));
+    MS_TRY(walk_indexes(&indexes, "", err));
     g_autoptr(GList) names = g_hash_table_get_keys(indexes.names);
     for (const GList *name = names; name != NULL; name = name->next) {
         g_autofree char *path = path_of(mail, name->data);
@@ -190,12 +195,14 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static enum ms_status list(const struct ms_config *config, bool by_mail, GPtrArray **names_r,
+/* Goes by the mail if `suffix` is NULL, and else by what has the name of an index and that suffix.
+ */
+static enum ms_status list(const struct ms_config *config, const char *suffix, GPtrArray **names_r,
                            GPtrArray *faults, struct ms_error *err)
 {
     MS_AUTO(walk_clear) struct walk walk = {.config = config, .faults = faults};
     walk.userdb = ms_userdb_new(config);
-    MS_TRY(by_mail ? walk_mail(&walk, err) : walk_indexes(&walk, err));
+    MS_TRY(suffix == NULL ? walk_mail(&walk, err) : walk_indexes(&walk, suffix, err));
     GPtrArray *names = g_ptr_array_new_full(g_hash_table_size(walk.names), g_free);
     GHashTableIter iter;
     void *name;
@@ -213,11 +220,17 @@ enum ms_status ms_users_list(const struct ms_config *config, GPtrArray **names_r
      * are sure to show theirs. */
     bool has_template = (config->mail_location != NULL && !ms_config_reads_imap(config)) ||
                         (config->storage.selected && config->userdb_address == NULL);
-    return list(config, has_template, names_r, faults, err);
+    return list(config, has_template ? NULL : "", names_r, faults, err);
 }
 
 enum ms_status ms_users_list_indexed(const struct ms_config *config, GPtrArray **names_r,
                                      GPtrArray *faults, struct ms_error *err)
 {
-    return list(config, false, names_r, faults, err);
+    return list(config, "", names_r, faults, err);
+}
+
+enum ms_status ms_users_list_personal(const struct ms_config *config, GPtrArray **names_r,
+                                      GPtrArray *faults, struct ms_error *err)
+{
+    return list(config, MS_PERSONAL_SUFFIX, names_r, faults, err);
 }

@@ -16,3 +16,6 @@ enum ms_status ms_users_list(const struct ms_config *config, GPtrArray **names_r
 /* The same for those that have an index, wherever the mail is. */
 enum ms_status ms_users_list_indexed(const struct ms_config *config, GPtrArray **names_r,
                                      GPtrArray *faults, struct ms_error *err);
+/* The same for those who have labels or saved searches. */
+enum ms_status ms_users_list_personal(const struct ms_config *config, GPtrArray **names_r,
+                                      GPtrArray *faults, struct ms_error *err);

@@ -54,6 +54,8 @@ START_TEST(an_export_brings_labels_to_a_new_index)
     test_write(file,
                test_keep(g_strconcat("\xef\xbb\xbf", test_keep(g_strjoinv("\r\n", lines)), NULL)),
                -1);
+    output_of("user delete --keep-personal");
+    ck_assert_str_eq(hits("label:keep"), "INBOX:2");
     output_of("user delete");
     output_of("index");
     ck_assert_str_eq(hits("label:keep"), "");

@@ -130,6 +130,31 @@ START_TEST(three_route_survive_a_death_and_grow_to_four)
 }
 END_TEST
 
+START_TEST(labels_outlast_a_prune_and_follow_by_export)
+{
+    deliver_to_all();
+    cluster_start(3, with_maildirs());
+    const char *user = user_placed(0, 3);
+    node_cli(&nodes[1], text_of("label -u %s --add keep quince", user));
+    const char *count = text_of("search -u %s --count label:keep", user);
+    const char *before = node_cli(&nodes[1], count);
+    ck_assert_str_ne(before, "0\n");
+    for (uint32_t place = NODES; place-- > 0;)
+        replica_set(place, 4);
+    cluster_settle();
+    node_cli(&nodes[0], "prune");
+    ck_assert_str_eq(node_cli(&nodes[1], count), "0\n");
+
+    const char *export = text_of("export -u %s --here", user);
+    test_write(test_path("export"), node_cli(&nodes[0], export), -1);
+    node_cli(&nodes[0], text_of("import -u %s %s", user, test_path("export")));
+    assert_holds(node_cli(&nodes[0], "prune --personal"), user);
+    ck_assert_ptr_null(strstr(node_cli(&nodes[0], export), "keep"));
+    ck_assert_str_eq(node_cli(&nodes[1], count), before);
+    cluster_stop();
+}
+END_TEST
+
 START_TEST(a_client_with_the_list_needs_no_forwarding)
 {
     cluster_start(3, "");
@@ -368,6 +393,7 @@ END_TEST
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, three_route_survive_a_death_and_grow_to_four);
+    tcase_add_test(tests, labels_outlast_a_prune_and_follow_by_export);
     tcase_add_test(tests, a_client_with_the_list_needs_no_forwarding);
     tcase_add_test(tests, pipelined_requests_keep_their_order);
     tcase_add_test(tests, long_messages_and_replies_pass_through);

@@ -66,11 +66,14 @@ enum ms_status verb_label(const struct session *session, const struct options *o
     return MS_OK;
 }
 
-enum ms_status verb_export(const struct session *session,
-                           G_GNUC_UNUSED const struct options *options, struct ms_error *err)
+enum ms_status verb_export(const struct session *session, const struct options *options,
+                           struct ms_error *err)
 {
     MS_AUTO_REPORT char **report = NULL;
-    MS_TRY(report_ask(session, REQUEST("EXPORT", session->user), &report, err));
+    MS_TRY(report_ask(
+        session,
+        REQUEST("EXPORT", session->user, NO_FOLDER_FIELDS, options->here ? "here=1" : "here=0"),
+        &report, err));
     struct record head = report_head(report, "label");
     fputs(record_text(&head, "export"), stdout);
     return MS_OK;
@@ -104,8 +107,8 @@ enum ms_status verb_import(const struct session *session, const struct options *
             if (part->len >= IMPORT_REQUEST_BYTES)
                 break;
         }
-        MS_TRY(report_ask(session, REQUEST("IMPORT", session->user, "", "", "0", part->str), NULL,
-                          err));
+        MS_TRY(report_ask(session, REQUEST("IMPORT", session->user, NO_FOLDER_FIELDS, part->str),
+                          NULL, err));
     } while (*next != NULL);
     puts("Imported the labels and saved searches.");
     return MS_OK;

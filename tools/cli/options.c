@@ -36,10 +36,13 @@ const char options_help[] =
     "      --cursor CURSOR    resume from the last cursor that it printed\n"
     "      --once             print what there is, and do not wait for more\n"
     "  export         print the labels and saved searches\n"
+    "      --here             those on this replica, also of a user who has moved\n"
     "  import [FILE]  add those of an export\n"
     "  user delete    remove a user's whole index, labels and saved searches\n"
+    "      --keep-personal    only the index\n"
     "  prune          remove the indexes of users that this replica no longer owns\n"
     "      --dry-run          only list them\n"
+    "      --personal         their labels and saved searches too\n"
     "\n"
     "Which mail:\n"
     "      --mail PATH        a Maildir tree or an mbox file; no daemon is needed\n"
@@ -107,6 +110,9 @@ enum option_id {
     OPTION_RENAME,
     OPTION_ALIAS,
     OPTION_DELETE,
+    OPTION_HERE,
+    OPTION_PERSONAL,
+    OPTION_KEEP_PERSONAL,
     OPTION_FOLDER,
     OPTION_UID,
     OPTION_FOLDED,
@@ -157,6 +163,9 @@ static const struct {
     [OPTION_RENAME] = {"rename", required_argument, .group = TAKES_LABEL},
     [OPTION_ALIAS] = {"alias", required_argument, .group = TAKES_LABEL},
     [OPTION_DELETE] = {"delete", required_argument, .group = TAKES_DELETE},
+    [OPTION_HERE] = {"here", no_argument, .group = TAKES_HERE},
+    [OPTION_PERSONAL] = {"personal", no_argument, .group = TAKES_PERSONAL},
+    [OPTION_KEEP_PERSONAL] = {"keep-personal", no_argument, .group = TAKES_KEEP_PERSONAL},
     [OPTION_FOLDER] = {"folder", required_argument, .group = TAKES_FOLDER},
     [OPTION_UID] = {"uid", required_argument, .group = TAKES_UID},
     [OPTION_FOLDED] = {"folded", no_argument, .group = TAKES_FOLDED},
@@ -471,6 +480,9 @@ enum ms_status options_parse(int argc, char **argv, struct options *options_r, s
         .ca_file = values[OPTION_CA_FILE],
         .allow_plaintext = values[OPTION_ALLOW_PLAINTEXT] != NULL,
         .folder = values[OPTION_FOLDER],
+        .here = values[OPTION_HERE] != NULL,
+        .personal = values[OPTION_PERSONAL] != NULL,
+        .keep_personal = values[OPTION_KEEP_PERSONAL] != NULL,
         .folded = values[OPTION_FOLDED] != NULL,
         .ranking = values[OPTION_RANKING],
         .merge = values[OPTION_MERGE],

@@ -36,6 +36,9 @@ struct options {
     bool skipped;
     bool rebuild;
     bool dry_run;
+    bool here;
+    bool personal;
+    bool keep_personal;
     bool json;
     bool count;
     struct {

@@ -93,13 +93,15 @@ static enum ms_status work_check(const struct session *session,
     return MS_OK;
 }
 
-static enum ms_status work_delete_user(const struct session *session,
-                                       G_GNUC_UNUSED const struct options *options,
+static enum ms_status work_delete_user(const struct session *session, const struct options *options,
                                        GString *summary, struct ms_error *err)
 {
-    MS_TRY(report_ask(session, REQUEST("DELETEUSER", session->user), NULL, err));
-    g_string_assign(summary,
-                    "No index, label or saved search is left. The mail itself was not touched.");
+    MS_TRY(report_ask(session,
+                      REQUEST("DELETEUSER", session->user, NO_FOLDER_FIELDS,
+                              options->keep_personal ? "personal=0" : "personal=1"),
+                      NULL, err));
+    g_string_printf(summary, "No index is left%s. The mail itself was not touched.",
+                    options->keep_personal ? "" : ", and no label or saved search");
     return MS_OK;
 }
 
@@ -122,9 +124,11 @@ const struct verb verbs[] = {
      .takes = TAKES_FORMAT | TAKES_QUERY | TAKES_CUT | TAKES_DELETE | TAKES_SAVED,
      .only_looks = true},
     {"watch", verb_watch, .takes = LOOKING | TAKES_QUERY | TAKES_CURSOR},
-    {"export", verb_export, .only_looks = true},
+    {"export", verb_export, .takes = TAKES_HERE, .only_looks = true},
     {"import", verb_import, .takes = TAKES_FILE},
-    {"user delete", .work = work_delete_user, .takes = TAKES_USER_LIST, .only_looks = true},
-    {"prune", verb_prune, .takes = TAKES_NO_USER | TAKES_DRY_RUN, .only_looks = true},
+    {"user delete", .work = work_delete_user, .takes = TAKES_USER_LIST | TAKES_KEEP_PERSONAL,
+     .only_looks = true},
+    {"prune", verb_prune, .takes = TAKES_NO_USER | TAKES_DRY_RUN | TAKES_PERSONAL,
+     .only_looks = true},
     {0},
 };

@@ -22,6 +22,9 @@ enum verb_takes {
     TAKES_DELETE = 1 << 15,
     TAKES_SAVED = 1 << 16,
     TAKES_CURSOR = 1 << 17,
+    TAKES_HERE = 1 << 18,
+    TAKES_PERSONAL = 1 << 19,
+    TAKES_KEEP_PERSONAL = 1 << 20,
 };
 
 struct verb {
