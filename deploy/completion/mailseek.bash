@@ -7,7 +7,7 @@ _mailseek_offer() {
 }
 
 _mailseek_options() {
-    "$1" --help | sed -nE 's/^ +(-[a-z], )?(--[][a-z-]+).*/\2/p' |
+    "$1" --help | grep -E '^ +-' | grep -oE -- '--[][a-z-]+' |
         sed -E 's/--\[no-\](.*)/--\1 --no-\1/'
 }
 
@@ -23,7 +23,7 @@ _mailseek_value() {
     --engine) _mailseek_offer "lmdb flatcurve" ;;
     --format) _mailseek_offer "text json" ;;
     --sort) _mailseek_offer "relevance date" ;;
-    -*) "$1" --help | grep -qE -- "^ +(-[a-z], )?$previous(, --[a-z-]+)?[ =][A-Z]" ;;
+    -*) "$1" --help | grep -qE -- "(^ +|, )$previous(, --[a-z-]+)?[ =][A-Z]" ;;
     *) false ;;
     esac
 }
