@@ -17,8 +17,9 @@ bool ms_request_announces(const char *line, size_t len, uint64_t *bytes_r)
     const char *end = line + len;
     for (int field = 0; field < FIELD_SIZE; field++) {
         line = memchr(line, '\t', (size_t)(end - line));
-        if (line++ == NULL)
+        if (line == NULL)
             return false;
+        line++;
     }
     return len <= MS_REQUEST_LINE_MAX && ms_number_take(&line, UINT64_MAX, bytes_r) &&
            (line == end || *line == '\t' || *line == '\r');
