@@ -8,6 +8,8 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC ms_base PkgConfig::check)
 target_compile_definitions(test_support PUBLIC
   TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TEST_BINARY_DIR="${PROJECT_BINARY_DIR}")
+set_property(SOURCE support/caps.c PROPERTY
+  COMPILE_DEFINITIONS TEST_SANITIZED=$<BOOL:${MAILSEEK_SANITIZE}>)
 
 # Makes each DIR/test_NAME.c a test program DIR_NAME. Other C files in DIR are shared by them.
 function(ms_tests dir)

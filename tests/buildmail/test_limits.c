@@ -2,6 +2,7 @@
 #include "shown.h"
 
 #include "base/scope.h"
+#include "support/caps.h"
 
 static void repeat(GString *out, const char *text, size_t times)
 {
@@ -188,6 +189,7 @@ END_TEST
 
 void test_register(TCase *tests)
 {
+    tcase_add_checked_fixture(tests, test_cap_resources, NULL);
     tcase_add_loop_test(tests, deep_nesting_ends_as_text, 0, 2);
     tcase_add_loop_test(tests, deep_encoding_ends_as_text, 0, 2);
     tcase_add_loop_test(tests, surplus_parts_end_as_text, 0, 2);

@@ -5,6 +5,7 @@
 #include "handler/request.h"
 #include "handler/search_options.h"
 #include "proto/line.h"
+#include "support/caps.h"
 
 #define GUID "00112233445566778899aabbccddeeff"
 #define AUTO_REQUEST MS_AUTO(ms_request_clear)
@@ -160,6 +161,7 @@ END_TEST
 
 void test_register(TCase *tests)
 {
+    tcase_add_checked_fixture(tests, test_cap_resources, NULL);
     tcase_add_test(tests, each_verb_has_its_route);
     tcase_add_test(tests, yarilos_verbs_take_backslash_and_cr_as_data);
     tcase_add_test(tests, our_verbs_are_unescaped);

@@ -1,6 +1,7 @@
 /* The query language and the trees that it gives. */
 #include "base/scope.h"
 #include "query/parse.h"
+#include "support/caps.h"
 #include "support/test.h"
 
 #define AUTO_QUERY MS_AUTO(ms_query_free)
@@ -167,6 +168,7 @@ END_TEST
 
 void test_register(TCase *tests)
 {
+    tcase_add_checked_fixture(tests, test_cap_resources, NULL);
     tcase_add_loop_test(tests, parses_to_trees, 0, G_N_ELEMENTS(trees));
     tcase_add_loop_test(tests, errors_name_the_column, 0, G_N_ELEMENTS(errors));
     tcase_add_loop_test(tests, limits_are_exact, 0, G_N_ELEMENTS(limits));

@@ -1,25 +1,14 @@
 /* Queries and mail that are within the limits but as costly as can be. Each test runs under a cap
  * on processor time and memory, which work that grows too fast would pass many times over. */
-#include <sys/resource.h>
 #include <zlib.h>
 
 #include "service/fixture.h"
 #include "source/source.h"
+#include "support/caps.h"
 
 enum {
-    CAP_SECONDS = 30,
-    CAP_BYTES = 1536 << 20,
     MEGABYTE = 1 << 20,
 };
-
-static void start_capped(int engine)
-{
-    ck_assert_int_eq(setrlimit(RLIMIT_CPU, &(struct rlimit){CAP_SECONDS, CAP_SECONDS}), 0);
-#ifndef __SANITIZE_ADDRESS__ /* which reserves terabytes */
-    ck_assert_int_eq(setrlimit(RLIMIT_DATA, &(struct rlimit){CAP_BYTES, CAP_BYTES}), 0);
-#endif
-    fixture_start(engine);
-}
 
 static const char *repeated(const char *before, const char *piece, size_t count, const char *after)
 {
@@ -31,7 +20,7 @@ static const char *repeated(const char *before, const char *piece, size_t count,
 
 START_TEST(values_past_the_budget_give_maybes_that_the_scan_settles)
 {
-    start_capped(_i);
+    fixture_start(_i);
     deliver("INBOX", 1, "one", "apple pear");
     deliver("INBOX", 2, "two", "apple");
     deliver("INBOX", 3, "six", "pear");
@@ -55,7 +44,7 @@ END_TEST
 
 START_TEST(a_query_at_each_limit_is_answered)
 {
-    start_capped(_i);
+    fixture_start(_i);
     deliver("INBOX", 1, "letters", repeated("", "e t ", 1000, ""));
     deliver("INBOX", 2, "words", "these two");
     index_folder("INBOX");
@@ -69,7 +58,7 @@ END_TEST
 /* Every token of the phrase stands all over the message: 3 * 10^10 steps, if nothing ends them. */
 START_TEST(a_long_phrase_is_cut_short_in_mail_that_repeats_it)
 {
-    start_capped(_i);
+    fixture_start(_i);
     deliver("INBOX", 1, "long", repeated("", "a.", MEGABYTE / 2, ""));
     deliver("INBOX", 2, "short", repeated("", "a.", 100, ""));
     index_folder("INBOX");
@@ -80,7 +69,7 @@ END_TEST
 
 START_TEST(a_scan_that_cannot_end_in_time_is_not_begun)
 {
-    start_capped(_i);
+    fixture_start(_i);
     deliver("INBOX", 1, "large", repeated("", "padding ", 8 * MEGABYTE / 8, ""));
     config->scan_time_ms = 10000;
     ck_assert_str_eq(search("INBOX", repeated("", "zq OR ", MS_QUERY_MAX_VALUES - 1, "pad")),
@@ -91,7 +80,7 @@ END_TEST
 
 START_TEST(a_million_distinct_words_are_searchable)
 {
-    start_capped(_i);
+    fixture_start(_i);
     g_autoptr(GString) body = g_string_new(NULL);
     for (unsigned i = 0; i < 1000 * 1000; i++) {
         char word[] = "w00000 ";
@@ -124,7 +113,7 @@ static void write_bomb(const char *path, const char *header, size_t megabytes)
 
 START_TEST(mail_unpacks_up_to_its_limit_and_a_bomb_costs_only_itself)
 {
-    start_capped(0);
+    fixture_start(0);
     size_t limit = MS_MESSAGE_MAX_BYTES / MEGABYTE;
     write_bomb(deliver("INBOX", 1, "", ""), "Subject: apple\n\n", limit);
     write_bomb(deliver("INBOX", 2, "", ""), "Subject: apple\n\n", 40 * limit);
@@ -137,6 +126,7 @@ END_TEST
 
 void test_register(TCase *tests)
 {
+    tcase_add_checked_fixture(tests, test_cap_resources, NULL);
     add_engine_test(tests, values_past_the_budget_give_maybes_that_the_scan_settles);
     add_engine_test(tests, a_query_at_each_limit_is_answered);
     add_engine_test(tests, a_long_phrase_is_cut_short_in_mail_that_repeats_it);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "source/walk.h"
 #include "store.h"
 
 static void assert_detects(const char *path, const char *driver, const char *options)
@@ -227,12 +228,28 @@ START_TEST(many_folders_hold_few_descriptors)
 }
 END_TEST
 
+START_TEST(folders_nest_up_to_their_limit)
+{
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (int i = 0; i < MS_FOLDER_MAX_DEPTH + _i; i++)
+        g_string_append(path, "a/");
+    store_write(g_string_append(path, "cur/1")->str, "");
+    AUTO_SOURCE *source = store_open("maildir", ":LAYOUT=fs");
+    g_autoptr(GPtrArray) names = NULL;
+    if (_i == 0)
+        assert_ok(ms_source_list_folders(source, &names, &err));
+    else
+        assert_fails(ms_source_list_folders(source, &names, &err), MS_LIMIT, "64 levels deep");
+}
+END_TEST
+
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, locations_are_checked);
     tcase_add_test(tests, paths_are_detected);
     tcase_add_test(tests, maildir_plus_names);
     tcase_add_test(tests, nested_names);
+    tcase_add_loop_test(tests, folders_nest_up_to_their_limit, 0, 2);
     tcase_add_test(tests, inbox_may_be_elsewhere);
     tcase_add_test(tests, folders_come_and_go);
     tcase_add_loop_test(tests, a_missing_store_is_a_failure, 0, 2);
