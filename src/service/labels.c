@@ -25,6 +25,7 @@ struct label {
 
 struct ms_labels {
     struct ms_personal head; /* its transaction has ended */
+    uint64_t head_version;   /* of that transaction, or 0 */
     uint64_t build;          /* of the index whose numbers the labels hold */
     GHashTable *by_name;     /* of struct label, by the name that was asked for */
 
@@ -82,10 +83,12 @@ static enum ms_status update_head(struct ms_user *user, struct ms_error *err)
     struct ms_labels *labels = user->labels;
     MS_AUTO_PERSONAL struct ms_personal head = {0};
     MS_TRY(ms_personal_read(user->personal, &head, err));
+    uint64_t version = head.txn != NULL ? ms_txn_version(head.txn) : 0;
     ms_txn_end(&head.txn);
-    if (head.revision != labels->head.revision || labels->meta.build != labels->build ||
+    if (version != labels->head_version || labels->meta.build != labels->build ||
         g_hash_table_size(labels->by_name) > KEPT_LABELS_MAX)
         g_hash_table_remove_all(labels->by_name);
+    labels->head_version = version;
     labels->build = labels->meta.build;
     ms_personal_end(&labels->head);
     labels->head = head;

@@ -100,8 +100,8 @@ static enum ms_status work_delete_user(const struct session *session, const stru
                       REQUEST("DELETEUSER", session->user, NO_FOLDER_FIELDS,
                               options->keep_personal ? "personal=0" : "personal=1"),
                       NULL, err));
-    g_string_printf(summary, "No index is left%s. The mail itself was not touched.",
-                    options->keep_personal ? "" : ", and no label or saved search");
+    g_string_printf(summary, "No index is left. %sThe mail itself was not touched.",
+                    options->keep_personal ? "" : "Labels and saved searches are gone too. ");
     return MS_OK;
 }
 
