@@ -74,6 +74,23 @@ static enum ms_status load(const struct plan *plan, const char *name, struct ms_
     return MS_OK;
 }
 
+/* Asks for the passes that may help the next try. */
+static enum ms_status fail_unsettled(const struct plan *plan, const struct ms_search_result *found,
+                                     struct ms_error *err)
+{
+    struct ms_user *user;
+    MS_TRY(ms_user_open(plan->service, plan->user, &user, err));
+    for (guint i = 0; user->source != NULL && i < found->folders->len; i++) {
+        const struct ms_folder_result *folder = found->folders->pdata[i];
+        if (folder->maybe.count > 0)
+            ms_user_request_pass(user, folder->name);
+    }
+    return ms_fail(err, MS_FAILED,
+                   "a saved search cannot be cut to its limit while %u messages may or may not "
+                   "match; try again once they are indexed",
+                   found->unsettled);
+}
+
 static enum ms_status run_cut(const struct plan *plan, const struct ms_saved *saved,
                               struct ms_query *query, GHashTable *cut, struct ms_error *err)
 {
@@ -86,10 +103,7 @@ static enum ms_status run_cut(const struct plan *plan, const struct ms_saved *sa
     MS_AUTO(ms_search_result_free) struct ms_search_result *found = NULL;
     MS_TRY(ms_service_search(plan->service, plan->user, &search, &found, err));
     if (found->unsettled > 0)
-        return ms_fail(err, MS_FAILED,
-                       "a saved search cannot be cut to its limit while %u messages may or may not "
-                       "match; try again once they are indexed",
-                       found->unsettled);
+        return fail_unsettled(plan, found, err);
     for (guint i = 0; i < found->hits->len; i++) {
         const GArray *places = ((const struct ms_hit *)found->hits->pdata[i])->places;
         for (guint j = 0; j < places->len; j++) {

@@ -61,6 +61,18 @@ START_TEST(refuses_cycles_and_runaway_plans)
 }
 END_TEST
 
+START_TEST(cuts_only_a_settled_answer)
+{
+    deliver_three();
+    use_daemon("  fts_search_scan_time_ms: 0\n");
+    output_of("save last --sort date --limit 1 due");
+    assert_refused("search saved:last", 1, "cannot be cut to its limit");
+    wait_until(run("search saved:last").status == 0);
+    ck_assert_str_eq(hits("saved:last"), "Archive:3");
+    finish();
+}
+END_TEST
+
 /* The inode of the one kept answer, which each new search of it replaces; 0 if there is none. */
 static ino_t kept_answer(void)
 {
@@ -141,6 +153,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, makes_plans_of_several_steps, 0, MODE_COUNT);
     tcase_add_loop_test(tests, refuses_cycles_and_runaway_plans, 0, MODE_COUNT);
     tcase_add_loop_test(tests, keeps_an_answer_and_never_a_stale_one, 0, MODE_COUNT);
+    tcase_add_test(tests, cuts_only_a_settled_answer);
     tcase_add_test(tests, other_settings_get_another_answer);
     tcase_add_test(tests, sweeps_refresh_kept_answers);
 }
