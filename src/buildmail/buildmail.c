@@ -24,6 +24,7 @@ struct ms_builder {
     struct ms_body body;
     struct ms_charsets *charsets;
     size_t parts; /* met so far in this message */
+    size_t dash_lines;
 
     /* Each of these is done with before the walk enters another entity. */
     GArray *headers; /* of struct ms_header */
@@ -264,7 +265,8 @@ static void walk_parts(struct ms_builder *builder, const struct ms_entity *entit
     g_autoptr(GString) boundary = g_string_new(NULL);
     ms_params_get(entity->type, "boundary", boundary);
     struct ms_multipart multipart;
-    if (!ms_multipart_open(&multipart, entity->body, ms_span_tail(boundary, 0))) {
+    if (!ms_multipart_open(&multipart, entity->body, ms_span_tail(boundary, 0),
+                           &builder->dash_lines)) {
         add_as_text(builder, entity, "multipart without parts");
         return;
     }
@@ -308,7 +310,7 @@ static void walk(struct ms_builder *builder, struct ms_span bytes, enum ms_conte
         add_attachment(builder, &entity, &position.hint);
     else if (entity.content == MS_CONTENT_TEXT || entity.content == MS_CONTENT_HTML)
         add_text(builder, &entity);
-    else if (++position.depth > MS_MAIL_MAX_DEPTH)
+    else if (++position.depth > MS_MAIL_MAX_DEPTH || builder->dash_lines > MS_MAIL_MAX_DASH_LINES)
         add_as_text(builder, &entity, "parts nested too deeply");
     else if (entity.content == MS_CONTENT_MESSAGE)
         walk_enclosed(builder, &entity, position);
@@ -349,6 +351,7 @@ static const struct ms_mail *build(struct ms_builder *builder, const char *raw, 
     builder->mail = (struct ms_mail){.fields = builder->mail.fields, .shown = builder->mail.shown};
     builder->mail.is_shallow = headers_only;
     builder->parts = 0;
+    builder->dash_lines = 0;
 
     struct ms_span message = len > 0 ? (struct ms_span){raw, raw + len} : ms_span_of("");
     g_autofree char *copy = copy_if_cr_ends_lines(message);

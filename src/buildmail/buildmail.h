@@ -9,10 +9,12 @@
 
 /* Limits for one message. Passing one is MS_DAMAGE_PARSE. */
 enum {
-    /* What lies beyond these three is read as plain text, undecoded. */
+    /* What lies beyond these four is read as plain text, undecoded. */
     MS_MAIL_MAX_DEPTH = 100,       /* multiparts and messages inside one another */
     MS_MAIL_MAX_ENCODED_DEPTH = 4, /* of those, messages in base64 or quoted-printable */
     MS_MAIL_MAX_PARTS = 10000,
+    /* Each multipart reads all inside it for its boundary, so depth multiplies this work. */
+    MS_MAIL_MAX_DASH_LINES = 20 * 1000 * 1000,
     /* Once there are this many fields, further headers are left out. */
     MS_MAIL_MAX_HEADERS = 100000,
     /* Input is cut where the text would pass this size. Conversion to UTF-8 can still take the last

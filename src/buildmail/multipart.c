@@ -20,6 +20,7 @@ static struct ms_span take_part(struct ms_multipart *multipart)
     const char *start = rest->start;
     while ((rest->start = ms_span_find(*rest, '-')) < rest->end) {
         struct ms_span line = ms_span_take_line(rest);
+        ++*multipart->dash_lines;
         if (line.start > start && line.start[-1] != '\n')
             continue;
         if (!is_delimiter(line, multipart->boundary, &multipart->is_closed))
@@ -36,9 +37,11 @@ static bool has_more(const struct ms_multipart *multipart)
     return !multipart->is_closed && !ms_span_is_empty(multipart->rest);
 }
 
-bool ms_multipart_open(struct ms_multipart *multipart, struct ms_span body, struct ms_span boundary)
+bool ms_multipart_open(struct ms_multipart *multipart, struct ms_span body, struct ms_span boundary,
+                       size_t *dash_lines)
 {
-    *multipart = (struct ms_multipart){.boundary = ms_span_trim(boundary), .rest = body};
+    *multipart = (struct ms_multipart){
+        .boundary = ms_span_trim(boundary), .rest = body, .dash_lines = dash_lines};
     if (ms_span_is_empty(multipart->boundary))
         return false;
     take_part(multipart);

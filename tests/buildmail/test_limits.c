@@ -30,6 +30,21 @@ START_TEST(deep_nesting_ends_as_text)
 }
 END_TEST
 
+START_TEST(many_dashes_deep_inside_end_as_text)
+{
+    const size_t depth = 20;
+    g_autoptr(GString) raw = g_string_new(NULL);
+    for (size_t i = 0; i < depth; i++)
+        g_string_append_printf(raw, "Content-Type: multipart/mixed; boundary=%zu\n\n--%zu\n", i, i);
+    g_string_append(raw, "Content-Type: message/rfc822\n\nContent-Type: text/html\n\n");
+    repeat(raw, "-\n", MS_MAIL_MAX_DASH_LINES / depth - (_i ? 0 : 2 * depth));
+    g_string_append(raw, "<b>core</b>");
+    for (size_t i = depth; i-- > 0;)
+        g_string_append_printf(raw, "\n--%zu--", i);
+    check_outcome(raw, _i ? "parts nested too deeply" : NULL, _i ? "core</b>" : "core");
+}
+END_TEST
+
 START_TEST(deep_encoding_ends_as_text)
 {
     g_autoptr(GString) raw = g_string_new(NULL);
@@ -191,6 +206,7 @@ void test_register(TCase *tests)
 {
     tcase_add_checked_fixture(tests, test_cap_resources, NULL);
     tcase_add_loop_test(tests, deep_nesting_ends_as_text, 0, 2);
+    tcase_add_loop_test(tests, many_dashes_deep_inside_end_as_text, 0, 2);
     tcase_add_loop_test(tests, deep_encoding_ends_as_text, 0, 2);
     tcase_add_loop_test(tests, surplus_parts_end_as_text, 0, 2);
     tcase_add_loop_test(tests, surplus_headers_still_describe_the_body, 0, 2);
