@@ -239,15 +239,15 @@ static void apply_boosts(const struct ms_query *query, const struct ms_bitset *f
 }
 
 enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engine *engine,
-                           struct ms_view *view, const struct ms_query *query, const char *folder,
-                           bool rank, struct ms_budget *budget, struct ms_answer *answer_r,
+                           struct ms_view *view, const struct ms_question *question,
+                           struct ms_budget *budget, struct ms_answer *answer_r,
                            struct ms_error *err)
 {
     const struct ms_bitset *all = ms_view_messages(view);
-    *answer_r = (struct ms_answer){.scores = rank ? g_new0(float, all->limit) : NULL};
-    struct evaluation run = {driver, engine, view, folder, answer_r->scores, budget};
-    MS_TRY(evaluate(&run, query, all, answer_r, err));
-    if (rank)
-        apply_boosts(query, &answer_r->possible, answer_r->scores);
+    *answer_r = (struct ms_answer){.scores = question->rank ? g_new0(float, all->limit) : NULL};
+    struct evaluation run = {driver, engine, view, question->folder, answer_r->scores, budget};
+    MS_TRY(evaluate(&run, question->query, all, answer_r, err));
+    if (question->rank)
+        apply_boosts(question->query, &answer_r->possible, answer_r->scores);
     return MS_OK;
 }

@@ -12,11 +12,16 @@ struct ms_answer {
 
 void ms_answer_clear(struct ms_answer *answer);
 
-/* Filters on folders are answered as if every message were in `folder`, which may be NULL if there
- * are none. The caller clears *answer_r, whatever the status. */
+struct ms_question {
+    const struct ms_query *query;
+    const char *folder; /* in: filters are answered as if every message were there; else NULL */
+    bool rank;
+};
+
+/* The caller clears *answer_r, whatever the status. */
 enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engine *engine,
-                           struct ms_view *view, const struct ms_query *query, const char *folder,
-                           bool rank, struct ms_budget *budget, struct ms_answer *answer_r,
+                           struct ms_view *view, const struct ms_question *question,
+                           struct ms_budget *budget, struct ms_answer *answer_r,
                            struct ms_error *err);
 
 /* By message number, how close together the query's values stand in the messages found: 1 side by

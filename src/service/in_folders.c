@@ -48,8 +48,9 @@ enum ms_status ms_searching_evaluate_in_folders(struct ms_searching *run, bool r
             continue;
         folder->answer = g_new0(struct ms_answer, 1);
         g_hash_table_insert(run->group_answers, g_steal_pointer(&group), folder->answer);
-        MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view, run->search->query,
-                           folder->mailbox->name, rank, &run->budget, folder->answer, err));
+        MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view,
+                           &(struct ms_question){run->search->query, folder->mailbox->name, rank},
+                           &run->budget, folder->answer, err));
         merge_scores(&run->answer, folder->answer);
     }
     return MS_OK;

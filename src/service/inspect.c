@@ -64,8 +64,8 @@ static enum ms_status evaluate(struct ms_user *user, const struct ms_query *quer
 {
     MS_AUTO(ms_answer_clear) struct ms_answer answer = {0};
     const char *folder = ms_view_scope(user->view)->folders[0].mailbox->name;
-    MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view, query, folder, false,
-                       budget, &answer, err));
+    MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view,
+                       &(struct ms_question){query, folder, false}, budget, &answer, err));
     if (ms_bitset_has(&answer.definite, number))
         *verdict_r = MS_VERDICT_YES;
     else

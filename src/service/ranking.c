@@ -37,8 +37,9 @@ static enum ms_status measure_subject(const struct ranking *ranking, float *sign
             ms_query_new_value(MS_SEARCH_HEADER, "subject", value->text, value->len);
         ms_service_prepare_query(user->service, query, true);
         MS_AUTO(ms_answer_clear) struct ms_answer answer = {0};
-        MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view, query, NULL, false,
-                           &ranking->run->budget, &answer, err));
+        MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view,
+                           &(struct ms_question){query, NULL, false}, &ranking->run->budget,
+                           &answer, err));
         measure_members(ranking, &answer.possible, 1 / (float)values->len, signal);
     }
     return MS_OK;

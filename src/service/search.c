@@ -85,8 +85,9 @@ static enum ms_status ask_index(struct ms_searching *run, struct ms_error *err)
     run->budget = ms_budget_start(user->service->config->index_time_ms);
     if (ms_query_has_filter(search->query, MS_FILTER_FOLDER))
         return ms_searching_evaluate_in_folders(run, rank, err);
-    return ms_evaluate(user->service->driver, user->engine, user->view, search->query, NULL, rank,
-                       &run->budget, &run->answer, err);
+    return ms_evaluate(user->service->driver, user->engine, user->view,
+                       &(struct ms_question){search->query, NULL, rank}, &run->budget, &run->answer,
+                       err);
 }
 
 /* Finds what the index does not know of the folder: mail that came, and mail that went. */
