@@ -30,7 +30,8 @@ START_TEST(locations_are_checked)
         assert_fails(ms_source_check_location(bad[i][0], &err), MS_INVALID, bad[i][1]);
     ck_assert_str_eq(ms_source_driver_name(1), "mbox");
     ck_assert_str_eq(ms_source_driver_name(2), "yarilo");
-    ck_assert_ptr_null(ms_source_driver_name(3));
+    ck_assert_str_eq(ms_source_driver_name(3), "imap");
+    ck_assert_ptr_null(ms_source_driver_name(4));
 }
 END_TEST
 
