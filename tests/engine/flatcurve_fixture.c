@@ -181,7 +181,7 @@ enum ms_status fixture_match(struct fixture *fixture, struct ms_txn *txn,
 
     *answer_r = (struct answer){0};
     struct ms_match match = {&wanted, ms_bitset_new(FIXTURE_UIDS), ms_bitset_new(FIXTURE_UIDS),
-                             ranked ? answer_r->frequency : NULL};
+                             .frequency = ranked ? answer_r->frequency : NULL};
     enum ms_status status =
         fixture->driver->match(fixture->engine, &snapshot.scope, &query->value, &match, err);
     for (uint32_t uid = 0; status == MS_OK && uid < FIXTURE_UIDS; uid++) {
