@@ -9,6 +9,7 @@
 
 #include "base/scope.h"
 #include "dovecot/dovecot_config.h"
+#include "support/yarilo.h"
 
 /* The caller frees the command line. */
 static char **command(const struct test_dovecot *dovecot, const char *launcher, const char *program,
@@ -60,7 +61,7 @@ struct test_dovecot test_dovecot_start(struct test_dovecot_options options)
 {
     struct test_dovecot dovecot = {
         .options = options,
-        .imap_port = test_free_port(),
+        .imap_port = test_reserve_port(),
         .config_path = test_path("dovecot/dovecot.conf"),
         .log_path = test_path("dovecot.log"),
     };

@@ -3,6 +3,7 @@
 #include <mailseek.h>
 
 #include "base/file.h"
+#include "support/yarilo.h"
 
 struct test_daemon mailseekd;
 struct test_dovecot dovecot;
@@ -39,7 +40,7 @@ static void start_dovecot(const struct setup *setup)
 void start(struct setup setup)
 {
     mailseekd = test_daemon_configure(NULL);
-    address = setup.by_tcp ? test_keep(g_strdup_printf("127.0.0.1:%u", test_free_port()))
+    address = setup.by_tcp ? test_keep(g_strdup_printf("127.0.0.1:%u", test_reserve_port()))
                            : mailseekd.address;
     g_autofree char *config = g_strdup_printf(
         "fts:\n"

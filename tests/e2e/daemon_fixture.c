@@ -1,7 +1,6 @@
 #include "e2e/daemon_fixture.h"
 
 #include <fcntl.h>
-#include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +10,6 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
-#include "base/host_port.h"
 #include "base/scope.h"
 
 struct test_daemon test_daemon_configure(const char *extra_config)
@@ -145,15 +143,6 @@ const char *test_daemon_ask(const struct test_daemon *daemon, const char *format
     const char *reply = test_receive(fd);
     ck_assert_msg(reply != NULL, "no reply to %.200s", request);
     return reply;
-}
-
-unsigned test_free_port(void)
-{
-    MS_AUTO_FD int fd = -1;
-    assert_ok(ms_host_port_listen("127.0.0.1:0", &fd, &err));
-    struct sockaddr_in address = {0};
-    ck_assert_int_eq(getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address}), 0);
-    return ntohs(address.sin_port);
 }
 
 int test_daemon_connect(const struct test_daemon *daemon)

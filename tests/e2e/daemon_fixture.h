@@ -48,8 +48,6 @@ uint32_t test_daemon_checkpoint(const struct test_daemon *daemon, const char *us
 const char *test_daemon_ask(const struct test_daemon *daemon, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
 
-/* A TCP port on 127.0.0.1 that nothing uses now. */
-unsigned test_free_port(void);
 /* A blocking socket, which the caller closes. */
 int test_daemon_connect(const struct test_daemon *daemon);
 /* Sends the text as it is. */

@@ -8,6 +8,7 @@
 
 #include "base/scope.h"
 #include "e2e/telemetry_fixture.h"
+#include "support/yarilo.h"
 
 #define INBOX TEST_USER "\tINBOX\t\t0"
 
@@ -255,7 +256,7 @@ START_TEST(prometheus_accepts_and_scrapes_the_metrics)
     ck_assert(g_spawn_sync(NULL, (char **)argv, NULL, 0, NULL, NULL, NULL, NULL, &status, NULL));
     ck_assert_int_eq(status, 0);
 
-    unsigned port = test_free_port();
+    unsigned port = test_reserve_port();
     pid_t prometheus = start_prometheus(port, test_telemetry_port(&daemon));
     const char *query = "GET /api/v1/query?query=fts_index_messages_total";
     wait_until((g_usleep(100000), strstr(test_http(port, query, "", "").body, ",\"42\"]") != NULL));
