@@ -299,6 +299,14 @@ MAILSEEK_API enum mailseek_status mailseek_batch_write(struct mailseek_batch *ba
  * borrowed until that call. */
 MAILSEEK_API void mailseek_batch_next_flags(struct mailseek_batch *batch, const char *flags);
 
+/* In place of a push, for a message that cannot be read now. The checkpoint passes it. It stays
+ * wanted, and is a maybe in every search, until it is pushed or expunged. */
+MAILSEEK_API enum mailseek_status mailseek_batch_unreadable(struct mailseek_batch *batch,
+                                                            const char *user,
+                                                            const struct mailseek_mailbox *mailbox,
+                                                            uint32_t uid,
+                                                            struct mailseek_error *err);
+
 MAILSEEK_API enum mailseek_status mailseek_batch_expunge(struct mailseek_batch *batch,
                                                          const char *user,
                                                          const struct mailseek_mailbox *mailbox,

@@ -250,6 +250,15 @@ enum mailseek_status mailseek_batch_push(struct mailseek_batch *batch, const cha
     return MAILSEEK_OK;
 }
 
+enum mailseek_status mailseek_batch_unreadable(struct mailseek_batch *batch, const char *user,
+                                               const struct mailseek_mailbox *mailbox, uint32_t uid,
+                                               struct mailseek_error *err)
+{
+    MS_AUTO_CALL struct ms_call call = ms_push_call_begin(batch->client, user, mailbox, uid, 0, 0);
+    ms_call_add_text(&call, "unreadable=1");
+    return report(batch, put_request(batch, &call), err);
+}
+
 enum mailseek_status mailseek_batch_expunge(struct mailseek_batch *batch, const char *user,
                                             const struct mailseek_mailbox *mailbox, uint32_t uid,
                                             struct mailseek_error *err)

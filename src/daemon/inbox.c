@@ -158,6 +158,8 @@ static enum ms_push_fate fate_of(const struct push *push)
 {
     if (push->workers_killed >= DEADLY_LOSSES)
         return MS_PUSH_DEADLY;
+    if (push->call->request.unreadable)
+        return MS_PUSH_UNREADABLE;
     return push->call->request.omitted ? MS_PUSH_OMITTED : MS_PUSH_INDEX;
 }
 

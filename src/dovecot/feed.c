@@ -13,8 +13,7 @@ struct ms_feed {
     uint32_t done_uid;
     struct mailbox_transaction_context *transaction;
     struct mail *mail;
-    bool broken;     /* nothing more is sent */
-    bool incomplete; /* a message could not be read, and stays wanted */
+    bool broken; /* nothing more is sent */
 };
 
 struct ms_feed *ms_feed_new(struct mailbox *box)
@@ -53,7 +52,7 @@ int ms_feed_finish(struct ms_feed **feed_p)
     struct mailseek_error err;
     if (!feed->broken)
         check(feed, mailseek_batch_finish(feed->batch, &err), &err);
-    int ret = feed->broken || feed->incomplete ? -1 : 0;
+    int ret = feed->broken ? -1 : 0;
     if (feed->mail != NULL) {
         mail_free(&feed->mail);
         mailbox_transaction_rollback(&feed->transaction);
@@ -181,11 +180,28 @@ static bool measure(struct istream *input, uoff_t *size_r)
     return input->stream_errno == 0;
 }
 
+/* A push cannot be taken back halfway, so a fault must show before it starts. */
+static bool can_read_all(struct istream *input, uoff_t size)
+{
+    const unsigned char *data;
+    size_t len;
+    while (input->v_offset < size && i_stream_read_more(input, &data, &len) > 0)
+        i_stream_skip(input, len);
+    if (input->v_offset < size)
+        return false;
+    i_stream_seek(input, 0);
+    return true;
+}
+
 static void leave_wanted(struct ms_feed *feed, const char *cause)
 {
-    e_error(feed->folder.box->event, "fts-mailseek: UID %u will be tried again: %s",
-            feed->mail->uid, cause);
-    feed->incomplete = true;
+    const struct ms_folder *folder = &feed->folder;
+    uint32_t uid = feed->mail->uid;
+    e_error(folder->box->event, "fts-mailseek: UID %u will be tried again: %s", uid, cause);
+    struct mailseek_error err;
+    check(feed,
+          mailseek_batch_unreadable(feed->batch, folder->account->owner, &folder->id, uid, &err),
+          &err);
 }
 
 static void push(struct ms_feed *feed, uint32_t uid)
@@ -208,9 +224,12 @@ static void push(struct ms_feed *feed, uint32_t uid)
         else
             leave_wanted(feed, mailbox_get_last_internal_error(box, NULL));
     } else if (measure(input, &size)) {
-        send_message(feed, input, size);
+        if (can_read_all(input, size))
+            send_message(feed, input, size);
+        else
+            leave_wanted(feed, i_stream_get_error(input));
     } else if (input->stream_errno == EINVAL || input->stream_errno == EPIPE) {
-        /* Damage does not pass, and waiting for it would hold the checkpoint for ever. */
+        /* Damage does not pass, so there is no use in trying again. */
         e_error(box->event, "fts-mailseek: UID %u is damaged, and is indexed as empty: %s", uid,
                 i_stream_get_error(input));
         send_message(feed, input, 0);

@@ -51,7 +51,8 @@ enum ms_status ms_parse_push(struct ms_request *request, char **arguments, struc
         if (g_str_has_prefix(arguments[i], "flags="))
             request->flags = arguments[i] + strlen("flags=");
         else if (!read_option(arguments[i], "received=", UINT32_MAX, &request->received) &&
-                 !read_option(arguments[i], "omitted=", 1, &request->omitted))
+                 !read_option(arguments[i], "omitted=", 1, &request->omitted) &&
+                 !read_option(arguments[i], "unreadable=", 1, &request->unreadable))
             return ms_fail(err, MS_INVALID, "PUSH option number %zu is unknown or malformed",
                            i - 1);
     }

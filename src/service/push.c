@@ -46,6 +46,9 @@ static enum ms_status take_message(struct ms_ingest *ingest, const struct ms_pus
     case MS_PUSH_OMITTED:
         return ms_ingest_skip(ingest, pushed->uid, MS_METRIC_SKIPPED_UNREADABLE,
                               "it is too large to be pushed", err);
+    case MS_PUSH_UNREADABLE:
+        ms_ingest_defer(ingest, pushed->uid, "the mail server cannot read it");
+        return MS_OK;
     case MS_PUSH_DEADLY:
         return ms_ingest_skip(ingest, pushed->uid, MS_METRIC_SKIPPED_CRASH,
                               "it stopped a worker twice", err);

@@ -5,11 +5,12 @@
 #include "service/service.h"
 #include "source/source.h"
 
-/* With any but the first, the message is given up on unread. */
+/* With any but the first, the message is not read. */
 enum ms_push_fate {
     MS_PUSH_INDEX,
     MS_PUSH_OMITTED,
-    MS_PUSH_DEADLY, /* it has killed a worker twice */
+    MS_PUSH_UNREADABLE, /* the client cannot read it for now, so it stays wanted */
+    MS_PUSH_DEADLY,     /* it has killed a worker twice */
 };
 
 struct ms_pushed {

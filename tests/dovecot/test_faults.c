@@ -155,14 +155,36 @@ START_TEST(an_unreadable_message_holds_up_no_other_and_is_tried_again)
     const char *file = delivered_file();
     deliver(MAIL_WITH_STEM);
     ck_assert_int_eq(chmod(file, 0), 0);
-    const char *output = test_doveadm_fails(&dovecot, "index -u " TEST_USER " INBOX");
+    const char *output = test_doveadm(&dovecot, "index -u " TEST_USER " INBOX");
     ck_assert_msg(strstr(output, "UID 1 will be tried again") != NULL, "%s", output);
     ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "INBOX=2");
+    ck_assert_uint_eq(test_daemon_checkpoint(&mailseekd, TEST_USER, "INBOX"), 2);
 
     ck_assert_int_eq(chmod(file, 0600), 0);
-    test_doveadm(&dovecot, "index -u " TEST_USER " INBOX");
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    ck_assert_str_eq(test_imap_search(imap, "BODY deliveries"), "1:2");
+    ck_assert_str_eq(test_imap_search(imap, "NOT BODY deliveries"), "");
+    ck_assert_str_eq(deliver_and_search(imap, STEM_KEY), "1:2");
     ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "INBOX=1:2");
     finish();
+}
+END_TEST
+
+/* Dovecot opens such a file, and then fails to read it. */
+START_TEST(a_message_with_a_wrong_size_in_its_name_holds_up_no_other)
+{
+    start((struct setup){0});
+    deliver(MAIL_WITH_STEM);
+    test_dovecot_write(
+        test_keep(g_strconcat(test_dovecot_home(TEST_USER), "/mail/cur/1.host,S=9:2,", NULL)),
+        MAIL_WITH_STEM);
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    deliver(MAIL_WITH_STEM);
+    test_imap(imap, "NOOP");
+    test_imap_search(imap, "UID 3 " STEM_KEY);
+    ck_assert_uint_eq(test_daemon_checkpoint(&mailseekd, TEST_USER, "INBOX"), 3);
+    ck_assert_str_eq(deliver_and_search(imap, STEM_KEY), "1:3");
+    finish_despite_errors();
 }
 END_TEST
 
@@ -190,5 +212,6 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, rescan_repairs_the_difference_and_optimize_keeps_it, 0, 2);
     tcase_add_test(tests, mail_below_the_checkpoint_is_pushed_again_when_it_is_wanted);
     tcase_add_test(tests, an_unreadable_message_holds_up_no_other_and_is_tried_again);
+    tcase_add_test(tests, a_message_with_a_wrong_size_in_its_name_holds_up_no_other);
     tcase_add_test(tests, a_damaged_message_does_not_hold_the_checkpoint);
 }
