@@ -243,7 +243,8 @@ MAILSEEK_API const struct mailseek_hit *mailseek_result_hit(const struct mailsee
                                                             size_t index);
 MAILSEEK_API void mailseek_result_free(struct mailseek_result **result);
 
-/* FOLDERS: how far one folder is indexed, or each of them if the mailbox is NULL. */
+/* FOLDERS: how far one folder is indexed, or each of them if the mailbox is NULL. With a GUID
+ * and a NULL name, the result has the name that the daemon knows it by, or "". */
 MAILSEEK_API enum mailseek_status mailseek_folders(struct mailseek *client, const char *user,
                                                    const struct mailseek_mailbox *mailbox,
                                                    struct mailseek_result **result_r,

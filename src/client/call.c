@@ -77,6 +77,13 @@ void ms_call_add_mailbox(struct ms_call *call, const struct mailseek_mailbox *ma
         add_mailbox_fields(call, *mailbox);
 }
 
+void ms_call_add_guid(struct ms_call *call, const struct mailseek_mailbox *mailbox)
+{
+    ms_call_require(call, mailbox->guid != NULL && *mailbox->guid != '\0',
+                    "the folder's name is missing");
+    add_mailbox_fields(call, *mailbox);
+}
+
 void ms_call_add_scope(struct ms_call *call, const struct mailseek_mailbox *mailbox)
 {
     if (mailbox != NULL)

@@ -36,7 +36,9 @@ void ms_call_append_text(struct ms_call *call, const char *text);
 /* `prefix` is "" for a plain number, or "name=" for an option. */
 void ms_call_add_number(struct ms_call *call, const char *prefix, uint32_t number);
 void ms_call_add_mailbox(struct ms_call *call, const struct mailseek_mailbox *mailbox);
-/* The same, but NULL means all folders. */
+/* The same for a folder that is given by its GUID alone. */
+void ms_call_add_guid(struct ms_call *call, const struct mailseek_mailbox *mailbox);
+/* As ms_call_add_mailbox(), but NULL means all folders. */
 void ms_call_add_scope(struct ms_call *call, const struct mailseek_mailbox *mailbox);
 
 /* Checks the line and adds its LF, for a caller that sends it itself. */

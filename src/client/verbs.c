@@ -194,7 +194,9 @@ enum mailseek_status mailseek_folders(struct mailseek *client, const char *user,
 {
     *result_r = NULL;
     MS_AUTO_CALL struct ms_call call = ms_call_begin(client, "FOLDERS", MS_CALL_ESCAPED, user);
-    if (mailbox != NULL)
+    if (mailbox != NULL && mailbox->name == NULL)
+        ms_call_add_guid(&call, mailbox);
+    else if (mailbox != NULL)
         ms_call_add_mailbox(&call, mailbox);
     return ms_call_run_for_result(&call, mailbox != NULL, result_r, err);
 }

@@ -3,6 +3,8 @@
 #include <hex-binary.h>
 #include <sha2.h>
 
+#include "dovecot/copies.h"
+
 enum {
     PUBLIC_DIGEST_BYTES = 8
 };
@@ -90,7 +92,7 @@ int ms_folder_identify(struct mailbox *box, struct ms_folder *folder_r)
         .id = {ms_folder_name(box), guid, status.uidvalidity},
         .last_uid = status.uidnext > 0 ? status.uidnext - 1 : 0,
     };
-    return 0;
+    return ms_copies_tell_apart(folder_r);
 }
 
 const struct mailseek_folder *ms_folder_find(const struct ms_folder *folder,

@@ -15,9 +15,7 @@ static int reconcile_box(struct rescan *rescan, struct mailbox *box)
 {
     if (box->virtual_vfuncs != NULL)
         return 0;
-    const char *guid;
-    if (mailbox_sync(box, MAILBOX_SYNC_FLAG_FULL_READ) < 0 ||
-        fts_mailbox_get_guid(box, &guid) < 0) {
+    if (mailbox_sync(box, MAILBOX_SYNC_FLAG_FULL_READ) < 0) {
         enum mail_error error;
         const char *cause = mailbox_get_last_internal_error(box, &error);
         if (error == MAIL_ERROR_NOTFOUND)
@@ -25,7 +23,10 @@ static int reconcile_box(struct rescan *rescan, struct mailbox *box)
         e_error(box->event, "fts-mailseek: cannot rescan: %s", cause);
         return -1;
     }
-    guid = p_strdup(rescan->pool, guid);
+    struct ms_folder folder;
+    if (ms_folder_identify(box, &folder) < 0)
+        return -1;
+    const char *guid = p_strdup(rescan->pool, folder.id.guid);
     array_push_back(&rescan->guids, &guid);
     struct ms_feed *feed = ms_feed_new(box);
     ms_feed_reconcile(feed);

@@ -72,6 +72,43 @@ START_TEST(copies_moves_and_expunges_are_followed)
 }
 END_TEST
 
+static void assert_finds(struct test_imap *imap, const char *folder, const char *uids)
+{
+    test_imap(imap, "SELECT %s", folder);
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), uids);
+}
+
+START_TEST(a_maildir_copied_with_its_uidlist_has_its_own_answers)
+{
+    start((struct setup){0});
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    test_imap(imap, "CREATE Work");
+    test_imap_append(imap, "Work", MAIL_WITH_STEM);
+    bool was_indexed = _i == 1;
+    if (was_indexed)
+        assert_finds(imap, "Work", "1");
+    g_autofree char *mail = g_strconcat(test_dovecot_home(TEST_USER), "/mail", NULL);
+    const char *copy[] = {"cp", "-a", ".Work", ".Copy", NULL};
+    ck_assert(g_spawn_sync(mail, (char **)copy, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL,
+                           NULL, NULL));
+    test_imap_append(imap, "Work", MAIL_WITH_STEM);
+    test_imap_append(imap, "Copy", MAIL_WITHOUT);
+    test_imap_append(imap, "Copy", MAIL_WITH_STEM);
+    assert_finds(imap, "Copy", "1,3");
+    assert_finds(imap, "Work", "1:2");
+    test_doveadm(&dovecot, "fts rescan -u " TEST_USER);
+    ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "Copy=1,3 INBOX= Work=1:2");
+
+    test_imap(imap, "SELECT INBOX");
+    test_imap(imap, "RENAME Copy Spare");
+    assert_finds(imap, "Spare", "1,3");
+    test_imap(imap, "DELETE Work");
+    assert_finds(imap, "Spare", "1,3");
+    ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "INBOX= Spare=1,3");
+    finish();
+}
+END_TEST
+
 START_TEST(folders_are_renamed_and_deleted)
 {
     start(setups[_i]);
@@ -194,6 +231,7 @@ END_TEST
 
 void test_register(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_maildir_copied_with_its_uidlist_has_its_own_answers, 0, 2);
     tcase_add_loop_test(tests, delivered_and_appended_mail_is_found, 0, G_N_ELEMENTS(setups));
     tcase_add_loop_test(tests, flags_and_keywords_are_labels, 0, G_N_ELEMENTS(setups));
     tcase_add_loop_test(tests, copies_moves_and_expunges_are_followed, 0, G_N_ELEMENTS(setups));
