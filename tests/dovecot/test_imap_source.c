@@ -88,20 +88,52 @@ START_TEST(the_cli_searches_and_changes_no_flag)
 }
 END_TEST
 
-START_TEST(the_daemon_serves_users_as_a_master)
+static struct test_daemon start_daemon(const char *file_key, const char *file)
 {
-    struct test_dovecot dovecot = start();
-    test_dovecot_deliver(&dovecot, TEST_OTHER_USER, "Subject: other\r\n\r\npear\r\n");
     struct test_daemon daemon = test_daemon_configure(NULL);
     g_autofree char *config =
         g_strdup_printf("fts:\n  fts_engine: flatcurve\n  fts_listen: %s\n  fts_state_dir: %s\n"
                         "  fts_mail_location: imaps://%%u@127.0.0.1:%u\n  fts_imap_ca_file: %s\n"
-                        "  fts_imap_master_user: master\n  fts_imap_master_password_file: %s\n"
-                        "  fts_imap_max_connections: 1\n",
+                        "  fts_imap_max_connections: 1\n  fts_log_level: debug\n  %s: %s\n",
                         daemon.address, test_path("state"), tls_port, test_path("server.pem"),
-                        test_path("password"));
+                        file_key, test_path("%s", file));
     test_write(daemon.config_path, config, -1);
     test_daemon_run(&daemon);
+    return daemon;
+}
+
+START_TEST(the_daemon_logs_in_with_each_users_password)
+{
+    struct test_dovecot dovecot = start();
+    test_dovecot_deliver(&dovecot, TEST_OTHER_USER, "Subject: other\r\n\r\npear\r\n");
+    test_dovecot_deliver(&dovecot, TEST_OTHER_USER, QUINCE);
+    write_private("logins", "# Users\r\n" TEST_USER ":" TEST_PASSWORD "\r\n");
+    struct test_daemon daemon = start_daemon("fts_imap_credentials_file", "logins");
+    test_daemon_index(&daemon, TEST_USER, "INBOX", 2);
+    ck_assert_str_eq(test_daemon_matches(&daemon, TEST_USER, "INBOX"), "1");
+    const char *others_status = "STATUS\t" TEST_OTHER_USER "\tINBOX\t\t0";
+    assert_has(test_daemon_ask(&daemon, "%s", others_status), "holds no password for this user");
+
+    /* The file is read at each login. */
+    write_private("logins", TEST_OTHER_USER ":" TEST_PASSWORD "\n");
+    ck_assert_int_eq(chmod(test_path("logins"), 0644), 0);
+    assert_has(test_daemon_ask(&daemon, "%s", others_status), "open to others");
+    ck_assert_int_eq(chmod(test_path("logins"), 0600), 0);
+    ck_assert_str_eq(test_daemon_matches(&daemon, TEST_OTHER_USER, "INBOX"), "2");
+
+    ck_assert(!test_daemon_has_logged(&daemon, TEST_PASSWORD));
+    ck_assert(!test_daemon_has_logged(&daemon, "quince"));
+    test_daemon_stop(&daemon);
+    test_dovecot_stop(&dovecot);
+}
+END_TEST
+
+START_TEST(the_daemon_serves_users_as_a_master)
+{
+    struct test_dovecot dovecot = start();
+    test_dovecot_deliver(&dovecot, TEST_OTHER_USER, "Subject: other\r\n\r\npear\r\n");
+    struct test_daemon daemon =
+        start_daemon("fts_imap_master_user: master\n  fts_imap_master_password_file", "password");
     test_daemon_index(&daemon, TEST_USER, "INBOX", 2);
     ck_assert_str_eq(test_daemon_matches(&daemon, TEST_OTHER_USER, "INBOX"), "");
     ck_assert_str_eq(test_daemon_matches(&daemon, TEST_USER, "INBOX"), "1");
@@ -122,5 +154,6 @@ END_TEST
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, the_cli_searches_and_changes_no_flag);
+    tcase_add_test(tests, the_daemon_logs_in_with_each_users_password);
     tcase_add_test(tests, the_daemon_serves_users_as_a_master);
 }
