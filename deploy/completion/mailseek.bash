@@ -23,7 +23,7 @@ _mailseek_value() {
     --engine) _mailseek_offer "lmdb flatcurve" ;;
     --format) _mailseek_offer "text json" ;;
     --sort) _mailseek_offer "relevance date" ;;
-    -*) "$1" --help | grep -qE -- "(^ +|, )$previous(, --[a-z-]+)?[ =][A-Z]" ;;
+    -*) "$1" --help | grep -E -- "(^ +|, )$previous(, --[a-z-]+)?[ =][A-Z]" >/dev/null ;;
     *) false ;;
     esac
 }

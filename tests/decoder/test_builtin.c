@@ -52,22 +52,18 @@ static const char *read_zip(const struct member *members)
         .name = (path), .data = (text) \
     }
 
+#define SPLIT_RUNS PARAGRAPH(RUN("Quar") "<w:proofErr/>\n" RUN("terly ") RUN("R&amp;D"))
+#define HYPHEN "<w:r><w:noBreakHyphen/></w:r>"
+#define TAB "<w:r><w:tab/></w:r>"
+#define SPECIAL_RUNS PARAGRAPH(RUN("e") HYPHEN RUN("mail") TAB RUN("caf\u00e9"))
+#define CELL(text) "<w:tc>" PARAGRAPH(RUN(text)) "</w:tc>"
+#define TABLE "<w:tbl><w:tr>" CELL("left") CELL("right") "</w:tr></w:tbl>"
+
 static const struct {
     struct member members[5];
     const char *text;
 } documents[] = {
-    {{MEMBER(
-          "word/document.xml",
-          WORD(PARAGRAPH(RUN("Quar") "<w:proofErr/>\n" RUN("terly ") RUN("R&amp;D")) PARAGRAPH(
-              RUN("e") "<w:r><w:noBreakHyphen/></w:r>" RUN(
-                  "mail") "<w:r><w:tab/></"
-                          "w:r>" RUN(
-                              "caf"
-                              "\u00e9")) "<w:tbl><w:tr><w:tc>" PARAGRAPH(RUN("left")) "</"
-                                                                                      "w:tc><w:"
-                                                                                      "tc"
-                                                                                      ">" PARAGRAPH(RUN("right")) "</w:tc></w:tr></"
-                                                                                                                  "w:tbl>")),
+    {{MEMBER("word/document.xml", WORD(SPLIT_RUNS SPECIAL_RUNS TABLE)),
       MEMBER("word/footer1.xml", WORD(PARAGRAPH(RUN("footer")))),
       MEMBER("word/styles.xml", WORD(PARAGRAPH(RUN("unseen"))))},
      "Quarterly R&D e-mail caf\u00e9 left right footer"},

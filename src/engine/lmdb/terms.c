@@ -5,8 +5,11 @@ enum ms_rank_zone ms_zone_of_header(const char *name, size_t len)
     static const struct {
         const char *name;
         enum ms_rank_zone zone;
-    } zones[] = {{"subject", MS_ZONE_SUBJECT}, {"from", MS_ZONE_ADDRESS}, {"to", MS_ZONE_ADDRESS},
-                 {"cc", MS_ZONE_ADDRESS}, {"bcc", MS_ZONE_ADDRESS}};
+    } zones[] = {{"subject", MS_ZONE_SUBJECT},
+                 {"from", MS_ZONE_ADDRESS},
+                 {"to", MS_ZONE_ADDRESS},
+                 {"cc", MS_ZONE_ADDRESS},
+                 {"bcc", MS_ZONE_ADDRESS}};
     for (size_t i = 0; i < G_N_ELEMENTS(zones); i++) {
         if (strlen(zones[i].name) == len && memcmp(zones[i].name, name, len) == 0)
             return zones[i].zone;
@@ -28,7 +31,8 @@ uint64_t ms_letters_of(const char *text, size_t len)
     for (size_t i = 0; i < len; i++) {
         unsigned digit = (uint8_t)text[i] - (unsigned)'0';
         unsigned letter = (uint8_t)text[i] - (unsigned)'a';
-        letters |= (uint64_t)(digit < 10) << digit % 16 | (uint64_t)(letter < 26) << (10 + letter % 32);
+        letters |= (uint64_t)(digit < 10) << digit % 16 | (uint64_t)(letter < 26)
+                                                              << (10 + letter % 32);
     }
     return letters;
 }
