@@ -7,7 +7,7 @@
 #include "service/placement.h"
 
 /* To connect and shake hands, or to answer a report. The other supervisor does all that itself. */
-#define GREETING_TIME (4 * G_TIME_SPAN_SECOND)
+#define GREETING_TIME_MAX (4 * G_TIME_SPAN_SECOND)
 
 enum {
     /* Above a report with a full table. */
@@ -181,6 +181,12 @@ static void on_deadline(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *co
     relay->hooks->on_break(relay->context, relay, "it does not answer", true);
 }
 
+static void set_deadline(struct ms_relay *relay)
+{
+    int64_t configured = relay->env->config->handshake_timeout_ms * G_TIME_SPAN_MILLISECOND;
+    ms_timer_set(relay->deadline, MIN(configured, GREETING_TIME_MAX));
+}
+
 struct ms_relay *ms_relay_open(const struct ms_relay_env *env, const struct ms_host_port *address,
                                const struct ms_relay_hooks *hooks, void *context)
 {
@@ -192,7 +198,7 @@ struct ms_relay *ms_relay_open(const struct ms_relay_env *env, const struct ms_h
         .context = context,
         .deadline = evtimer_new(env->base, on_deadline, relay),
     };
-    ms_timer_set(relay->deadline, GREETING_TIME);
+    set_deadline(relay);
     relay->dial = ms_dial_start(env->base, env->resolver, address, on_dialed, relay);
     return relay;
 }
@@ -225,6 +231,6 @@ void ms_relay_greet(struct ms_relay *relay)
     if (relay->state != READY || !g_queue_is_empty(&relay->calls))
         return;
     send_report(relay);
-    ms_timer_set(relay->deadline, GREETING_TIME);
+    set_deadline(relay);
     ms_stream_wake(&relay->stream);
 }

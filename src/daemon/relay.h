@@ -9,6 +9,7 @@
 struct ms_relay_env {
     struct event_base *base;
     struct evdns_base *resolver;
+    const struct ms_config *config;
     const struct ms_guards *guards;
     const struct ms_placement *placement;
 };

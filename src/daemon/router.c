@@ -7,6 +7,8 @@
 #include "service/placement.h"
 
 #define GREETING_INTERVAL G_TIME_SPAN_SECOND
+/* News is passed on this soon, as an outdated index is served until it arrives. */
+#define NEWS_DELAY (20 * G_TIME_SPAN_MILLISECOND)
 
 struct ms_router {
     struct ms_config *config;
@@ -42,6 +44,13 @@ static void end_start(struct ms_router *router)
     route_again(router, &router->held);
 }
 
+/* A tick would end the start, whose own end spreads all that it has brought. */
+static void spread_news(struct ms_router *router)
+{
+    if (!router->starting)
+        ms_timer_set(router->tick, NEWS_DELAY);
+}
+
 static void on_peer_tried(void *context)
 {
     struct ms_router *router = context;
@@ -50,6 +59,7 @@ static void on_peer_tried(void *context)
             return;
     }
     end_start(router);
+    spread_news(router);
 }
 
 static void on_tick(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
@@ -68,6 +78,7 @@ static enum ms_status take_table(struct ms_router *router, const char *table, bo
     bool sound = ms_placement_merge(&router->placement, table, &changed);
     if (changed) {
         router->hooks.on_news(router->hooks.context);
+        spread_news(router);
         if (ms_placement_store(router->config, &router->placement, err) != MS_OK)
             ms_log(MS_LOG_ERROR, "cannot store the placement", "error", err->text, NULL);
     }
@@ -82,7 +93,13 @@ static enum ms_status on_peer_report(void *context, uint32_t count, bool count_i
     bool left_out = count_is_news && count <= router->placement.self;
     if (left_out)
         ms_placement_end(&router->placement, count);
-    return take_table(router, table, left_out, err);
+    MS_TRY(take_table(router, table, left_out, err));
+    /* Ours may have changed while the greeting was on its way. */
+    g_autoptr(GString) ours = g_string_new(NULL);
+    ms_placement_format(&router->placement, ours);
+    if (strcmp(ours->str, table) != 0)
+        spread_news(router);
+    return MS_OK;
 }
 
 static void answer_replicas(struct ms_router *router, struct ms_call *call)
@@ -184,7 +201,7 @@ enum ms_status ms_router_open(struct event_base *base, struct ms_config *config,
     config->placement = &router->placement;
     router->config = config;
     router->hooks = hooks;
-    router->env = (struct ms_relay_env){base, NULL, guards, &router->placement};
+    router->env = (struct ms_relay_env){base, NULL, config, guards, &router->placement};
     router->peer_hooks = (struct ms_peer_hooks){on_peer_report, on_peer_tried, router};
     router->tick = evtimer_new(base, on_tick, router);
     router->starting = router->placement.count > 1;

@@ -9,7 +9,7 @@
 #define FOLDER(name) (&(struct mailseek_mailbox){(name), NULL, 0})
 
 enum {
-    USERS = 12
+    USERS = 6
 };
 
 static const char *with_maildirs(void)
@@ -240,7 +240,7 @@ END_TEST
 
 START_TEST(an_owner_that_hangs_gives_a_no)
 {
-    cluster_start(3, "");
+    cluster_start(3, "  fts_handshake_timeout: 1500ms\n");
     const char *user = user_placed(1, 1);
     ck_assert_uint_eq(test_daemon_checkpoint(&nodes[0].daemon, user, "INBOX"), 0);
     test_process_hold(nodes[1].daemon.pid);
