@@ -109,6 +109,24 @@ START_TEST(a_maildir_copied_with_its_uidlist_has_its_own_answers)
 }
 END_TEST
 
+START_TEST(a_daemon_that_also_reads_the_maildir_serves_the_plugin)
+{
+    g_autofree char *config =
+        g_strdup_printf("  fts_mail_location: maildir:%s/mail\n", test_dovecot_home("%u"));
+    start((struct setup){.daemon_config = config});
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    test_imap(imap, "CREATE Work");
+    test_imap_append(imap, "Work", MAIL_WITH_STEM);
+    deliver(MAIL_WITHOUT);
+    deliver(MAIL_WITH_STEM);
+    assert_finds(imap, "Work", "1");
+    assert_finds(imap, "INBOX", "2");
+    g_autofree char *log = test_daemon_log(&mailseekd);
+    ck_assert_msg(strstr(log, "failed") == NULL, "%.2000s", log);
+    finish();
+}
+END_TEST
+
 START_TEST(folders_are_renamed_and_deleted)
 {
     start(setups[_i]);
@@ -231,6 +249,7 @@ END_TEST
 
 void test_register(TCase *tests)
 {
+    tcase_add_test(tests, a_daemon_that_also_reads_the_maildir_serves_the_plugin);
     tcase_add_loop_test(tests, a_maildir_copied_with_its_uidlist_has_its_own_answers, 0, 2);
     tcase_add_loop_test(tests, delivered_and_appended_mail_is_found, 0, G_N_ELEMENTS(setups));
     tcase_add_loop_test(tests, flags_and_keywords_are_labels, 0, G_N_ELEMENTS(setups));
