@@ -292,8 +292,9 @@ static void connection_advance(void *context)
     if (was_held) /* a client that reads no replies must not hold up the line */
         ms_payload_stop_waiting(&connection->payload);
     ms_stream_flush(stream);
+    size_t line_bytes = connection->next != NULL ? connection->next->public.line->len : 0;
     ms_backlog_update(&connection->backlog,
-                      connection->next != NULL ? connection->next->public.line->len : 0);
+                      line_bytes + ms_payload_unbudgeted(&connection->payload));
 
     if (connection->next != NULL) {
         ms_stream_set_reading(stream, evbuffer_get_length(stream->input) < INPUT_PAUSE_BYTES);

@@ -89,6 +89,14 @@ enum ms_payload_progress ms_payload_read(struct ms_payload_reader *reader, size_
     return MS_PAYLOAD_WHOLE;
 }
 
+size_t ms_payload_unbudgeted(const struct ms_payload_reader *reader)
+{
+    const struct ms_payload *payload = reader->partial;
+    if (payload == NULL || payload->reserved > 0 || reader->stream->diverted == NULL)
+        return 0;
+    return (size_t)(reader->stream->diverted - payload->data);
+}
+
 void ms_payload_reader_init(struct ms_payload_reader *reader, struct ms_payload_budget *budget,
                             struct ms_stream *stream, struct event_base *base)
 {

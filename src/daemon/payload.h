@@ -37,5 +37,7 @@ void ms_payload_reader_clear(struct ms_payload_reader *reader);
  * whole, the caller owns *bytes_r, whose end gives the room back; the budget must outlive it. */
 enum ms_payload_progress ms_payload_read(struct ms_payload_reader *reader, size_t size, bool alone,
                                          GBytes **bytes_r);
+/* The bytes that have come of an unfinished payload that needed no room. */
+size_t ms_payload_unbudgeted(const struct ms_payload_reader *reader);
 /* Gives up its place in line, if it has one. */
 void ms_payload_stop_waiting(struct ms_payload_reader *reader);

@@ -2,6 +2,7 @@
 #include "network/node.h"
 
 #define ALLOW_LOOPBACK "  fts_allow_networks: 127.0.0.1\n"
+#define PUSH_START "PUSH\tuser1@example.org\tINBOX\t\t1\t"
 
 static struct node node;
 
@@ -119,6 +120,26 @@ START_TEST(stalled_lines_give_way_to_one_that_moves)
 }
 END_TEST
 
+START_TEST(stalled_deliveries_count_as_buffered)
+{
+    node = node_new(0);
+    node_start(&node, ALLOW_LOOPBACK "  fts_max_buffered: 1M\n");
+    g_autofree char *half = g_strnfill(400000, 'x');
+    int fds[3];
+    for (size_t i = 0; i < G_N_ELEMENTS(fds); i++) {
+        fds[i] = node_connect(&node);
+        test_send(fds[i], PUSH_START "%zu\t800000\n%s", i + 1, half);
+        wait_until(buffered() > 400000.0 * (double)MIN(i + 1, 2) && dropped("buffers") == (i == 2));
+    }
+    ck_assert_ptr_null(test_receive(fds[0]));
+    for (size_t i = 1; i < G_N_ELEMENTS(fds); i++)
+        close(fds[i]);
+    wait_until(buffered() == 0);
+    close(fds[0]);
+    test_daemon_stop(&node.daemon);
+}
+END_TEST
+
 START_TEST(a_client_that_reads_late_is_held_back_and_loses_nothing)
 {
     node = node_new(0);
@@ -146,5 +167,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, silent_strangers_keep_nobody_out);
     tcase_add_test(tests, a_handshake_has_a_deadline_and_a_session_has_none);
     tcase_add_test(tests, stalled_lines_give_way_to_one_that_moves);
+    tcase_add_test(tests, stalled_deliveries_count_as_buffered);
     tcase_add_test(tests, a_client_that_reads_late_is_held_back_and_loses_nothing);
 }
