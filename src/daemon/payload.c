@@ -6,8 +6,11 @@
 #define BUDGET_BYTES MS_PUSH_MAX_BYTES
 /* A lone message of up to this size needs no room, so deliveries never wait for bulk pushes. */
 #define EXEMPT_BYTES ((size_t)1 << 20)
-/* A client that hangs in mid-message must not keep its room from the others. */
-#define STALL_TIME G_TIME_SPAN_MINUTE
+/* An unfinished message is looked at this often. It lags if too little has come meanwhile. */
+#define CHECK_INTERVAL (3 * G_TIME_SPAN_SECOND)
+#define CHECK_MIN_BYTES ((size_t)12 << 10)
+/* A minute. A client that lags while others wait for its room is cut off at once. */
+#define STILL_CHECKS_MAX 20
 
 struct ms_payload {
     struct ms_payload_budget *budget;
@@ -48,6 +51,12 @@ static bool has_room(struct ms_payload_reader *reader, size_t size)
     return budget->waiting.head == &reader->link && budget->reserved + size <= BUDGET_BYTES;
 }
 
+static void await_check(struct ms_payload_reader *reader)
+{
+    reader->missing_at_check = reader->stream->diverted_len;
+    ms_timer_set(reader->check, CHECK_INTERVAL);
+}
+
 static bool begin(struct ms_payload_reader *reader, size_t size, bool alone)
 {
     bool exempt = alone && size <= EXEMPT_BYTES;
@@ -59,14 +68,25 @@ static bool begin(struct ms_payload_reader *reader, size_t size, bool alone)
     payload->reserved = exempt ? 0 : size;
     reader->budget->reserved += payload->reserved;
     ms_stream_divert(reader->stream, payload->data, size);
+    reader->still_checks = 0;
+    if (reader->stream->diverted_len > 0)
+        await_check(reader);
     return true;
 }
 
-static void on_stall(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_check(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
 {
-    const struct ms_payload_reader *reader = context;
-    ms_stream_end_input(reader->stream);
-    ms_stream_wake(reader->stream);
+    struct ms_payload_reader *reader = context;
+    size_t progress = reader->missing_at_check - reader->stream->diverted_len;
+    reader->still_checks = progress == 0 ? reader->still_checks + 1 : 0;
+    bool is_in_the_way =
+        reader->partial->reserved > 0 && reader->partial->budget->waiting.length > 0;
+    if (reader->still_checks >= STILL_CHECKS_MAX || (is_in_the_way && progress < CHECK_MIN_BYTES)) {
+        ms_stream_end_input(reader->stream);
+        ms_stream_wake(reader->stream);
+    } else {
+        await_check(reader);
+    }
 }
 
 enum ms_payload_progress ms_payload_read(struct ms_payload_reader *reader, size_t size, bool alone,
@@ -75,11 +95,9 @@ enum ms_payload_progress ms_payload_read(struct ms_payload_reader *reader, size_
     if (reader->partial == NULL && !begin(reader, size, alone))
         return MS_PAYLOAD_WAITING;
     bool whole = reader->stream->diverted_len == 0;
-    if (!whole && !reader->stream->input_ended) {
-        ms_timer_set(reader->stall, STALL_TIME);
+    if (!whole && !reader->stream->input_ended)
         return MS_PAYLOAD_WAITING;
-    }
-    evtimer_del(reader->stall);
+    evtimer_del(reader->check);
     struct ms_payload *payload = g_steal_pointer(&reader->partial);
     if (!whole) {
         payload_free(payload);
@@ -101,12 +119,12 @@ void ms_payload_reader_init(struct ms_payload_reader *reader, struct ms_payload_
                             struct ms_stream *stream, struct event_base *base)
 {
     *reader = (struct ms_payload_reader){
-        .budget = budget, .stream = stream, .stall = evtimer_new(base, on_stall, reader)};
+        .budget = budget, .stream = stream, .check = evtimer_new(base, on_check, reader)};
 }
 
 void ms_payload_reader_clear(struct ms_payload_reader *reader)
 {
     ms_payload_stop_waiting(reader);
     g_clear_pointer(&reader->partial, payload_free);
-    g_clear_pointer(&reader->stall, event_free);
+    g_clear_pointer(&reader->check, event_free);
 }

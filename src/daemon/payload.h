@@ -19,14 +19,16 @@ struct ms_payload_reader {
     struct ms_payload_budget *budget;
     struct ms_stream *stream;
     GList link; /* its data is set while it waits for room */
-    struct event *stall;
     struct ms_payload *partial;
+    struct event *check; /* on its progress */
+    size_t missing_at_check;
+    unsigned still_checks;
 };
 
 enum ms_payload_progress {
     MS_PAYLOAD_WHOLE,
     MS_PAYLOAD_WAITING, /* call again when the stream changes */
-    MS_PAYLOAD_CUT,     /* the input has ended, or stood still for too long */
+    MS_PAYLOAD_CUT,     /* the input has ended, or comes too slowly */
 };
 
 void ms_payload_reader_init(struct ms_payload_reader *reader, struct ms_payload_budget *budget,

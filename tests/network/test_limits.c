@@ -1,4 +1,6 @@
 /* Limits on connections, on handshakes and on buffered bytes. */
+#include <poll.h>
+
 #include "network/node.h"
 
 #define ALLOW_LOOPBACK "  fts_allow_networks: 127.0.0.1\n"
@@ -140,6 +142,26 @@ START_TEST(stalled_deliveries_count_as_buffered)
 }
 END_TEST
 
+START_TEST(a_slow_push_gives_its_room_to_one_that_waits)
+{
+    node = node_new(0);
+    node_start(&node, ALLOW_LOOPBACK);
+    MS_AUTO_FD int slow = test_daemon_connect(&node.daemon);
+    test_send(slow, "VERSION\t1\n" PUSH_START "1\t%zu\nSubject: ", MAILSEEK_MESSAGE_MAX);
+    ck_assert_str_eq(test_receive(slow), "VERSION\t1\tOK");
+    g_autofree char *message = g_strnfill(2 << 20, '\n');
+    MS_AUTO_FD int fd = test_daemon_connect(&node.daemon);
+    test_send(fd, PUSH_START "2\t%zu\n", strlen(message));
+    /* A byte now and then does not save it. */
+    struct pollfd reply = {.fd = slow, .events = POLLIN};
+    wait_until((send(slow, "x", 1, MSG_NOSIGNAL), poll(&reply, 1, 200) > 0));
+    assert_holds(test_receive(slow), "ends before its stated size");
+    test_send(fd, "%s", message);
+    ck_assert_str_eq(test_receive(fd), "OK");
+    test_daemon_stop(&node.daemon);
+}
+END_TEST
+
 START_TEST(a_client_that_reads_late_is_held_back_and_loses_nothing)
 {
     node = node_new(0);
@@ -168,5 +190,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, a_handshake_has_a_deadline_and_a_session_has_none);
     tcase_add_test(tests, stalled_lines_give_way_to_one_that_moves);
     tcase_add_test(tests, stalled_deliveries_count_as_buffered);
+    tcase_add_test(tests, a_slow_push_gives_its_room_to_one_that_waits);
     tcase_add_test(tests, a_client_that_reads_late_is_held_back_and_loses_nothing);
 }
