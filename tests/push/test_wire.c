@@ -73,6 +73,7 @@ START_TEST(large_pushes_wait_for_room_and_deliveries_do_not)
     static const char piece[64 << 10];
     size_t taken = 0;
     for (int round = 0; round < 100; round++) {
+        send_zeros(hog, sizeof piece); /* a slow one would lose its room */
         ssize_t sent = send(fd, piece, sizeof piece, MSG_DONTWAIT);
         taken += (size_t)MAX(sent, 0);
         ck_assert_uint_eq(checkpoint(FRUIT), 1);
@@ -84,6 +85,26 @@ START_TEST(large_pushes_wait_for_room_and_deliveries_do_not)
     send_zeros(fd, (64 << 20) - taken);
     ck_assert_str_eq(test_receive(fd), "OK");
     ck_assert_uint_eq(checkpoint(FRUIT), 3);
+    pusher_stop();
+}
+END_TEST
+
+START_TEST(an_unreadable_message_stays_wanted_and_a_maybe)
+{
+    pusher_start(_i, PUSHED_ONLY, NULL);
+    push(FRUIT, 2, QUINCE);
+    for (int repeat = 0; repeat < 2; repeat++) {
+        ck_assert_str_eq(test_daemon_ask(&server, PUSH "1\t0\tunreadable=1"), "OK");
+        ck_assert_str_eq(declare("1\t2\t1:2"), "checkpoint=2\twanted=1");
+    }
+    assert_holds(test_daemon_ask(&server, "SEARCH\t" USER "\tFruit\t\t0\tquince"),
+                 "definite=2\tmaybe=1");
+    ck_assert_str_eq(test_daemon_ask(&server, "CHECK\t" USER), "OK");
+
+    push(FRUIT, 1, QUINCE);
+    ck_assert_str_eq(test_daemon_ask(&server, PUSH "1\t0\tunreadable=1"), "OK");
+    ck_assert_str_eq(matches(FRUIT), "1:2");
+    ck_assert_str_eq(declare("1\t2\t1:2"), "checkpoint=2\twanted=");
     pusher_stop();
 }
 END_TEST
@@ -176,6 +197,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, mail_is_never_taken_for_requests_nor_indexed_in_part, 0,
                         G_N_ELEMENTS(lost_framings));
     tcase_add_test(tests, large_pushes_wait_for_room_and_deliveries_do_not);
+    tcase_add_loop_test(tests, an_unreadable_message_stays_wanted_and_a_maybe, 0, engine_count());
     tcase_add_test(tests, status_waits_without_holding_a_worker);
     tcase_add_loop_test(tests, capability_lists_the_tables, 0, engine_count());
     tcase_add_loop_test(tests, pipelined_pushes_share_commits, 0, engine_count());
