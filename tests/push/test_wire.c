@@ -97,8 +97,8 @@ START_TEST(an_unreadable_message_stays_wanted_and_a_maybe)
         ck_assert_str_eq(test_daemon_ask(&server, PUSH "1\t0\tunreadable=1"), "OK");
         ck_assert_str_eq(declare("1\t2\t1:2"), "checkpoint=2\twanted=1");
     }
-    assert_holds(test_daemon_ask(&server, "SEARCH\t" USER "\tFruit\t\t0\tquince"),
-                 "definite=2\tmaybe=1");
+    const char *reply = test_daemon_ask(&server, "SEARCH\t" USER "\tFruit\t\t0\tquince");
+    ck_assert_msg(strstr(reply, "definite=2\tmaybe=1") != NULL, "%s", reply);
     ck_assert_str_eq(test_daemon_ask(&server, "CHECK\t" USER), "OK");
 
     push(FRUIT, 1, QUINCE);
