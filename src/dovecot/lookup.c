@@ -11,7 +11,9 @@
 enum {
     /* A search pushes this many messages itself. Dovecot would hand them to its indexer, and wait
      * for that in steps of 250 ms. */
-    SHORT_BACKLOG = 32
+    SHORT_BACKLOG = 32,
+    /* Up to this many maybes are opened ahead of the scan, to see that they can be. */
+    FEW_MAYBES = 32,
 };
 
 static int ask_checkpoint(const struct ms_folder *folder, uint32_t *checkpoint_r)
@@ -110,12 +112,38 @@ static void add_uids(ARRAY_TYPE(seq_range) * set, const struct mailseek_uids *ui
         seq_range_array_add_range(set, uids->ranges[i].first, uids->ranges[i].last);
 }
 
+/* Dovecot fails the whole search if its scan cannot open a message. It has logged the cause. */
+static void drop_unreadable(struct mailbox *box, ARRAY_TYPE(seq_range) * maybes)
+{
+    unsigned int count = seq_range_count(maybes);
+    if (count == 0 || count > FEW_MAYBES || !box->opened)
+        return;
+    uint32_t uids[FEW_MAYBES];
+    struct seq_range_iter iter;
+    seq_range_array_iter_init(&iter, maybes);
+    for (unsigned int i = 0; i < count; i++)
+        seq_range_array_iter_nth(&iter, i, &uids[i]);
+
+    struct mailbox_transaction_context *transaction =
+        mailbox_transaction_begin(box, MAILBOX_TRANSACTION_FLAG_NO_CACHE_DEC, "fts-mailseek");
+    struct mail *mail = mail_alloc(transaction, 0, NULL);
+    for (unsigned int i = 0; i < count; i++) {
+        struct istream *input;
+        if (mail_set_uid(mail, uids[i]) &&
+            mail_get_stream_because(mail, NULL, NULL, "fts-mailseek", &input) < 0)
+            seq_range_array_remove(maybes, uids[i]);
+    }
+    mail_free(&mail);
+    mailbox_transaction_rollback(&transaction);
+}
+
 /* Dovecot may believe more to be indexed than is, so all above the checkpoint is a maybe. */
 static void fill_result(struct fts_result *result, const struct ms_folder *folder,
                         const struct mailseek_folder *answer)
 {
     add_uids(&result->definite_uids, &answer->definite);
     add_uids(&result->maybe_uids, &answer->maybe);
+    drop_unreadable(folder->box, &result->maybe_uids);
     if (answer->checkpoint < folder->last_uid)
         seq_range_array_add_range(&result->maybe_uids, answer->checkpoint + 1, folder->last_uid);
 }

@@ -160,13 +160,17 @@ START_TEST(an_unreadable_message_holds_up_no_other_and_is_tried_again)
     ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "INBOX=2");
     ck_assert_uint_eq(test_daemon_checkpoint(&mailseekd, TEST_USER, "INBOX"), 2);
 
+    AUTO_IMAP struct test_imap *imap = test_imap_open(&dovecot, TEST_USER);
+    test_imap(imap, "EXAMINE INBOX"); /* which leaves the file where it is */
+    ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "2");
+
     ck_assert_int_eq(chmod(file, 0600), 0);
-    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    test_imap(imap, "SELECT INBOX");
     ck_assert_str_eq(test_imap_search(imap, "BODY deliveries"), "1:2");
     ck_assert_str_eq(test_imap_search(imap, "NOT BODY deliveries"), "");
     ck_assert_str_eq(deliver_and_search(imap, STEM_KEY), "1:2");
     ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "INBOX=1:2");
-    finish();
+    finish_despite_errors();
 }
 END_TEST
 
