@@ -45,8 +45,12 @@ int ms_link_get(const struct ms_options *options, struct ms_link **link_r, const
                                       options->secret_file, options->tls_cert, options->tls_key,
                                       options->tls_ca, options->tls_server_name);
     for (*link_r = links; *link_r != NULL; *link_r = (*link_r)->next) {
-        if (strcmp((*link_r)->key, key) == 0)
-            return 0;
+        if (strcmp((*link_r)->key, key) != 0)
+            continue;
+        /* This user may be on another replica than the one that hung. */
+        if (strchr(options->addr, ',') != NULL)
+            (*link_r)->rest_end_ms = 0;
+        return 0;
     }
     struct mailseek *client;
     if (open_client(options, &client, error_r) < 0)

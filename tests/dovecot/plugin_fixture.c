@@ -7,7 +7,7 @@
 
 struct test_daemon mailseekd;
 struct test_dovecot dovecot;
-static const char *address;
+const char *daemon_address;
 
 const char *by_version(const char *for_2_3, const char *for_2_4)
 {
@@ -22,10 +22,10 @@ static const char *or_empty(const char *text)
 static void start_dovecot(const struct setup *setup)
 {
     const char *plugin = g_getenv("MAILSEEK_TEST_DOVECOT_PLUGIN");
-    const char *config =
-        test_keep(g_strconcat(by_version("plugin {\nfts = mailseek\n", "fts mailseek {\n}\n"),
-                              "fts_mailseek_addr = ", address, "\n", or_empty(setup->settings),
-                              by_version("}\n", ""), or_empty(setup->extra_config), NULL));
+    const char *config = test_keep(
+        g_strconcat(by_version("plugin {\nfts = mailseek\n", "fts mailseek {\n}\n"),
+                    "fts_mailseek_addr = ", daemon_address, "\n", or_empty(setup->settings),
+                    by_version("}\n", ""), or_empty(setup->extra_config), NULL));
     dovecot = test_dovecot_start((struct test_dovecot_options){
         .storage = setup->storage,
         .plugins = test_keep(g_strconcat("fts fts_mailseek ", setup->plugins, NULL)),
@@ -40,8 +40,8 @@ static void start_dovecot(const struct setup *setup)
 void start(struct setup setup)
 {
     mailseekd = test_daemon_configure(NULL);
-    address = setup.by_tcp ? test_keep(g_strdup_printf("127.0.0.1:%u", test_reserve_port()))
-                           : mailseekd.address;
+    daemon_address = setup.by_tcp ? test_keep(g_strdup_printf("127.0.0.1:%u", test_reserve_port()))
+                                  : mailseekd.address;
     g_autofree char *config = g_strdup_printf(
         "fts:\n"
         "  fts_engine: %s\n"
@@ -50,7 +50,7 @@ void start(struct setup setup)
         "  fts_state_dir: %s\n"
         "%s",
         setup.engine != NULL ? setup.engine : "lmdb", mailseekd.address, setup.by_tcp ? ", " : "",
-        setup.by_tcp ? address : "", test_dovecot_access_group(), test_path("state"),
+        setup.by_tcp ? daemon_address : "", test_dovecot_access_group(), test_path("state"),
         or_empty(setup.daemon_config));
     test_write(mailseekd.config_path, config, -1);
     test_daemon_run(&mailseekd);

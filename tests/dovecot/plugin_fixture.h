@@ -27,6 +27,7 @@ struct setup {
 
 extern struct test_daemon mailseekd;
 extern struct test_dovecot dovecot;
+extern const char *daemon_address; /* as the plugin has it */
 
 void start(struct setup setup);
 /* Starts Dovecot anew, on the same mail and daemon. */

@@ -3,8 +3,11 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/host_port.h"
 #include "dovecot/plugin_fixture.h"
+#include "proto/placement.h"
 #include "support/attachments.h"
+#include "support/yarilo.h"
 
 static void expunge(struct test_imap *imap, const char *uids)
 {
@@ -62,6 +65,30 @@ START_TEST(a_hung_daemon_costs_a_session_one_timeout)
     ck_assert_int_eq(kill(mailseekd.pid, SIGCONT), 0);
     wait_until(strcmp(test_imap_search(imap, STEM_KEY), "1:3") == 0);
     ck_assert_uint_eq(count_in_log("cannot search"), failures + 1);
+    finish_despite_errors();
+}
+END_TEST
+
+START_TEST(a_hung_replica_costs_the_users_of_others_nothing)
+{
+    start((struct setup){.by_tcp = true, .daemon_config = "  fts_allow_networks: 127.0.0.1\n"});
+    g_autofree char *hung = g_strdup_printf("127.0.0.1:%u", test_reserve_port());
+    MS_AUTO_FD int listener = -1;
+    assert_ok(ms_host_port_listen(hung, &listener, &err));
+    g_autoptr(GString) settings = g_string_new("fts_mailseek_timeout = 1s\nfts_mailseek_addr = ");
+    const uint32_t replicas = 10; /* enough to part the two users */
+    for (uint32_t place = 0; place < replicas; place++)
+        g_string_append_printf(
+            settings, "%s%s", place == ms_user_replica(TEST_USER, replicas) ? hung : daemon_address,
+            place + 1 < replicas ? "," : "\n");
+    restart_dovecot((struct setup){.settings = settings->str});
+    deliver(MAIL_WITH_STEM);
+    test_dovecot_deliver(&dovecot, TEST_OTHER_USER, MAIL_WITH_STEM);
+    /* One process serves both, in this order. */
+    test_dovecot_write(test_path("both"), TEST_USER "\n" TEST_OTHER_USER "\n");
+    test_doveadm_fails(&dovecot,
+                       test_keep(g_strdup_printf("index -F '%s' INBOX", test_path("both"))));
+    ck_assert_str_eq(daemon_finds(TEST_OTHER_USER, "delivery"), "INBOX=1");
     finish_despite_errors();
 }
 END_TEST
@@ -212,6 +239,7 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, a_killed_daemon_costs_only_speed_and_catches_up, 0, 2);
     tcase_add_test(tests, a_hung_daemon_costs_a_session_one_timeout);
+    tcase_add_test(tests, a_hung_replica_costs_the_users_of_others_nothing);
     tcase_add_loop_test(tests, a_lost_index_is_refilled_past_gaps, 0, 2);
     tcase_add_loop_test(tests, rescan_repairs_the_difference_and_optimize_keeps_it, 0, 2);
     tcase_add_test(tests, mail_below_the_checkpoint_is_pushed_again_when_it_is_wanted);
