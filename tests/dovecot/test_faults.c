@@ -81,9 +81,9 @@ START_TEST(a_hung_replica_costs_the_users_of_others_nothing)
         g_string_append_printf(
             settings, "%s%s", place == ms_user_replica(TEST_USER, replicas) ? hung : daemon_address,
             place + 1 < replicas ? "," : "\n");
-    restart_dovecot((struct setup){.settings = settings->str});
     deliver(MAIL_WITH_STEM);
     test_dovecot_deliver(&dovecot, TEST_OTHER_USER, MAIL_WITH_STEM);
+    restart_dovecot((struct setup){.settings = settings->str});
     /* One process serves both, in this order. */
     test_dovecot_write(test_path("both"), TEST_USER "\n" TEST_OTHER_USER "\n");
     test_doveadm_fails(&dovecot,
