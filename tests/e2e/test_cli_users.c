@@ -82,7 +82,7 @@ START_TEST(reads_a_list_of_users_as_people_save_it)
     char *piped[] = {"/bin/sh",
                      "-c",
                      "echo user1@example.org | \"$0\" -c \"$1\" check --users-from -",
-                     TEST_BINARY_DIR "/bin/mailseek",
+                     (TEST_BINARY_DIR "/bin/mailseek"),
                      (char *)server.config_path,
                      NULL};
     assert_has(run_program(piped).out, "Done for 1 of 1 user");
