@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/fault_guard.h"
 #include "engine/evaluate_filter.h"
 
 /* BM25's usual constants: how fast repeats stop counting, and how much length counts against. */
@@ -52,6 +53,14 @@ static void add_incomplete(const struct ms_scope *scope, struct ms_bitset *possi
     }
 }
 
+/* An engine reads mapped files, which can be cut short under it, and Xapian trusts its own. */
+static enum ms_status match_guarded(const struct evaluation *run, const struct ms_value *value,
+                                    struct ms_match *match, struct ms_error *err)
+{
+    MS_GUARD_FAULTS(err, "the index");
+    return run->driver->match(run->engine, ms_view_scope(run->view), value, match, err);
+}
+
 static enum ms_status evaluate_value(const struct evaluation *run, const struct ms_value *value,
                                      const struct ms_bitset *wanted, struct ms_answer *answer,
                                      struct ms_error *err)
@@ -72,7 +81,7 @@ static enum ms_status evaluate_value(const struct evaluation *run, const struct 
     };
     enum ms_status status = MS_OK;
     if (!ms_bitset_is_empty(wanted))
-        status = run->driver->match(run->engine, ms_view_scope(run->view), value, &match, err);
+        status = match_guarded(run, value, &match, err);
     answer->definite = match.definite;
     answer->possible = match.maybe;
     MS_TRY(status);

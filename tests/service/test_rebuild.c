@@ -112,6 +112,21 @@ START_TEST(damage_to_any_file_is_survived)
 }
 END_TEST
 
+START_TEST(files_cut_short_while_they_are_mapped_are_survived)
+{
+    fixture_start(_i);
+    build_index();
+    ck_assert_str_eq(lookup(FOLDER("INBOX"), "garden"), "1,3");
+    g_autoptr(GPtrArray) files = index_files();
+    guint cut = 0;
+    for (guint i = 0; i < files->len; i++)
+        cut += strstr(files->pdata[i], "/blobs/") != NULL && truncate(files->pdata[i], 0) == 0;
+    ck_assert_uint_gt(cut, 0);
+    ck_assert_str_eq(lookup(FOLDER("INBOX"), "garden"), "1,3");
+    assert_rebuilt("garden", "1,3");
+}
+END_TEST
+
 /* LMDB's own structures have no checksums, and most of them lie at the start of a page. */
 static void garble_catalog(GRand *random)
 {
@@ -197,5 +212,6 @@ void test_register(TCase *tests)
     add_engine_test(tests, other_settings_rebuild_and_keep_expunges);
     add_engine_test(tests, damage_to_any_file_is_survived);
     add_engine_test(tests, changed_bytes_in_the_catalog_are_survived);
+    add_engine_test(tests, files_cut_short_while_they_are_mapped_are_survived);
     add_engine_test(tests, check_names_a_changed_byte);
 }
