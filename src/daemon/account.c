@@ -8,7 +8,7 @@
 
 #include "base/ids.h"
 #include "base/scope.h"
-#include "service/network.h"
+#include "service/config/network.h"
 
 enum {
     PRIVATE_DIR = 0700,

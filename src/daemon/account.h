@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "service/config.h"
+#include "service/config/config.h"
 
 struct ms_account {
     char *name; /* NULL for a number that the user database does not know */

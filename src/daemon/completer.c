@@ -1,7 +1,7 @@
 #include "daemon/completer.h"
 
 #include "daemon/timer.h"
-#include "daemon/worker.h"
+#include "daemon/workers/worker.h"
 
 #define FIRST_DELAY (250 * G_TIME_SPAN_MILLISECOND)
 #define MAX_DELAY (30 * G_TIME_SPAN_SECOND)

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "daemon/indexer.h"
-#include "daemon/journal.h"
+#include "daemon/queue/journal.h"
 
 struct ms_completer;
 

@@ -1,7 +1,7 @@
 #include "daemon/dispatcher.h"
 
 #include "daemon/turns.h"
-#include "daemon/worker.h"
+#include "daemon/workers/worker.h"
 
 enum {
     /* On top of the time that a search may spend scanning. */

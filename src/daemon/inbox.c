@@ -1,8 +1,8 @@
 #include "daemon/inbox.h"
 
 #include "base/log.h"
-#include "daemon/push_task.h"
 #include "daemon/timer.h"
+#include "daemon/workers/push_task.h"
 
 enum {
     /* A pipeline gathers this much for a commit, unless it pauses or takes too long. */

@@ -4,8 +4,8 @@
  * Pipelined PUSHes have an inbox of their own, so that a delivery never waits behind them. */
 #pragma once
 
-#include "daemon/channel.h"
-#include "daemon/connection.h"
+#include "daemon/net/connection.h"
+#include "daemon/workers/channel.h"
 
 struct ms_inboxes;
 /* The `request` of an MS_JOB_PUSH. */

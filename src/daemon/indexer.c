@@ -3,13 +3,13 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "daemon/completer.h"
-#include "daemon/queue_journal.h"
-#include "daemon/queue_report.h"
-#include "daemon/queue_stripes.h"
+#include "daemon/queue/queue_journal.h"
+#include "daemon/queue/queue_report.h"
+#include "daemon/queue/queue_stripes.h"
 #include "daemon/sweeper.h"
 #include "daemon/timer.h"
-#include "daemon/worker.h"
-#include "service/exclusions.h"
+#include "daemon/workers/worker.h"
+#include "service/config/exclusions.h"
 
 enum {
     /* Room for about 350,000 mailboxes. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "daemon/inbox.h"
-#include "daemon/pool.h"
 #include "daemon/waiters.h"
+#include "daemon/workers/pool.h"
 
 struct ms_indexer;
 

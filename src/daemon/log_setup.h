@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/log.h"
-#include "service/config.h"
+#include "service/config/config.h"
 
 /* Sets the format and the level, for which $LOG_LEVEL outranks the config. */
 void ms_log_configure(const struct ms_config *config);

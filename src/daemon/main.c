@@ -11,13 +11,13 @@
 #include "base/log.h"
 #include "base/scope.h"
 #include "daemon/account.h"
-#include "daemon/guards.h"
 #include "daemon/log_setup.h"
+#include "daemon/net/guards.h"
 #include "daemon/supervisor.h"
-#include "daemon/title.h"
-#include "service/diagnosis.h"
-#include "service/index_volume.h"
-#include "service/replicas.h"
+#include "daemon/workers/title.h"
+#include "service/config/replicas.h"
+#include "service/users/diagnosis.h"
+#include "service/users/index_volume.h"
 
 enum {
     EXIT_USAGE = 2,

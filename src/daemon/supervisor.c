@@ -5,9 +5,9 @@
 
 #include "base/log.h"
 #include "daemon/dispatcher.h"
-#include "daemon/listener.h"
 #include "daemon/log_setup.h"
-#include "daemon/router.h"
+#include "daemon/net/listener.h"
+#include "daemon/net/router.h"
 #include "daemon/telemetry.h"
 #include "daemon/timer.h"
 #include "handler/handler.h"

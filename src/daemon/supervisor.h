@@ -16,7 +16,7 @@
  */
 #pragma once
 
-#include "service/config.h"
+#include "service/config/config.h"
 
 /* Serves until SIGTERM or SIGINT. SIGHUP loads the file at `config_path` into the config. */
 enum ms_status ms_supervisor_run(struct ms_config *config, const char *config_path,

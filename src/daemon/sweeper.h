@@ -4,7 +4,7 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 
-#include "service/config.h"
+#include "service/config/config.h"
 
 struct ms_sweeper;
 

@@ -9,7 +9,7 @@
 #include "daemon/http.h"
 #include "daemon/log_setup.h"
 #include "daemon/timer.h"
-#include "service/config_text.h"
+#include "service/config/config_text.h"
 
 #define LISTEN_VARIABLE "TELEMETRY_LISTEN"
 #define PLAIN_TEXT "text/plain; charset=utf-8"

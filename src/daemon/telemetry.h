@@ -4,7 +4,7 @@
 #include <event2/event.h>
 
 #include "base/metrics_block.h"
-#include "service/config.h"
+#include "service/config/config.h"
 
 struct ms_readiness {
     bool listening;

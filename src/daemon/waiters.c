@@ -1,7 +1,7 @@
 #include "daemon/waiters.h"
 
-#include "daemon/channel.h"
 #include "daemon/timer.h"
+#include "daemon/workers/channel.h"
 #include "handler/watch_verb.h"
 
 /* Finds the commits that we hear nothing of: another daemon's, or under another name of the user.

@@ -3,7 +3,7 @@
  * time is up. */
 #pragma once
 
-#include "daemon/connection.h"
+#include "daemon/net/connection.h"
 
 struct ms_waiters;
 

@@ -12,9 +12,9 @@
 #include "handler/watch_verb.h"
 #include "proto/line.h"
 #include "query/parse.h"
-#include "service/answers.h"
-#include "service/labelling.h"
-#include "service/reindex.h"
+#include "service/indexing/reindex.h"
+#include "service/personal/answers.h"
+#include "service/personal/labelling.h"
 
 void ms_reply_ok(GString *reply)
 {

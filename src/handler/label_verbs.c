@@ -2,7 +2,7 @@
 
 #include "handler/reply.h"
 #include "query/parse.h"
-#include "service/labelling.h"
+#include "service/personal/labelling.h"
 
 /* The word's place in a list that ends with NULL, or -1. */
 static int find_word(const char *word, const char *const *words)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "handler/request.h"
-#include "service/push.h"
+#include "service/indexing/push.h"
 
 /* Each appends the fields that follow "OK". */
 enum ms_status ms_serve_declare(struct ms_service *service, const struct ms_request *request,

@@ -3,7 +3,7 @@
 #include "handler/reply.h"
 #include "query/parse.h"
 #include "service/details.h"
-#include "service/inspect.h"
+#include "service/search/inspect.h"
 
 enum {
     SHOW_MAX_BYTES = 4 << 20,

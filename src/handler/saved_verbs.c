@@ -3,8 +3,8 @@
 #include "handler/handler.h"
 #include "handler/reply.h"
 #include "handler/search_options.h"
-#include "service/answers.h"
-#include "service/saved.h"
+#include "service/personal/answers.h"
+#include "service/personal/saved.h"
 
 /* The query is followed by the name and the options. */
 static enum ms_status serve_save(struct ms_service *service, const struct ms_request *request,

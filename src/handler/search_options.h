@@ -1,7 +1,7 @@
 /* The "name=value" fields at the end of a SEARCH request. */
 #pragma once
 
-#include "service/search.h"
+#include "service/search/search.h"
 
 struct ms_search_options {
     struct ms_search search; /* without its mailbox and query */

@@ -2,7 +2,7 @@
 
 #include "handler/reply.h"
 #include "proto/line.h"
-#include "service/watch.h"
+#include "service/personal/watch.h"
 
 static enum ms_status read_options(char *const *fields, struct ms_watch *watch,
                                    struct ms_error *err)

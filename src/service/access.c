@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "engine/changes.h"
-#include "service/personal.h"
+#include "service/personal/personal.h"
 #include "service/rebuild.h"
 
 /* A file, as the catalog may be what is damaged, and readers take no lock to write to it. */

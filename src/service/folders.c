@@ -1,7 +1,7 @@
 /* DELETEFOLDER and RENAMEFOLDER. They go by the catalog alone: a store no longer has the folder. */
 #include "service/access.h"
 #include "service/claim.h"
-#include "service/push.h"
+#include "service/indexing/push.h"
 
 /* A NULL name deletes the folder. The engine drops its text later, in its upkeep. */
 static enum ms_status change_record(struct ms_user *user, const struct ms_mailbox_ref *ref,

@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "engine/blob.h"
 #include "engine/changes.h"
-#include "service/personal.h"
+#include "service/personal/personal.h"
 
 /* People's labels know messages under their own key. A store that cannot be read must not stop
  * indexing: once it can, a search notices another key and starts a rebuild. */

@@ -2,12 +2,12 @@
 #include <fcntl.h>
 
 #include "base/file.h"
-#include "service/attachments.h"
-#include "service/config_search.h"
-#include "service/index_volume.h"
-#include "service/labels.h"
-#include "service/personal.h"
+#include "service/config/config_search.h"
+#include "service/indexing/attachments.h"
+#include "service/personal/labels.h"
+#include "service/personal/personal.h"
 #include "service/tenure.h"
+#include "service/users/index_volume.h"
 
 enum {
     OPEN_USERS_MAX = 64,

@@ -9,7 +9,7 @@
 
 #include "base/mailbox_id.h"
 #include "base/uids.h"
-#include "service/config.h"
+#include "service/config/config.h"
 
 struct ms_service;
 

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "engine/message.h"
 #include "service/census.h"
-#include "service/personal.h"
+#include "service/personal/personal.h"
 #include "service/resolve.h"
 
 struct checkpoint_request {

@@ -8,8 +8,8 @@
 #include "base/log.h"
 #include "proto/line.h"
 #include "service/access.h"
-#include "service/placement.h"
 #include "service/rebuild.h"
+#include "service/users/placement.h"
 
 #define STAMP "tenure"
 #define STAMP_START "1\t"

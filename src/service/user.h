@@ -5,7 +5,7 @@
 #include "decoder/background.h"
 #include "engine/view.h"
 #include "service/service.h"
-#include "service/user_paths.h"
+#include "service/users/user_paths.h"
 #include "source/source.h"
 
 struct ms_service {

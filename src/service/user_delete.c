@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "service/access.h"
-#include "service/push.h"
+#include "service/indexing/push.h"
 
 static gboolean is_outdated(G_GNUC_UNUSED void *index_dir, void *user, G_GNUC_UNUSED void *unused)
 {

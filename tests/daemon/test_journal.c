@@ -1,7 +1,7 @@
 /* The queue's journal: what comes back, from whole files, torn ones and other daemons'. */
 #include "base/file.h"
 #include "base/log.h"
-#include "daemon/journal.h"
+#include "daemon/queue/journal.h"
 #include "support/test.h"
 
 #define GUID "0123456789abcdef0123456789abcdef"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "daemon/pool.h"
+#include "daemon/workers/pool.h"
 #include "support/test.h"
 
 enum {

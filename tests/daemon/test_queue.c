@@ -1,5 +1,5 @@
 /* The queue's promises, on a clock that the test moves. */
-#include "daemon/queue.h"
+#include "daemon/queue/queue.h"
 #include "support/test.h"
 
 #define GUID_A "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"

@@ -1,7 +1,7 @@
 /* Targets for the files that other programs and people write. */
 #include "fuzz/fuzz.h"
-#include "service/config.h"
-#include "service/user_paths.h"
+#include "service/config/config.h"
+#include "service/users/user_paths.h"
 #include "source/mbox_format.h"
 #include "source/uidlist.h"
 #include "source/unpack.h"

@@ -4,14 +4,14 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "daemon/journal_format.h"
+#include "daemon/queue/journal_format.h"
 #include "engine/lmdb/manifest.h"
 #include "fuzz/fuzz.h"
 #include "fuzz/indexes.h"
 #include "query/parse.h"
-#include "service/labelling.h"
-#include "service/saved.h"
-#include "service/user_paths.h"
+#include "service/personal/labelling.h"
+#include "service/personal/saved.h"
+#include "service/users/user_paths.h"
 #include "source/uid_map.h"
 #include "support/attachments.h"
 #include "support/yarilo.h"

@@ -1,6 +1,6 @@
 /* Targets for our own stored formats. An input lacks the checksums and gets right ones, so that it
  * reaches the code behind them. */
-#include "daemon/journal_format.h"
+#include "daemon/queue/journal_format.h"
 #include "engine/lmdb/list.h"
 #include "engine/lmdb/match.h"
 #include "engine/lmdb/span.h"

@@ -8,9 +8,9 @@
 #include "handler/lookup_query.h"
 #include "handler/push_request.h"
 #include "query/parse.h"
-#include "service/labelling.h"
-#include "service/saved.h"
-#include "service/userdb_wire.h"
+#include "service/personal/labelling.h"
+#include "service/personal/saved.h"
+#include "service/users/userdb_wire.h"
 
 /* Requests that only read are also served, which parses their options. */
 void fuzz_request(struct ms_bytes input)

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "query/parse.h"
-#include "service/user_paths.h"
+#include "service/users/user_paths.h"
 
 struct ms_config *config;
 struct ms_service *service;

@@ -1,7 +1,7 @@
 /* A service on the scratch Maildir of one user. A call that cannot do its job fails the test. */
 #pragma once
 
-#include "service/search.h"
+#include "service/search/search.h"
 #include "support/maildir.h"
 
 #define USER "user1@example.org"

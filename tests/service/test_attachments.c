@@ -1,6 +1,6 @@
 /* What searches answer while attachments are missing, and how they are completed. */
 #include "service/fixture.h"
-#include "service/push.h"
+#include "service/indexing/push.h"
 #include "support/attachments.h"
 
 static struct test_decoder *mock;

@@ -1,6 +1,6 @@
 /* The configuration file: as people write it, as they get it wrong, and as the manual has it. */
 #include "base/scope.h"
-#include "service/config_keys.h"
+#include "service/config/config_keys.h"
 #include "support/test.h"
 
 #define START "fts:\n  fts_engine: flatcurve\n"

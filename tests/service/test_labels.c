@@ -3,9 +3,9 @@
 #include "query/parse.h"
 #include "service/access.h"
 #include "service/fixture.h"
-#include "service/labelling.h"
-#include "service/personal.h"
-#include "service/reindex.h"
+#include "service/indexing/reindex.h"
+#include "service/personal/labelling.h"
+#include "service/personal/personal.h"
 
 static void label(const char *name, const char *text)
 {

@@ -2,7 +2,7 @@
 #include <netdb.h>
 
 #include "base/scope.h"
-#include "service/network.h"
+#include "service/config/network.h"
 #include "support/test.h"
 
 static const struct {

@@ -4,9 +4,9 @@
 #include "buildmail/buildmail.h"
 #include "query/scan.h"
 #include "service/fixture.h"
-#include "service/inspect.h"
-#include "service/labelling.h"
+#include "service/personal/labelling.h"
 #include "service/random_mail.h"
+#include "service/search/inspect.h"
 
 enum {
     ROUNDS = 24,

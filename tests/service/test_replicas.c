@@ -1,6 +1,6 @@
 /* The list of replicas in a config, and how a daemon finds its place in it. */
 #include "base/scope.h"
-#include "service/placement.h"
+#include "service/users/placement.h"
 #include "support/test.h"
 
 #define LISTEN "  fts_listen: 127.0.0.1:9106\n  fts_allow_networks: 127.0.0.1\n"

@@ -3,9 +3,9 @@
 
 #include "base/metrics_block.h"
 #include "base/scope.h"
-#include "service/exclusions.h"
+#include "service/config/exclusions.h"
 #include "service/fixture.h"
-#include "service/sweep.h"
+#include "service/indexing/sweep.h"
 
 /* Opens the service with these lines under "fts:", on the fixture's mail and index. */
 static void open_with(const char *engine, const char *lines)

@@ -3,12 +3,12 @@
 #include <sys/vfs.h>
 
 #include "base/scope.h"
-#include "service/exclusions.h"
-#include "service/index_volume.h"
+#include "service/config/exclusions.h"
 #include "service/service.h"
-#include "service/user_paths.h"
-#include "service/userdb_wire.h"
-#include "service/users.h"
+#include "service/users/index_volume.h"
+#include "service/users/user_paths.h"
+#include "service/users/userdb_wire.h"
+#include "service/users/users.h"
 #include "support/yarilo.h"
 
 #define USER "u1@d00001.test"

@@ -1,5 +1,5 @@
 /* User names and templates: no name leads to another user's files. */
-#include "service/user_paths.h"
+#include "service/users/user_paths.h"
 #include "support/test.h"
 
 #include "base/scope.h"

@@ -1,5 +1,5 @@
 /* Finding the users from the directories that a template leads to. */
-#include "service/users.h"
+#include "service/users/users.h"
 #include "support/test.h"
 
 #include "base/scope.h"

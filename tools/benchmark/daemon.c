@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #include "base/file.h"
-#include "daemon/queue.h"
+#include "daemon/queue/queue.h"
 
 #define START_TIMEOUT_SECONDS 30
 #define STALL_TIMEOUT_MS 60000

@@ -2,7 +2,7 @@
  * through its socket, through the CLI, and straight from the service in this process. */
 #include "daemon.h"
 #include "query/parse.h"
-#include "service/search.h"
+#include "service/search/search.h"
 
 struct embedded {
     struct ms_config *config;

@@ -5,7 +5,7 @@
 #include "base/scope.h"
 #include "ownership.h"
 #include "progress.h"
-#include "service/users.h"
+#include "service/users/users.h"
 #include "user_list.h"
 #include "verbs.h"
 

@@ -4,7 +4,7 @@
 
 #include "handler/handler.h"
 #include "remote.h"
-#include "service/user_paths.h"
+#include "service/users/user_paths.h"
 #include "source/source.h"
 #include "terminal.h"
 

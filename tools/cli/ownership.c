@@ -2,7 +2,7 @@
 
 #include "proto/placement.h"
 #include "report.h"
-#include "service/users.h"
+#include "service/users/users.h"
 #include "terminal.h"
 #include "verbs.h"
 

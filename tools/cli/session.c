@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/spelling.h"
 #include "client/transport.h"
-#include "service/network.h"
+#include "service/config/network.h"
 
 static enum ms_status open_daemon(const struct options *options, struct session *session,
                                   struct ms_error *err)

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "embedded.h"
-#include "service/config.h"
+#include "service/config/config.h"
 
 struct session {
     struct mailseek *client;
