@@ -2,6 +2,7 @@
  * says only what kind of exception it was. */
 #include "engine/flatcurve/xapian_shim.h"
 
+#include <cerrno>
 #include <memory>
 #include <sstream>
 #include <xapian.h>
@@ -18,9 +19,23 @@ namespace
 
 const Xapian::valueno summary_slot = 0;
 
+/* Null if no system call failed. When a commit fails and so does its rollback, Xapian throws a new
+ * error without the cause, which is then left only in errno. */
+const char *system_cause(const Xapian::Error &error)
+{
+    const int number = errno;
+    if (error.get_error_string() != nullptr)
+        return error.get_error_string();
+    for (const int passing : {ENOSPC, EDQUOT, EFBIG, EROFS, EIO, EMFILE, ENFILE, ENOMEM, EACCES}) {
+        if (number == passing)
+            return strerror(number);
+    }
+    return nullptr;
+}
+
 ms_status report(ms_error *err, ms_status status, const char *path, const Xapian::Error &error)
 {
-    const char *cause = error.get_error_string();
+    const char *cause = system_cause(error);
     return ms_fail(err, status, "shard %s: Xapian %s%s%s", path, error.get_type(),
                    cause != nullptr ? ": " : "", cause != nullptr ? cause : "");
 }
@@ -29,7 +44,7 @@ ms_status report(ms_error *err, ms_status status, const char *path, const Xapian
  * passing fault apart is that a system call failed, and not for want of a file. */
 bool is_system_fault(const Xapian::Error &error)
 {
-    const char *cause = error.get_error_string();
+    const char *cause = system_cause(error);
     return cause != nullptr && strcmp(cause, strerror(ENOENT)) != 0;
 }
 
@@ -37,6 +52,7 @@ template <typename Action>
 ms_status guarded(const char *path, ms_error *err, Action action) noexcept
 {
     try {
+        errno = 0;
         action();
         return MS_OK;
     } catch (const Xapian::DatabaseModifiedError &error) {
