@@ -8,4 +8,6 @@ void add_variants(TCase *tests, const TTest *test, unsigned count);
 
 void kills_register(TCase *tests);
 void power_register(TCase *tests);
+void faults_register(TCase *tests);
+void damage_register(TCase *tests);
 void load_register(TCase *tests);

@@ -8,9 +8,8 @@ static const struct {
     const char *name;
     void (*add_tests)(TCase *tests);
 } scenarios[] = {
-    {"kills", kills_register},
-    {"power", power_register},
-    {"load", load_register},
+    {"kills", kills_register},   {"power", power_register}, {"faults", faults_register},
+    {"damage", damage_register}, {"load", load_register},
 };
 
 void test_register(TCase *tests)

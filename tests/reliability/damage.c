@@ -1,0 +1,173 @@
+/* Each kind of file, harmed in each way, under a running daemon and a stopped one. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/scope.h"
+#include "reliability/activity.h"
+#include "reliability/injection.h"
+#include "reliability/scenarios.h"
+
+enum harm {
+    HARM_TRUNCATE,
+    HARM_ZERO,
+    HARM_FLIP,
+    HARM_DELETE,
+    HARM_COUNT,
+};
+
+static const char *const harm_names[HARM_COUNT] = {"truncated", "zeroed", "flipped", "deleted"};
+
+static const struct kind {
+    const char *pattern;
+    bool needs_check; /* a search may not notice a flipped byte */
+} kinds[] = {
+    {"*/mailseek/catalog", false}, {"*/data.mdb", true},      {"*/lock.mdb", false},
+    {"*/write.lock", false},       {"*/blobs/*", false},      {"*/iamglass", true},
+    {"*/postlist.glass", true},    {"*/flintlock", false},    {"*.uids", false},
+    {"*.uids.lock", false},        {"*/queue/*.lock", false}, {"*/queue/*.journal", false},
+};
+
+enum {
+    CASE_COUNT = G_N_ELEMENTS(kinds) * HARM_COUNT * 2,
+    /* Coprime with the above, so that a short run has some of everything and a long one all. */
+    CASE_STRIDE = 13,
+    FLIPS = 16,
+    PLAIN_MAILS = 3,
+};
+
+/* In place, as a process may have the file open or mapped. */
+static void harm_bytes(struct world *world, const char *path, enum harm harm)
+{
+    g_autofree char *data = NULL;
+    size_t len;
+    ck_assert(g_file_get_contents(path, &data, &len, NULL));
+    MS_AUTO_FD int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (harm == HARM_TRUNCATE) {
+        size_t kept = world_pick(world, 4) == 0 ? 0 : world_pick(world, MAX(len, 1));
+        ck_assert_int_eq(ftruncate(fd, (off_t)kept), 0);
+    } else if (harm == HARM_ZERO) {
+        ck_assert_int_eq(pwrite(fd, memset(data, 0, len), len, 0), len);
+    }
+    for (unsigned i = 0; harm == HARM_FLIP && i < FLIPS; i++) {
+        unsigned at = world_pick(world, MAX(len, 1));
+        data[at] = (char)(data[at] ^ (1 + world_pick(world, 255)));
+        ck_assert_int_eq(pwrite(fd, data + at, 1, at), 1);
+    }
+}
+
+/* A link becomes an empty file, as some restores leave it, or names something else. */
+static void harm_link(const char *path, enum harm harm)
+{
+    ck_assert_int_eq(unlink(path), 0);
+    if (harm == HARM_TRUNCATE)
+        test_write(path, "", 0);
+    else
+        ck_assert_int_eq(symlink(harm == HARM_ZERO ? "0" : "catalog.0000000000000000", path), 0);
+}
+
+/* False if the engine has no such file. */
+static bool do_harm(struct world *world, const struct kind *kind, enum harm harm)
+{
+    g_autoptr(GPtrArray) files = world_find_files(test_path("%s", ""), kind->pattern);
+    if (files->len == 0)
+        return false;
+    const char *path = files->pdata[world_pick(world, files->len)];
+    if (harm == HARM_DELETE)
+        ck_assert_int_eq(unlink(path), 0);
+    else if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        harm_link(path, harm);
+    else
+        harm_bytes(world, path, harm);
+    return true;
+}
+
+/* A folder with no list of UIDs, so that the daemon keeps its own. As it never changes, they come
+ * out the same each time. */
+static struct folder *add_plain_folder(struct world *world)
+{
+    struct folder *folder = world_add_folder(world, TEST_USER, "Plain");
+    for (unsigned i = 0; i < PLAIN_MAILS; i++)
+        world_store(world, folder, world_compose(world, LARGE_MAIL_WORDS));
+    ck_assert_int_eq(unlink(test_path("mail/" TEST_USER "/Maildir/.Plain/dovecot-uidlist")), 0);
+    return folder;
+}
+
+static void search_all(struct world *world)
+{
+    for (guint i = 0; i < world->folders->len; i++)
+        world_check_search(world, world->folders->pdata[i], 0);
+}
+
+/* What a mail server sends anyway: a request for each folder as it is next used. */
+static void use_all(struct world *world, const struct folder *plain)
+{
+    for (guint i = 0; i < world->folders->len; i++) {
+        struct folder *folder = world->folders->pdata[i];
+        if (folder == plain) {
+            ck_assert(world_announce(world, folder, folder->mails->pdata[PLAIN_MAILS - 1]));
+            continue;
+        }
+        struct mail *old = world_pick_mail(world, folder);
+        ck_assert(world_deliver(world, folder, 0));
+        world_remove_file(old);
+        world_expunge(world, folder, old);
+        world_purge(folder);
+    }
+    ck_assert(injection_drain_queue(world));
+}
+
+static bool run_case(struct world *world, const struct folder *plain, unsigned number)
+{
+    const struct kind *kind = &kinds[number % G_N_ELEMENTS(kinds)];
+    enum harm harm = number / G_N_ELEMENTS(kinds) % HARM_COUNT;
+    bool stopped = number >= CASE_COUNT / 2;
+    /* While it is in use, this file is the memory of LMDB's mutexes. See docs/reliability.md. */
+    if (!stopped && harm != HARM_DELETE && strcmp(kind->pattern, "*/lock.mdb") == 0)
+        return false;
+    world->context = test_keep(g_strdup_printf("%s %s while %s", kind->pattern, harm_names[harm],
+                                               stopped ? "stopped" : "running"));
+    ck_assert_msg(world_ask(world, "OPTIMIZE\t" TEST_USER), "%s", world->reply->str);
+    use_all(world, plain);
+    world_settle_all(world);
+    if (stopped) {
+        ms_close_fd(&world->connection);
+        test_daemon_stop(&world->daemon);
+    }
+    bool harmed = do_harm(world, kind, harm);
+    if (stopped)
+        test_daemon_run(&world->daemon);
+
+    if (harm == HARM_FLIP && kind->needs_check)
+        world_ask(world, "CHECK\t" TEST_USER);
+    search_all(world);
+    use_all(world, plain);
+    search_all(world);
+    /* For damage that none of that has read. */
+    world_ask(world, "CHECK\t" TEST_USER);
+    use_all(world, plain);
+    world_settle_all(world);
+    ck_assert_msg(world_ask(world, "CHECK\t" TEST_USER), "%s: %s", world->context,
+                  world->reply->str);
+    world_assert_not_logged(world, "dropped");
+    return harmed;
+}
+
+START_TEST(a_damaged_index_is_rebuilt_and_never_believed)
+{
+    struct world *world = activity_start(_i);
+    const struct folder *plain = add_plain_folder(world);
+    unsigned rounds = soak_setting("SOAK_ROUNDS", G_N_ELEMENTS(kinds));
+    unsigned harmed = 0;
+    for (unsigned round = 0; round < rounds; round++)
+        harmed += run_case(world, plain, (round * CASE_STRIDE + _i * CASE_COUNT / 2) % CASE_COUNT);
+    ck_assert(test_daemon_has_logged(&world->daemon, "index is damaged and will be rebuilt"));
+    world_report(world, "%u damaged files", harmed);
+    world_free(world);
+}
+END_TEST
+
+void damage_register(TCase *tests)
+{
+    add_variants(tests, a_damaged_index_is_rebuilt_and_never_believed, ENGINE_COUNT);
+}
