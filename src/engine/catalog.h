@@ -53,7 +53,6 @@ enum ms_status ms_txn_commit(struct ms_txn **txn, struct ms_error *err);
 void ms_txn_end(struct ms_txn **txn);
 #define MS_AUTO_TXN MS_AUTO(ms_txn_end)
 
-struct ms_catalog *ms_txn_catalog(const struct ms_txn *txn);
 /* Equal for two snapshots of a handle only if they show the same data. Never 0. */
 uint64_t ms_txn_version(const struct ms_txn *txn);
 

@@ -51,11 +51,6 @@ void ms_txn_end(struct ms_txn **txn)
     g_clear_pointer(txn, g_free);
 }
 
-struct ms_catalog *ms_txn_catalog(const struct ms_txn *txn)
-{
-    return txn->catalog;
-}
-
 uint64_t ms_txn_version(const struct ms_txn *txn)
 {
     return txn->version;

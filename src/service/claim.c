@@ -10,6 +10,19 @@ bool ms_claim_suffices(const struct ms_user *user, const struct ms_mailbox_ref *
     return user->source == NULL || (ref->guid[0] != '\0' && ref->uidvalidity != 0);
 }
 
+enum ms_status ms_claim_open_user(struct ms_service *service, const char *user_name,
+                                  const struct ms_mailbox_ref *ref, struct ms_user **user_r,
+                                  struct ms_error *err)
+{
+    MS_TRY(ms_user_paths_expect_pushes(service->config, service->userdb, user_name, err));
+    MS_TRY(ms_user_open(service, user_name, user_r, err));
+    /* First, so that a request for no user or no folder leaves nothing on disk. */
+    struct ms_folder *folder;
+    if (!ms_claim_suffices(*user_r, ref))
+        MS_TRY(ms_resolve_folder(*user_r, ref, &folder, err));
+    return MS_OK;
+}
+
 /* Whatever its UIDVALIDITY. Leaves *mailbox_r NULL if there is none. */
 static enum ms_status find_record(struct ms_txn *txn, const struct ms_mailbox_ref *ref,
                                   struct ms_mailbox **mailbox_r, struct ms_error *err)
@@ -137,10 +150,16 @@ enum ms_status ms_claim_for_writing(struct ms_user *user, struct ms_txn *txn,
     return MS_OK;
 }
 
-enum ms_status ms_claim_for_expunge(struct ms_user *user, struct ms_txn *txn,
-                                    const struct ms_mailbox_ref *ref, struct ms_mailbox **mailbox_r,
+enum ms_status ms_claim_for_expunge(struct ms_user *user, const struct ms_mailbox_ref *ref,
+                                    struct ms_txn **txn_r, struct ms_mailbox **mailbox_r,
                                     struct ms_error *err)
 {
+    /* First, so that a request for no user or no folder leaves nothing on disk. */
+    struct ms_folder *folder;
+    if (user->source != NULL)
+        MS_TRY(ms_resolve_folder(user, ref, &folder, err));
+    MS_TRY(ms_txn_begin_write(user->catalog, txn_r, err));
+    struct ms_txn *txn = *txn_r;
     if (user->source != NULL)
         return ms_resolve_mailbox(user, txn, ref, mailbox_r, err);
     MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;

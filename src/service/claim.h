@@ -9,6 +9,11 @@
 /* Whether a write can go by the request alone. */
 bool ms_claim_suffices(const struct ms_user *user, const struct ms_mailbox_ref *ref);
 
+/* ms_user_open() for a client that writes to `ref`: PUSH and DECLARE. */
+enum ms_status ms_claim_open_user(struct ms_service *service, const char *user_name,
+                                  const struct ms_mailbox_ref *ref, struct ms_user **user_r,
+                                  struct ms_error *err);
+
 static inline bool ms_mailbox_is_nameless(const struct ms_mailbox *mailbox)
 {
     return mailbox->name[0] == '\0';
@@ -30,9 +35,10 @@ enum ms_status ms_claim_for_writing(struct ms_user *user, struct ms_txn *txn,
                                     const struct ms_mailbox_ref *ref, struct ms_mailbox **mailbox_r,
                                     struct ms_error *err);
 /* The same for an expunge, which may come after its folder has gone, and so takes nothing from
- * another: no name, and no record of a later UIDVALIDITY. */
-enum ms_status ms_claim_for_expunge(struct ms_user *user, struct ms_txn *txn,
-                                    const struct ms_mailbox_ref *ref, struct ms_mailbox **mailbox_r,
+ * another: no name, and no record of a later UIDVALIDITY. It begins the write, which the
+ * caller ends even on failure. */
+enum ms_status ms_claim_for_expunge(struct ms_user *user, const struct ms_mailbox_ref *ref,
+                                    struct ms_txn **txn_r, struct ms_mailbox **mailbox_r,
                                     struct ms_error *err);
 
 /* Gives the record the name, which it takes from any other. The caller stores the record. */

@@ -1,19 +1,13 @@
 /* EXPUNGE: a tombstone in the catalog. The engine drops the text later, in its upkeep. */
+#include "service/access.h"
 #include "service/claim.h"
-#include "service/resolve.h"
 
 static enum ms_status expunge(struct ms_user *user, const struct ms_mailbox_ref *ref,
                               const struct ms_uids *uids, struct ms_error *err)
 {
-    /* First, so that a request for no user or no folder leaves nothing on disk. */
-    struct ms_folder *folder;
-    if (user->source != NULL)
-        MS_TRY(ms_resolve_folder(user, ref, &folder, err));
-
     MS_AUTO_TXN struct ms_txn *txn = NULL;
-    MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
     MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
-    MS_TRY(ms_claim_for_expunge(user, txn, ref, &mailbox, err));
+    MS_TRY(ms_claim_for_expunge(user, ref, &txn, &mailbox, err));
     /* Also for mail that is not indexed yet: a pass may be reading it now. */
     ms_uids_unite(&mailbox->expunged, uids);
     ms_mailbox_forget(mailbox, uids);

@@ -1,4 +1,5 @@
 /* DECLARE: the client's listing of a folder, in place of a source's. */
+#include "service/access.h"
 #include "service/claim.h"
 #include "service/indexing/push.h"
 #include "service/resolve.h"
@@ -87,13 +88,8 @@ enum ms_status ms_service_declare(struct ms_service *service, const char *user_n
                                   struct ms_declared *declared_r, struct ms_error *err)
 {
     *declared_r = (struct ms_declared){0};
-    MS_TRY(ms_user_paths_expect_pushes(service->config, service->userdb, user_name, err));
     struct ms_user *user;
-    MS_TRY(ms_user_open(service, user_name, &user, err));
-    /* First, so that a request for no user or no folder leaves nothing on disk. */
-    struct ms_folder *folder;
-    if (!ms_claim_suffices(user, mailbox))
-        MS_TRY(ms_resolve_folder(user, mailbox, &folder, err));
+    MS_TRY(ms_claim_open_user(service, user_name, mailbox, &user, err));
     enum ms_status status = store(user, mailbox, declaration, err);
     if (status == MS_CORRUPT)
         ms_user_report_damage(user, err);

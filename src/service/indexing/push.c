@@ -2,10 +2,10 @@
 #include "service/indexing/push.h"
 
 #include "base/metrics.h"
+#include "service/access.h"
 #include "service/claim.h"
 #include "service/indexing/ingest.h"
 #include "service/personal/stated_flags.h"
-#include "service/resolve.h"
 
 struct pushing {
     const struct ms_mailbox_ref *ref;
@@ -148,13 +148,8 @@ enum ms_status ms_service_push(struct ms_service *service, const char *user_name
                                const struct ms_mailbox_ref *mailbox, const struct ms_push *push,
                                size_t *done_r, struct ms_error *err)
 {
-    MS_TRY(ms_user_paths_expect_pushes(service->config, service->userdb, user_name, err));
     struct ms_user *user;
-    MS_TRY(ms_user_open(service, user_name, &user, err));
-    /* First, so that a request for no user or no folder leaves nothing on disk. */
-    struct ms_folder *folder;
-    if (!ms_claim_suffices(user, mailbox))
-        MS_TRY(ms_resolve_folder(user, mailbox, &folder, err));
+    MS_TRY(ms_claim_open_user(service, user_name, mailbox, &user, err));
     struct pushing pushing = {.ref = mailbox, .push = push};
     MS_TRY(ms_user_write(user, run_push, &pushing, err));
     *done_r = pushing.done;

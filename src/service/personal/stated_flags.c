@@ -1,8 +1,8 @@
 #include "service/personal/stated_flags.h"
 
+#include "service/access.h"
 #include "service/claim.h"
 #include "service/indexing/tiers.h"
-#include "service/resolve.h"
 
 void ms_stated_flags_add(GHashTable *stated, const struct ms_uids *uids, const char *names)
 {
@@ -44,15 +44,10 @@ static enum ms_status change_flags(struct ms_user *user, const struct ms_mailbox
                                    enum ms_flag_change change, const struct ms_uids *uids,
                                    GHashTable *stated, struct ms_error *err)
 {
-    /* First, so that a request for no user or no folder leaves nothing on disk. */
-    struct ms_folder *folder;
-    if (user->source != NULL)
-        MS_TRY(ms_resolve_folder(user, ref, &folder, err));
     MS_AUTO_TXN struct ms_txn *txn = NULL;
-    MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
     /* Like an expunge, it may come before the message, or after its folder has gone. */
     MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
-    MS_TRY(ms_claim_for_expunge(user, txn, ref, &mailbox, err));
+    MS_TRY(ms_claim_for_expunge(user, ref, &txn, &mailbox, err));
     if (!ms_mailbox_is_stored(txn, mailbox))
         MS_TRY(ms_mailbox_put(txn, mailbox, err));
     MS_TRY(ms_stated_flags_store(txn, mailbox->number, change, uids, stated, err));
