@@ -17,10 +17,18 @@ struct session {
     void *imap;
 };
 
-/* The other engine leaves phrases to Dovecot's scan, whose rules are not ours. */
 static const char *variant(size_t index)
 {
-    return index == 0 ? "lmdb" : NULL;
+    static const char *const engines[] = {"lmdb", "flatcurve", NULL};
+    return engines[index];
+}
+
+/* flatcurve leaves values of several words to Dovecot's scan, whose rules are not ours. */
+static bool can_express(const struct entry *entry, const struct search *search)
+{
+    return strcmp(entry->variant, "flatcurve") != 0 ||
+           (search->kind != KIND_PHRASE && search->kind != KIND_PUNCTUATION &&
+            search->kind != KIND_RANDOM);
 }
 
 static enum ms_status start(const struct entry *entry, struct daemon *daemon, struct ms_error *err)
@@ -86,6 +94,7 @@ const struct contender plugin_contender = {
     .is_ours = true,
     .is_in_dovecot = true,
     .variant = variant,
+    .can_express = can_express,
     .prepare = dovecot_prepare,
     .index = index_all,
     .optimize = optimize,
