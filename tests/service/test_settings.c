@@ -40,6 +40,7 @@ static const char *unsettled(const char *query)
 }
 
 #define STOPWORDS "language_filters: [lowercase, stopwords, snowball]"
+#define DETECT "fts_detect_language: true"
 #define MIN_SIZE "fts_flatcurve_min_term_size: 4"
 #define WORD_SIZE "language_tokenizer_generic_token_maxlen: 12"
 #define ADDRESS_SIZE "fts_language_tokenizer_address_token_maxlen: 20"
@@ -186,6 +187,9 @@ static const struct {
     {"flatcurve", "", "fts_flatcurve_substring_search: false\n  fts_search_strict: true", false},
     {"flatcurve", "", "fts_flatcurve_rotate_count: 9\n  fts_prefetch_depth: 9", false},
     {"lmdb", "", "language_filters: [lowercase]", true},
+    {"lmdb", "", "fts_detection_min_runes: 3", false},
+    {"lmdb", DETECT, DETECT "\n  fts_detection_min_runes: 3", true},
+    {"flatcurve", DETECT, DETECT "\n  fts_detection_sample_bytes: 2K", true},
     {"lmdb", "", STOPWORDS "\n  " MIN_SIZE "\n  " WORD_SIZE, false},
 };
 

@@ -57,6 +57,16 @@ static void put_languages(GString *settings, const struct ms_config *config)
         ms_languages_describe_stopwords(languages, settings);
 }
 
+/* They shape an index only if it holds each message's language. */
+static void put_detection_limits(GString *settings, const struct ms_detection_limits *limits,
+                                 const struct ms_detection_limits *defaults)
+{
+    if (limits->sample_bytes == defaults->sample_bytes && limits->min_runes == defaults->min_runes)
+        return;
+    ms_put_varint(settings, limits->sample_bytes);
+    ms_put_varint(settings, limits->min_runes);
+}
+
 uint32_t ms_config_checksum(const struct ms_config *config, const struct ms_engine_driver *driver)
 {
     g_autoptr(GString) settings = g_string_new(NULL);
@@ -74,6 +84,8 @@ uint32_t ms_config_checksum(const struct ms_config *config, const struct ms_engi
             ms_put_varint(settings, value_digest(config, key));
         }
     }
+    if (config->detect_language)
+        put_detection_limits(settings, &config->detection, &defaults->detection);
     return MAX(1, (uint32_t)ms_hash(settings->str, settings->len, 0));
 }
 

@@ -197,6 +197,7 @@ static enum ms_status check_refresh_saved(struct ms_config *config, struct ms_er
 #define TOKENIZER(name) "fts_language_tokenizer_" name, .alias = "language_tokenizer_" name
 #define RESTART .needs_restart = true
 #define FLATCURVE .engine = "flatcurve"
+#define LMDB .engine = "lmdb"
 
 const struct ms_config_key ms_config_keys[] = {
     {"fts", "enabled", BOOL(enabled), .fallback = "true", .check = check_enabled},
@@ -261,9 +262,9 @@ const struct ms_config_key ms_config_keys[] = {
      .check = ms_config_check_filters},
     {"fts", "fts_detect_language", BOOL(detect_language), .fallback = "false",
      .shapes_index = true},
-    {"fts", "fts_detection_sample_bytes", FLATCURVE, SIZE(detection.sample_bytes),
-     .fallback = "1024", .zero_is_default = true, .check = ms_config_check_sample_bytes},
-    {"fts", "fts_detection_min_runes", FLATCURVE, NUMBER(detection.min_runes, 0, MAX_TEXT_LENGTH),
+    {"fts", "fts_detection_sample_bytes", SIZE(detection.sample_bytes), .fallback = "1024",
+     .zero_is_default = true, .check = ms_config_check_sample_bytes},
+    {"fts", "fts_detection_min_runes", NUMBER(detection.min_runes, 0, MAX_TEXT_LENGTH),
      .fallback = "10", .zero_is_default = true},
     {"fts", TOKENIZER("generic_token_maxlen"), FLATCURVE,
      NUMBER(engine_settings.flatcurve.token_bytes, 0, MAX_TEXT_LENGTH), .fallback = "0",
@@ -337,7 +338,8 @@ const struct ms_config_key ms_config_keys[] = {
      DURATION(engine_settings.flatcurve.rotate_time_ms, 1, 0, MAX_TIME_MS), .fallback = "5000"},
     {"fts", "fts_flatcurve_optimize_limit", FLATCURVE,
      NUMBER(engine_settings.flatcurve.optimize_limit, 0, MAX_SHARDS), .fallback = "10"},
-    {"fts", "fts_lmdb_batch_mb", NUMBER(engine_settings.lmdb.batch_mb, 1, 1024), .fallback = "80"},
+    {"fts", "fts_lmdb_batch_mb", LMDB, NUMBER(engine_settings.lmdb.batch_mb, 1, 1024),
+     .fallback = "80"},
     {0},
 };
 
