@@ -76,6 +76,21 @@ START_TEST(reads_files_as_people_save_them)
 }
 END_TEST
 
+START_TEST(takes_dovecots_lists_and_units)
+{
+    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    assert_ok(load(START "  fts_header_excludes: Received DKIM-*\n"
+                         "  language_filters: lowercase snowball\n"
+                         "  fts_autoindex_exclude: Junk Mail\n"
+                         "  fts_search_scan_time_ms: 5s\n",
+                   &config, &err));
+    ck_assert_str_eq(config->builder.header_excludes[1], "dkim-*");
+    ck_assert_str_eq(config->language_filters[1], "snowball");
+    ck_assert_str_eq(config->autoindex_exclude[0], "Junk Mail");
+    ck_assert_uint_eq(config->scan_time_ms, 5000);
+}
+END_TEST
+
 static const struct {
     const char *text;
     const char *error;
@@ -131,6 +146,8 @@ static const struct {
      "m.yaml:3: fts_autoindex_exclude: \"a[b\" has a ["},
     {START "  fts_autoindex_exclude: ['[z-a]']\n", "a bad range"},
     {START "  fts_autoindex_exclude: ['\\Trahs']\n", "no special-use flag such as \\Trash"},
+    {START "  fts_header_excludes: ['*-Signature']\n", "m.yaml:3: fts_header_excludes: \"*-sig"},
+    {START "  fts_header_includes: ['Received:']\n", "with no colon"},
     {START "  languages: []\n", "at least one language"},
     {START "  fts_listen: \":9106\"\n", "fts_allow_networks: ["},
     {START "  fts_state_dir: state\n", "not an absolute path"},
@@ -229,6 +246,7 @@ void test_register(TCase *tests)
 {
     tcase_add_test(tests, each_key_reaches_its_setting);
     tcase_add_loop_test(tests, reads_files_as_people_save_them, 0, G_N_ELEMENTS(spellings));
+    tcase_add_test(tests, takes_dovecots_lists_and_units);
     tcase_add_loop_test(tests, says_where_and_what_is_wrong, 0, G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, refuses_what_is_no_configuration);
     tcase_add_test(tests, the_sample_loads);

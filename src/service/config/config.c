@@ -50,6 +50,11 @@ static enum ms_status parse_duration(const struct ms_config_key *key, const char
 
 void ms_config_set_list(struct ms_config *config, const struct ms_config_key *key, char **items)
 {
+    if (key->has_words) {
+        g_autofree char *line = g_strjoinv(",", items);
+        g_strfreev(items);
+        items = ms_config_parse_list(g_strdelimit(line, " ", ','));
+    }
     clear_value(config, key);
     *(char ***)ms_config_place(config, key) = items;
 }

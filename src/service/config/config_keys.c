@@ -130,11 +130,29 @@ static enum ms_status check_enabled(struct ms_config *config, struct ms_error *e
     return MS_OK;
 }
 
-static enum ms_status check_headers(struct ms_config *config, G_GNUC_UNUSED struct ms_error *err)
+/* A name that no header can have would leave in the index what the operator meant to keep out. */
+static enum ms_status check_header_names(char **names, struct ms_error *err)
 {
-    lower_each(config->builder.header_includes);
-    lower_each(config->builder.header_excludes);
+    lower_each(names);
+    for (; *names != NULL; names++) {
+        const char *rest = *names + strcspn(*names, ":*");
+        if (*rest != '\0' && strcmp(rest, "*") != 0)
+            return ms_fail(err, MS_INVALID,
+                           "\"%.64s\" is no header's name; write it with no colon, and with a * "
+                           "only at its end",
+                           *names);
+    }
     return MS_OK;
+}
+
+static enum ms_status check_header_includes(struct ms_config *config, struct ms_error *err)
+{
+    return check_header_names(config->builder.header_includes, err);
+}
+
+static enum ms_status check_header_excludes(struct ms_config *config, struct ms_error *err)
+{
+    return check_header_names(config->builder.header_excludes, err);
 }
 
 static enum ms_status check_decoder(struct ms_config *config, struct ms_error *err)
@@ -186,6 +204,7 @@ static enum ms_status check_refresh_saved(struct ms_config *config, struct ms_er
 #define PLACE(kind, member) .type = (kind), .offset = offsetof(struct ms_config, member)
 #define STRING(member) PLACE(MS_CONFIG_STRING, member)
 #define LIST(member) PLACE(MS_CONFIG_LIST, member)
+#define WORDS(member) LIST(member), .has_words = true
 #define BOOL(member) PLACE(MS_CONFIG_BOOL, member)
 #define NUMBER(member, low, high) PLACE(MS_CONFIG_NUMBER, member), .min = (low), .max = (high)
 #define SIZE(member) PLACE(MS_CONFIG_SIZE, member)
@@ -202,7 +221,7 @@ static enum ms_status check_refresh_saved(struct ms_config *config, struct ms_er
 const struct ms_config_key ms_config_keys[] = {
     {"fts", "enabled", BOOL(enabled), .fallback = "true", .check = check_enabled},
     {"fts", "fts_engine", STRING(engine), .check = check_engine},
-    {"fts", "fts_allow_networks", LIST(allow_networks), .check = ms_network_check_allowed},
+    {"fts", "fts_allow_networks", WORDS(allow_networks), .check = ms_network_check_allowed},
     {"fts", "fts_secret_file", STRING(secret_file), .check = check_secret_file},
     {"fts", "fts_tls_cert", STRING(tls.cert), .check = check_tls},
     {"fts", "fts_tls_key", STRING(tls.key), .check = check_tls},
@@ -252,13 +271,13 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_index_root", STRING(index_root), .check = check_index_root},
     {"fts", "fts_state_dir", STRING(state_dir), RESTART, .fallback = "/var/lib/mailseek",
      .check = check_state_dir},
-    {"fts", "fts_replicas", LIST(replicas), .check = ms_replicas_check},
+    {"fts", "fts_replicas", WORDS(replicas), .check = ms_replicas_check},
     {"fts", "fts_replica", STRING(replica), RESTART},
     {"fts", "fts_run_as", STRING(run_as), RESTART},
-    {"fts", "languages", LIST(languages), .fallback = "en", .check = ms_config_check_languages},
+    {"fts", "languages", WORDS(languages), .fallback = "en", .check = ms_config_check_languages},
     {"fts", "fts_language_filters_override", MAP(filter_overrides),
      .check = ms_config_check_filter_overrides},
-    {"fts", "language_filters", LIST(language_filters), .fallback = "lowercase, snowball",
+    {"fts", "language_filters", WORDS(language_filters), .fallback = "lowercase, snowball",
      .check = ms_config_check_filters},
     {"fts", "fts_detect_language", BOOL(detect_language), .fallback = "false",
      .shapes_index = true},
@@ -297,15 +316,18 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_autoindex_exclude", LIST(autoindex_exclude), .check = ms_exclusions_compile},
     {"fts", "fts_catalog_only", LIST(catalog_only), .check = check_catalog_only},
     {"fts", "fts_content_labels", LIST(content_labels), .check = check_content_labels},
-    {"fts", "fts_search_index_time_ms", NUMBER(index_time_ms, 0, MAX_TIME_MS), .fallback = "2000"},
-    {"fts", "fts_search_scan_time_ms", NUMBER(scan_time_ms, 0, MAX_TIME_MS), .fallback = "2000"},
+    {"fts", "fts_search_index_time_ms", DURATION(index_time_ms, 1, 0, MAX_TIME_MS),
+     .fallback = "2000"},
+    {"fts", "fts_search_scan_time_ms", DURATION(scan_time_ms, 1, 0, MAX_TIME_MS),
+     .fallback = "2000"},
     {"fts", "fts_search", BOOL(search), .fallback = "true"},
     {"fts", "fts_search_strict", BOOL(search_strict), .fallback = "false"},
     {"fts", "fts_ranking", LIST(ranking), .check = ms_config_check_ranking},
     {"fts", "fts_merge", LIST(merge), .check = ms_config_check_merge},
-    {"fts", "fts_header_includes", LIST(builder.header_includes), .shapes_index = true},
-    {"fts", "fts_header_excludes", LIST(builder.header_excludes), .shapes_index = true,
-     .check = check_headers},
+    {"fts", "fts_header_includes", WORDS(builder.header_includes), .shapes_index = true,
+     .check = check_header_includes},
+    {"fts", "fts_header_excludes", WORDS(builder.header_excludes), .shapes_index = true,
+     .check = check_header_excludes},
     {"fts", "fts_message_max_size", SIZE(builder.max_body_size), .fallback = "0",
      .shapes_index = true},
     {"fts", "fts_dedup_body_parts", BOOL(builder.dedup_parts), .fallback = "false",
@@ -322,7 +344,8 @@ const struct ms_config_key ms_config_keys[] = {
     {"fts", "fts_decoder_timeout_secs",
      NUMBER(decoder.timeout_secs, 0, MS_DECODER_MAX_TIMEOUT_SECS), .fallback = "30",
      .zero_is_default = true},
-    {"fts", "fts_decoder_pause_ms", NUMBER(decoder.pause_ms, 0, MAX_TIME_MS), .fallback = "2000"},
+    {"fts", "fts_decoder_pause_ms", DURATION(decoder.pause_ms, 1, 0, MAX_TIME_MS),
+     .fallback = "2000"},
     {"fts", "fts_flatcurve_substring_search", FLATCURVE, BOOL(substring_search),
      .fallback = "true"},
     {"fts", "fts_flatcurve_prefix_search", FLATCURVE, STRING(prefix_search), .fallback = "yes",

@@ -26,9 +26,10 @@ struct ms_config_key {
     uint32_t min;         /* of a number, or of a duration in milliseconds */
     uint32_t max;
     uint32_t unit_ms;     /* what a duration with no unit counts */
+    bool has_words;       /* a list whose items are also parted by spaces, as in Dovecot's files */
     bool zero_is_default; /* "0" stands for the fallback */
     bool shapes_index;    /* the value is in the settings checksum: a change rebuilds indexes */
-    bool needs_restart;   /* a reload keeps the old value; for a string or a number */
+    bool needs_restart;   /* a reload keeps the old value; for a string, a list or a number */
     const char *engine;   /* the only engine that uses the key, or NULL */
     /* Optional. Runs once the whole file is read, in the table's order, whether or not the file
      * gave the key. It may put the value into its plain form. */

@@ -16,9 +16,7 @@ static enum ms_status fail_unknown_language(const char *name, struct ms_error *e
 
 enum ms_status ms_config_check_languages(struct ms_config *config, struct ms_error *err)
 {
-    /* A list on one line may have spaces for commas. */
-    g_autofree char *line = g_strjoinv(",", config->languages);
-    g_auto(GStrv) names = ms_config_parse_list(g_strdelimit(line, " ", ','));
+    char **names = config->languages;
     if (names[0] == NULL)
         return ms_fail(err, MS_INVALID, "name at least one language, as in [en]");
     g_auto(GStrv) codes = g_new0(char *, g_strv_length(names) + 1);
