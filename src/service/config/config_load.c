@@ -66,12 +66,27 @@ static enum ms_status load_key(struct loader *loader, const struct ms_config_key
     return at_line(loader, line_of(name), err);
 }
 
+/* Whether a key stands in the section, or in one inside it. */
+static bool holds_keys(const char *section)
+{
+    size_t length = strlen(section);
+    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++) {
+        if (length > 0 && strncmp(key->section, section, length) == 0 &&
+            (key->section[length] == '\0' || key->section[length] == '.'))
+            return true;
+    }
+    return false;
+}
+
 static enum ms_status check_own_name(const struct loader *loader, const yaml_node_t *name,
                                      struct ms_error *err)
 {
     g_autofree char *lower = g_ascii_strdown(ms_yaml_text(name), -1);
     if (g_strv_contains(ms_config_session_keys, lower))
         return MS_OK;
+    if (holds_keys(lower))
+        return fail_at(loader, name, err, "\"%s:\" is a section of its own; do not indent it",
+                       lower);
     const char *nearest = nearest_key(MS_CONFIG_OWN_SECTION, lower);
     if (nearest != NULL)
         return fail_at(loader, name, err, "unknown key \"%.64s\"; did you mean \"%s\"?",
@@ -114,18 +129,6 @@ static enum ms_status check_top_name(const struct loader *loader, const yaml_nod
     if (value->type == YAML_SCALAR_NODE && g_str_has_prefix(text, MS_CONFIG_OWN_SECTION "_"))
         return fail_at(loader, name, err, "\"%.64s\" stands outside any section", text);
     return MS_OK;
-}
-
-/* Whether a key stands in the section, or in one inside it. */
-static bool holds_keys(const char *section)
-{
-    size_t length = strlen(section);
-    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++) {
-        if (length > 0 && strncmp(key->section, section, length) == 0 &&
-            (key->section[length] == '\0' || key->section[length] == '.'))
-            return true;
-    }
-    return false;
 }
 
 static enum ms_status load_pair(struct loader *loader, const char *section, const yaml_node_t *name,

@@ -65,6 +65,15 @@ static enum ms_status check_blanks(const struct input *input, size_t last_line,
     return MS_OK;
 }
 
+/* For [::1]:9106, *Junk, %u or "\Junk", which mean something else to YAML. */
+static bool needs_quotes(const struct input *input, size_t line)
+{
+    g_auto(GStrv) lines = g_strsplit(input->text->str, "\n", -1);
+    return line < g_strv_length(lines) &&
+           g_regex_match_simple("[ \\[,][*%]|\\[[0-9a-f]*:|\"[^\"]*\\\\", lines[line], G_REGEX_RAW,
+                                0);
+}
+
 static enum ms_status syntax_error(const struct input *input, const yaml_parser_t *parser,
                                    struct ms_error *err)
 {
@@ -74,6 +83,10 @@ static enum ms_status syntax_error(const struct input *input, const yaml_parser_
                        parser->problem);
     size_t line = parser->problem_mark.line;
     MS_TRY(check_blanks(input, line, err));
+    if (needs_quotes(input, line))
+        return ms_fail(err, MS_INVALID,
+                       "%s:%zu: not valid YAML: %s; put the value in 'single quotes'", input->path,
+                       line + 1, parser->problem);
     if (parser->context != NULL)
         return ms_fail(err, MS_INVALID, "%s:%zu: not valid YAML: %s (%s from line %zu)",
                        input->path, line + 1, parser->problem, parser->context,
