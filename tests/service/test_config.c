@@ -158,6 +158,9 @@ static const struct {
     {START "  fts_index_root: ~/fts/%u\n", "not an absolute path"},
     {START "  fts_mail_location: mdbox:/m/%u\n", "m.yaml:3: fts_mail_location: "},
     {START "  fts_mail_location: maildir:/m/%2.256Nu\n", "a hash alone"},
+    {START "  fts_mail_location: maildir:/m/%2.256Nu:INDEX=/i/%u\n", "a hash alone"},
+    {START "  fts_mail_location: maildir:/m/%u:CONTROL=~/control\n", "not an absolute path"},
+    {START "  fts_mail_location: maildir:/m/%u:CONTROL=/c/%n\n", "share one CONTROL="},
     {START "  fts_index_root: /i/%n\n  fts_mail_location: maildir:/m/%d/%n\n",
      "m.yaml:3: fts_index_root: users of different domains"},
 };

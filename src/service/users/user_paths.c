@@ -9,20 +9,38 @@
 #include "base/file.h"
 #include "base/scope.h"
 #include "service/users/storage.h"
+#include "source/location.h"
 
 /* The index of a user without a domain needs a directory that no domain can name. */
 #define NO_DOMAIN ".no-domain"
 /* In the index of a user whose store we cannot read, and whose mail is pushed. */
 #define PUSHED_MARK "pushed"
 
+/* With another user's list of UIDs, mail would go unsearched. */
+static enum ms_status check_control(const char *control, unsigned name_parts, struct ms_error *err)
+{
+    struct ms_coverage coverage;
+    MS_TRY(ms_template_analyse(control, &coverage, err));
+    if (!g_path_is_absolute(control))
+        return ms_fail(err, MS_INVALID, "CONTROL= is not an absolute path; start it with /");
+    if ((name_parts & ~coverage.spells_out) != 0)
+        return ms_fail(err, MS_INVALID, "users would share one CONTROL= directory; add %%u to it");
+    return MS_OK;
+}
+
 enum ms_status ms_user_paths_check_mail_location(const struct ms_config *config,
                                                  struct ms_error *err)
 {
     struct ms_coverage mail;
     MS_TRY(ms_template_analyse(config->mail_location, &mail, err));
+    /* A variable in an option does not keep the mail apart. */
+    MS_AUTO(ms_location_clear) struct ms_location location = {0};
+    MS_TRY(ms_location_parse(config->mail_location, &location, err));
+    if (location.path != NULL)
+        MS_TRY(ms_template_analyse(location.path, &mail, err));
     if ((mail.depends_on & MS_PART_LOCAL) != 0 && (mail.spells_out & MS_PART_LOCAL) == 0)
         return ms_fail(err, MS_INVALID, "a hash alone gives many users one path; add %%u or %%n");
-    return MS_OK;
+    return location.control != NULL ? check_control(location.control, mail.depends_on, err) : MS_OK;
 }
 
 char *ms_user_paths_index_template(const struct ms_config *config)
