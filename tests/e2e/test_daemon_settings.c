@@ -87,7 +87,9 @@ END_TEST
 
 START_TEST(narrowed_matching_and_unused_keys_are_logged)
 {
-    server = test_daemon_start("  fts_flatcurve_substring_search: false\n");
+    server = test_daemon_start("  fts_flatcurve_substring_search: false\n"
+                               "  fts_decoder_script_addr: /run/decoder\n");
+    ck_assert(test_daemon_has_logged(&server, "no effect by itself key=fts_decoder_script_addr"));
     ck_assert(test_daemon_has_logged(&server, "searches match at word starts only"));
     ck_assert(!test_daemon_has_logged(&server, "does not use"));
     test_daemon_stop(&server);

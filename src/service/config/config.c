@@ -1,4 +1,4 @@
-/* A config's values: their defaults and their memory. */
+/* A config's values: their defaults, their memory, and remarks on those that do nothing. */
 #include "service/config/config.h"
 
 #include "base/log.h"
@@ -127,6 +127,39 @@ void ms_config_free(struct ms_config **config)
     g_clear_pointer(config, g_free);
 }
 
+static void log_idle_keys(const struct ms_config *config)
+{
+    const struct ms_decoder_settings *decoder = &config->decoder;
+    const struct {
+        bool is_idle;
+        const char *key;
+        const char *needs;
+    } table[] = {
+        {decoder->builtin_program != NULL && strcmp(decoder->driver, "builtin") != 0,
+         "fts_decoder_builtin_program", "fts_decoder_driver: builtin"},
+        {decoder->script_addr != NULL && strcmp(decoder->driver, "script") != 0,
+         "fts_decoder_script_addr", "fts_decoder_driver: script"},
+        {decoder->tika_url != NULL && strcmp(decoder->driver, "tika") != 0, "fts_decoder_tika_url",
+         "fts_decoder_driver: tika"},
+        {config->imap.master_user != NULL && !ms_config_reads_imap(config), "fts_imap_master_user",
+         "an IMAP address in fts_mail_location"},
+        {config->imap.credentials_file != NULL && !ms_config_reads_imap(config),
+         "fts_imap_credentials_file", "an IMAP address in fts_mail_location"},
+        {config->builder.header_includes[0] != NULL && config->builder.header_excludes[0] == NULL,
+         "fts_header_includes", "fts_header_excludes"},
+        {config->content_labels[0] != NULL && config->catalog_only[0] == NULL, "fts_content_labels",
+         "fts_catalog_only"},
+        {config->replica != NULL && config->replicas[0] == NULL, "fts_replica", "fts_replicas"},
+        {g_hash_table_contains(config->sections, "telemetry") && config->telemetry_listen == NULL,
+         "telemetry", "listen"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
+        if (table[i].is_idle)
+            ms_log(MS_LOG_WARN, "this key has no effect by itself", "key", table[i].key, "needs",
+                   table[i].needs, NULL);
+    }
+}
+
 void ms_config_log_remarks(const struct ms_config *config)
 {
     ms_storage_log_remarks(config);
@@ -135,5 +168,6 @@ void ms_config_log_remarks(const struct ms_config *config)
             ms_log(MS_LOG_WARN, "the engine does not use this key", "key", key->name, "engine",
                    config->engine, NULL);
     }
+    log_idle_keys(config);
     ms_config_log_search_remarks(config);
 }
