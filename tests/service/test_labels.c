@@ -145,6 +145,21 @@ START_TEST(labels_outlive_the_index_and_the_counter_only_rises)
 }
 END_TEST
 
+/* Or a kept answer would pass for fresh. */
+START_TEST(a_new_store_does_not_repeat_the_counter)
+{
+    fixture_start(_i);
+    deliver("INBOX", 1, "One", "quince");
+    index_at_rest("INBOX");
+    label("old", "quince");
+    uint64_t counter = changes();
+    assert_ok(ms_remove_tree(in_index(MS_PERSONAL_SUFFIX), &err));
+    fixture_open();
+    label("new", "quince");
+    ck_assert_uint_gt(changes(), counter);
+}
+END_TEST
+
 static void save(const char *name, const char *definition)
 {
     struct ms_user *user;
@@ -276,6 +291,7 @@ void test_register(TCase *tests)
     add_engine_test(tests, copies_share_their_flags);
     add_engine_test(tests, names_change_and_nothing_is_indexed_again);
     add_engine_test(tests, labels_outlive_the_index_and_the_counter_only_rises);
+    add_engine_test(tests, a_new_store_does_not_repeat_the_counter);
     add_engine_test(tests, an_import_joins_labels_of_another_key);
     add_engine_test(tests, a_damaged_store_fails_only_what_needs_it);
     add_engine_test(tests, content_follows_a_search_that_needs_it);

@@ -112,7 +112,8 @@ enum ms_status ms_personal_commit(struct ms_personal *personal, struct ms_error 
     if (MAX(personal->labels->len, g_hash_table_size(personal->aliases)) > MS_LABELS_MAX)
         return ms_fail(err, MS_LIMIT, "a user can have %d labels, and as many aliases",
                        MS_LABELS_MAX);
-    personal->revision++;
+    uint64_t now = (uint64_t)g_get_real_time();
+    personal->revision = MAX(personal->revision + 1, now);
     g_autoptr(GString) head = encode_head(personal);
     MS_TRY(explain(ms_txn_put(personal->txn, MS_TABLE_META, HEAD, ms_bytes_of(head), err), err));
     return explain(ms_txn_commit(&personal->txn, err), err);

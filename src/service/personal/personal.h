@@ -22,8 +22,10 @@ struct ms_label {
 /* A transaction on the store, and the store's head. A writer may change the members. */
 struct ms_personal {
     struct ms_txn *txn; /* NULL for a reader, if nothing was ever stored */
-    uint64_t revision;  /* how many commits there have been */
-    bool has_key;       /* from the first labelled message on; the index then takes it over */
+    /* Rises with each commit, to the time in microseconds at least, so that a store that is lost
+     * or restored from a backup does not go through the same revisions again. */
+    uint64_t revision;
+    bool has_key; /* from the first labelled message on; the index then takes it over */
     uint8_t key[MS_IDENTITY_KEY_BYTES];
     uint32_t last_id;
     GArray *labels;      /* of struct ms_label, whose names it owns */
