@@ -40,3 +40,12 @@ void ms_sort_by_key(struct ms_sortable *items, size_t count)
     if (from != items)
         memcpy(items, from, count * sizeof *items);
 }
+
+GPtrArray *ms_sorted_keys(GHashTable *table)
+{
+    g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(table), (GCompareFunc)strcmp);
+    GPtrArray *sorted = g_ptr_array_new_full(g_hash_table_size(table), g_free);
+    for (const GList *key = keys; key != NULL; key = key->next)
+        g_ptr_array_add(sorted, g_strdup(key->data));
+    return sorted;
+}

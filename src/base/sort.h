@@ -1,6 +1,7 @@
-/* A radix sort for the indexing path, where qsort()'s calls are a tenth of all the work. */
+/* The ways of sorting that GLib lacks. */
 #pragma once
 
+#include <glib.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -9,5 +10,10 @@ struct ms_sortable {
     uint32_t value;
 };
 
-/* By ascending key; stable. */
+/* By ascending key; stable. A radix sort for the indexing path, where qsort()'s calls are a tenth
+ * of all the work. */
 void ms_sort_by_key(struct ms_sortable *items, size_t count);
+
+/* Copies of the table's keys, which are strings, in the order of strcmp(). The caller owns the
+ * array, which owns them. */
+GPtrArray *ms_sorted_keys(GHashTable *table);

@@ -123,8 +123,7 @@ static enum ms_status parse_size(const char *typed, int64_t *bytes_r, struct ms_
 static char *fold(const char *typed)
 {
     GString *folded = g_string_new(NULL);
-    g_autoptr(GString) accented = g_string_new(NULL);
-    ms_fold(typed, strlen(typed), folded, accented);
+    ms_fold(typed, strlen(typed), folded, NULL);
     return g_string_free(folded, FALSE);
 }
 

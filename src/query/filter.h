@@ -28,8 +28,8 @@ struct ms_filter {
     int64_t number; /* seconds since 1970, bytes, or the language as the catalog numbers it */
     /* The indexed messages that have the label. Borrowed, and set before the index is asked. */
     const struct ms_bitset *members;
-    GHashTable
-        *cut; /* what a saved search with a limit found: UIDs by folder, as in base/flags.h */
+    /* What a saved search with a limit found: UIDs by folder, as in base/flags.h. */
+    GHashTable *cut;
 };
 
 /* As a query writes it, without the last colon. */

@@ -6,6 +6,7 @@
 #include "base/host_port.h"
 #include "base/log.h"
 #include "service/config/config_search.h"
+#include "service/config/config_text.h"
 #include "service/config/exclusions.h"
 #include "service/config/network.h"
 #include "service/config/replicas.h"
@@ -32,14 +33,6 @@ static void drop_prefix(char *text, const char *prefix)
 {
     if (g_str_has_prefix(text, prefix))
         memmove(text, text + strlen(prefix), strlen(text) - strlen(prefix) + 1);
-}
-
-/* The daemon and the CLI read one file from different working directories. */
-static enum ms_status check_absolute(const char *path, struct ms_error *err)
-{
-    if (!g_path_is_absolute(path))
-        return ms_fail(err, MS_INVALID, "\"%s\" is not an absolute path; start it with /", path);
-    return MS_OK;
 }
 
 static enum ms_status check_engine(struct ms_config *config, struct ms_error *err)
@@ -69,7 +62,7 @@ static enum ms_status check_mail_location(struct ms_config *config, struct ms_er
     if (ms_config_reads_imap(config))
         return ms_imap_settings_check(&config->imap, err);
     const char *colon = strchr(config->mail_location, ':');
-    return check_absolute(colon != NULL ? colon + 1 : config->mail_location, err);
+    return ms_config_check_absolute(colon != NULL ? colon + 1 : config->mail_location, err);
 }
 
 static enum ms_status check_index_root(struct ms_config *config, struct ms_error *err)
@@ -84,22 +77,22 @@ static enum ms_status check_index_root(struct ms_config *config, struct ms_error
     drop_prefix(config->index_root, "posix:");
     MS_TRY(ms_user_paths_check_index_root(config, err));
     g_autofree char *template = ms_user_paths_index_template(config);
-    return check_absolute(template, err);
+    return ms_config_check_absolute(template, err);
 }
 
 static enum ms_status check_storage_root(struct ms_config *config, struct ms_error *err)
 {
-    return config->storage.selected ? check_absolute(config->storage.root, err) : MS_OK;
+    return config->storage.selected ? ms_config_check_absolute(config->storage.root, err) : MS_OK;
 }
 
 static enum ms_status check_state_dir(struct ms_config *config, struct ms_error *err)
 {
-    return check_absolute(config->state_dir, err);
+    return ms_config_check_absolute(config->state_dir, err);
 }
 
 static enum ms_status check_secret_file(struct ms_config *config, struct ms_error *err)
 {
-    return config->secret_file != NULL ? check_absolute(config->secret_file, err) : MS_OK;
+    return config->secret_file != NULL ? ms_config_check_absolute(config->secret_file, err) : MS_OK;
 }
 
 static enum ms_status check_tls(struct ms_config *config, struct ms_error *err)
@@ -109,9 +102,9 @@ static enum ms_status check_tls(struct ms_config *config, struct ms_error *err)
         return MS_OK;
     if (tls->cert == NULL || tls->key == NULL || tls->ca == NULL)
         return ms_fail(err, MS_INVALID, "TLS needs fts_tls_cert, fts_tls_key and fts_tls_ca");
-    MS_TRY(check_absolute(tls->cert, err));
-    MS_TRY(check_absolute(tls->key, err));
-    return check_absolute(tls->ca, err);
+    MS_TRY(ms_config_check_absolute(tls->cert, err));
+    MS_TRY(ms_config_check_absolute(tls->key, err));
+    return ms_config_check_absolute(tls->ca, err);
 }
 
 /* In place, so that letter case changes no checksum. */

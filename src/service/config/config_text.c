@@ -99,3 +99,10 @@ char **ms_config_parse_list(const char *text)
     }
     return g_strv_builder_end(list);
 }
+
+enum ms_status ms_config_check_absolute(const char *path, struct ms_error *err)
+{
+    if (!g_path_is_absolute(path))
+        return ms_fail(err, MS_INVALID, "\"%s\" is not an absolute path; start it with /", path);
+    return MS_OK;
+}

@@ -15,3 +15,6 @@ enum ms_status ms_config_parse_duration(const char *text, uint32_t unit_ms, uint
                                         struct ms_error *err);
 /* The items between commas, trimmed. The caller owns the list. */
 char **ms_config_parse_list(const char *text);
+
+/* The daemon and the CLI read one file from different working directories. */
+enum ms_status ms_config_check_absolute(const char *path, struct ms_error *err);

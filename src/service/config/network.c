@@ -9,6 +9,7 @@
 #include "base/host_port.h"
 #include "base/ids.h"
 #include "base/scope.h"
+#include "service/config/config_text.h"
 
 #define UNIX_PREFIX "unix:"
 
@@ -154,9 +155,7 @@ static enum ms_status check_socket_path(const char *path, struct ms_error *err)
     size_t longest = sizeof((struct sockaddr_un){0}).sun_path - 1;
     if (strlen(path) > longest)
         return ms_fail(err, MS_INVALID, "a socket's path has at most %zu bytes", longest);
-    if (!g_path_is_absolute(path))
-        return ms_fail(err, MS_INVALID, "\"%s\" is not an absolute path; start it with /", path);
-    return MS_OK;
+    return ms_config_check_absolute(path, err);
 }
 
 static enum ms_status check_guarded(const struct ms_config *config, const char *address,

@@ -19,11 +19,6 @@ struct import {
     struct ms_meta theirs; /* only its key is set */
 };
 
-static void json_clear(json_t **json)
-{
-    g_clear_pointer(json, json_decref);
-}
-
 /* Reads the first digits of a text that has `len` of them. */
 static bool parse_mark(const char *text, size_t len, uint64_t *mark_r)
 {
@@ -36,8 +31,7 @@ static bool parse_mark(const char *text, size_t len, uint64_t *mark_r)
 
 static enum ms_status read_head(struct import *import, struct ms_error *err)
 {
-    MS_AUTO(json_clear)
-    json_t *head = json_loads(import->lines[0] != NULL ? import->lines[0] : "", 0, NULL);
+    json_auto_t *head = json_loads(import->lines[0] != NULL ? import->lines[0] : "", 0, NULL);
     int version = 0;
     const char *key = NULL;
     if (json_unpack(head, "{sis?s}", "mailseek_export", &version, "key", &key) < 0)
@@ -86,7 +80,7 @@ static enum ms_status add_alias(struct ms_personal *personal, const char *typed_
 static enum ms_status add_line(const struct import *import, struct ms_personal *personal,
                                const char *line, struct ms_error *err)
 {
-    MS_AUTO(json_clear) json_t *object = json_loads(line, 0, NULL);
+    json_auto_t *object = json_loads(line, 0, NULL);
     const char *name;
     const char *other;
     json_t *messages;

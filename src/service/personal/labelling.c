@@ -2,6 +2,7 @@
 #include "service/personal/labelling.h"
 
 #include "base/file.h"
+#include "base/sort.h"
 #include "engine/traits.h"
 #include "service/indexing/tiers.h"
 #include "service/personal/label_names.h"
@@ -196,11 +197,11 @@ static enum ms_status list(struct ms_user *user, const struct ms_snapshot *snaps
     for (guint i = 0; i < names->len; i++)
         MS_TRY(report_label(user, names->pdata[i], reports, err));
     GHashTable *aliases = ms_labels_aliases(user);
-    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(aliases), (GCompareFunc)strcmp);
-    for (const GList *link = sorted; link != NULL; link = link->next) {
-        struct ms_label_report report = {.name = g_strdup(link->data),
-                                         .alias_of =
-                                             g_strdup(g_hash_table_lookup(aliases, link->data))};
+    g_autoptr(GPtrArray) sorted = ms_sorted_keys(aliases);
+    for (guint i = 0; i < sorted->len; i++) {
+        const char *alias = sorted->pdata[i];
+        struct ms_label_report report = {.name = g_strdup(alias),
+                                         .alias_of = g_strdup(g_hash_table_lookup(aliases, alias))};
         g_array_append_val(reports, report);
     }
     return MS_OK;

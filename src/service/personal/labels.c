@@ -1,5 +1,6 @@
 #include "service/personal/labels.h"
 
+#include "base/sort.h"
 #include "engine/folder_flags.h"
 #include "engine/traits.h"
 #include "service/census.h"
@@ -290,11 +291,6 @@ const struct ms_bitset *ms_labels_placed(const struct ms_user *user)
     return user->labels->txn != NULL ? ms_view_messages(user->labels->view) : NULL;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *ms_labels_names(const struct ms_user *user)
 {
     const struct ms_labels *labels = user->labels;
@@ -311,12 +307,7 @@ GPtrArray *ms_labels_names(const struct ms_user *user)
                 g_hash_table_add(found, name);
         }
     }
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    g_hash_table_iter_init(&iter, found);
-    for (void *name; g_hash_table_iter_next(&iter, &name, NULL);)
-        g_ptr_array_add(names, g_strdup(name));
-    g_ptr_array_sort(names, compare_names);
-    return names;
+    return ms_sorted_keys(found);
 }
 
 GHashTable *ms_labels_aliases(const struct ms_user *user)

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/scope.h"
+#include "service/config/config_text.h"
 #include "service/users/storage.h"
 #include "source/location.h"
 
@@ -21,8 +22,7 @@ static enum ms_status check_control(const char *control, unsigned name_parts, st
 {
     struct ms_coverage coverage;
     MS_TRY(ms_template_analyse(control, &coverage, err));
-    if (!g_path_is_absolute(control))
-        return ms_fail(err, MS_INVALID, "CONTROL= is not an absolute path; start it with /");
+    MS_TRY(ms_config_check_absolute(control, err));
     if ((name_parts & ~coverage.spells_out) != 0)
         return ms_fail(err, MS_INVALID, "users would share one CONTROL= directory; add %%u to it");
     return MS_OK;

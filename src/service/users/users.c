@@ -2,12 +2,13 @@
  * counts only if the template leads from it to that same path, which also checks any hash. */
 #include "service/users/users.h"
 
-#include "service/personal/personal.h"
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "base/scope.h"
+#include "base/sort.h"
+#include "service/personal/personal.h"
 #include "service/users/storage.h"
 #include "service/users/user_paths.h"
 #include "source/location.h"
@@ -190,11 +191,6 @@ static enum ms_status walk_mail(struct walk *walk, struct ms_error *err)
     return MS_OK;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Goes by the mail if `suffix` is NULL, and else by what has the name of an index and that suffix.
  */
 static enum ms_status list(const struct ms_config *config, const char *suffix, GPtrArray **names_r,
@@ -203,13 +199,7 @@ static enum ms_status list(const struct ms_config *config, const char *suffix, G
     MS_AUTO(walk_clear) struct walk walk = {.config = config, .faults = faults};
     walk.userdb = ms_userdb_new(config);
     MS_TRY(suffix == NULL ? walk_mail(&walk, err) : walk_indexes(&walk, suffix, err));
-    GPtrArray *names = g_ptr_array_new_full(g_hash_table_size(walk.names), g_free);
-    GHashTableIter iter;
-    void *name;
-    for (g_hash_table_iter_init(&iter, walk.names); g_hash_table_iter_next(&iter, &name, NULL);)
-        g_ptr_array_add(names, g_strdup(name));
-    g_ptr_array_sort(names, compare_names);
-    *names_r = names;
+    *names_r = ms_sorted_keys(walk.names);
     return MS_OK;
 }
 
