@@ -12,6 +12,13 @@
 #include "base/file.h"
 #include "base/scope.h"
 
+const char *const test_engines[TEST_ENGINE_COUNT] = {"flatcurve", "lmdb"};
+
+const char *test_engine_line(const char *engine)
+{
+    return test_keep(g_strdup_printf("  fts_engine: %s\n", engine));
+}
+
 struct test_daemon test_daemon_configure(const char *extra_config)
 {
     struct test_daemon daemon = {

@@ -8,6 +8,11 @@
 
 #define TEST_DAEMON_PROGRAM (TEST_BINARY_DIR "/bin/mailseekd")
 
+#define TEST_ENGINE_COUNT 2
+extern const char *const test_engines[TEST_ENGINE_COUNT];
+/* The line of an extra config that picks the engine, which is otherwise flatcurve. */
+const char *test_engine_line(const char *engine);
+
 /* The strings last until the test ends. */
 struct test_daemon {
     pid_t pid; /* the supervisor, or 0 while it is not running */

@@ -8,17 +8,16 @@
 
 /* Both ways to run, each with both engines. */
 enum {
-    SETUP_COUNT = 2 * MODE_COUNT
+    SETUP_COUNT = TEST_ENGINE_COUNT * MODE_COUNT
 };
 
-/* Starts a daemon with one change to the usual config. */
-static void start_with(const char *usual, const char *instead)
+static void start_without_source(const char *engine)
 {
-    server = test_daemon_configure(NULL);
+    server = test_daemon_configure(test_engine_line(engine));
     g_autofree char *text = NULL;
     ck_assert(g_file_get_contents(server.config_path, &text, NULL, NULL));
     g_autoptr(GString) config = g_string_new(text);
-    ck_assert_uint_eq(g_string_replace(config, usual, instead, 1), 1);
+    ck_assert_uint_eq(g_string_replace(config, "fts_mail_location", "#", 1), 1);
     test_write(server.config_path, config->str, -1);
     test_daemon_run(&server);
     memcpy(target, (const char *[]){"-c", server.config_path, "-u", USER}, 4 * sizeof *target);
@@ -26,13 +25,13 @@ static void start_with(const char *usual, const char *instead)
 
 static void set_up(int setup)
 {
-    const char *engine = setup < MODE_COUNT ? "flatcurve" : "lmdb";
+    const char *engine = test_engines[setup / MODE_COUNT];
     if (setup % MODE_COUNT == EMBEDDED) {
         use(EMBEDDED);
         target[4] = test_keep(g_strconcat("--engine=", engine, NULL));
         return;
     }
-    start_with("flatcurve", engine);
+    use_daemon(test_engine_line(engine));
 }
 
 START_TEST(lists_flawed_messages_until_they_are_put_right)
@@ -199,7 +198,7 @@ END_TEST
 
 START_TEST(says_so_when_pushed_mail_is_not_at_hand)
 {
-    start_with("fts_mail_location", "#");
+    start_without_source(test_engines[_i]);
     MS_AUTO_FD int fd = test_daemon_connect(&server);
     const char *message = "Subject: Apple\n\nOne.\n";
     test_send(fd, "PUSH\t" USER "\tINBOX\t\t1\t1\t%zu\n%s", strlen(message), message);
@@ -212,6 +211,10 @@ START_TEST(says_so_when_pushed_mail_is_not_at_hand)
     assert_has(why, "a search finds it");
     assert_refused("rescan --rebuild", 1, "the mail is not at hand");
     ck_assert_str_eq(hits("apple"), "INBOX:1");
+    const char *found =
+        test_daemon_ask(&server, "SEARCH\t" USER "\t\t\t0\tapple\treply=hits\tsnippets=1");
+    assert_has(found, "\tpushed_only=1");
+    ck_assert_ptr_null(strstr(found, "snippet="));
     finish();
 }
 END_TEST
@@ -237,6 +240,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, explains_accented_stems_and_word_starts);
     tcase_add_loop_test(tests, a_rebuild_reads_the_mail_again, 0, SETUP_COUNT);
     tcase_add_test(tests, a_rebuild_drops_nothing_while_the_mail_is_away);
-    tcase_add_test(tests, says_so_when_pushed_mail_is_not_at_hand);
+    tcase_add_loop_test(tests, says_so_when_pushed_mail_is_not_at_hand, 0, TEST_ENGINE_COUNT);
     tcase_add_loop_test(tests, deletes_a_users_index, 0, MODE_COUNT);
 }

@@ -184,7 +184,8 @@ static unsigned find_logged(const struct test_daemon *daemon, const char *messag
 
 START_TEST(logs_name_what_failed_and_hold_no_text)
 {
-    struct test_daemon daemon = test_daemon_start("  fts_log_format: json\n" TEST_TELEMETRY);
+    struct test_daemon daemon = test_daemon_start(test_keep(g_strconcat(
+        test_engine_line(test_engines[_i]), "  fts_log_format: json\n" TEST_TELEMETRY, NULL)));
     const char *file = test_deliver(TEST_USER, "INBOX", 1, "BZh is packed, and says quince");
     test_deliver(TEST_USER, "INBOX", 2, "Subject: quince\nno header, this quince\nTo: a@b\n\nx\n");
     test_daemon_index(&daemon, TEST_USER, "INBOX", 2);
@@ -288,7 +289,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, probes_tell_of_a_shutdown);
     tcase_add_test(tests, the_port_holds_only_so_much);
     tcase_add_test(tests, the_level_changes_for_every_process_and_changes_back);
-    tcase_add_test(tests, logs_name_what_failed_and_hold_no_text);
+    tcase_add_loop_test(tests, logs_name_what_failed_and_hold_no_text, 0, TEST_ENGINE_COUNT);
     tcase_add_test(tests, prometheus_accepts_and_scrapes_the_metrics);
     tcase_add_test(tests, the_manual_names_every_metric);
 }

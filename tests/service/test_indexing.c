@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "service/fixture.h"
+#include "service/indexing/ingest.h"
 
 static void deliver_range(const char *folder, uint32_t first, uint32_t last)
 {
@@ -66,6 +67,25 @@ START_TEST(each_slice_raises_the_checkpoint)
     ck_assert_uint_eq(index_up_to("INBOX", 99), 2);
     ck_assert_uint_eq(checkpoint(FOLDER("INBOX")), 10);
     ck_assert_uint_eq(index_folder("INBOX"), 0);
+}
+END_TEST
+
+static bool dawdle(G_GNUC_UNUSED void *context, uint32_t uid)
+{
+    if (uid == 1)
+        g_usleep(MS_INGEST_TIME);
+    return true;
+}
+
+START_TEST(a_slow_pass_commits_as_time_goes_by)
+{
+    fixture_start(_i);
+    deliver_range("INBOX", 1, 3);
+    struct ms_slice slice = {.max_uid = 3, .on_message = dawdle};
+    struct ms_slice_result result;
+    assert_ok(ms_service_index_slice(service, USER, FOLDER("INBOX"), &slice, &result, &err));
+    ck_assert_uint_eq(checkpoint(FOLDER("INBOX")), 1);
+    ck_assert_uint_eq(result.remaining, 2);
 }
 END_TEST
 
@@ -289,6 +309,7 @@ void test_register(TCase *tests)
 {
     add_engine_test(tests, lookup_covers_indexed_mail_and_search_all);
     add_engine_test(tests, each_slice_raises_the_checkpoint);
+    add_engine_test(tests, a_slow_pass_commits_as_time_goes_by);
     add_engine_test(tests, a_lower_uid_that_turns_up_late_is_found_and_indexed);
     add_engine_test(tests, an_expunge_holds_until_a_rescan);
     add_engine_test(tests, an_expunge_overtakes_a_pass_that_can_be_cut_short);
