@@ -94,9 +94,7 @@ static struct ms_question take_level(struct mail_search_arg *keys, enum fts_look
 {
     if (*state == NULL)
         *state = (void *)keys;
-    bool answered_above = (void *)*state != keys;
-    for (const struct mail_search_arg *key = keys; key != NULL; key = key->next)
-        answered_above = answered_above && ms_key_is_ours(key);
+    bool answered_above = (void *)*state != keys && ms_keys_are_ours(keys);
     if (answered_above)
         return (struct ms_question){0};
 
@@ -138,14 +136,28 @@ static void drop_unreadable(struct mailbox *box, ARRAY_TYPE(seq_range) * maybes)
 }
 
 /* Dovecot may believe more to be indexed than is, so all above the checkpoint is a maybe. */
-static void fill_result(struct fts_result *result, const struct ms_folder *folder,
-                        const struct mailseek_folder *answer)
+static void add_maybes(ARRAY_TYPE(seq_range) * maybes, const struct ms_folder *folder,
+                       const struct mailseek_folder *answer)
 {
-    add_uids(&result->definite_uids, &answer->definite);
-    add_uids(&result->maybe_uids, &answer->maybe);
-    drop_unreadable(folder->box, &result->maybe_uids);
+    add_uids(maybes, &answer->maybe);
+    drop_unreadable(folder->box, maybes);
     if (answer->checkpoint < folder->last_uid)
-        seq_range_array_add_range(&result->maybe_uids, answer->checkpoint + 1, folder->last_uid);
+        seq_range_array_add_range(maybes, answer->checkpoint + 1, folder->last_uid);
+}
+
+/* `search` is NULL for all but the top level of keys in a real mailbox. */
+static void fill_result(struct fts_result *result, const struct ms_folder *folder,
+                        const struct mailseek_folder *answer, struct ms_search *search)
+{
+    add_maybes(&result->maybe_uids, folder, answer);
+    if (search == NULL || !ms_search_narrow(search, &answer->definite, &result->maybe_uids)) {
+        add_uids(&result->definite_uids, &answer->definite);
+        return;
+    }
+    /* Dovecot now sees the candidates alone, of which all but the maybes are definite. Told just
+     * that, it is spared several binary searches for each of them. */
+    seq_range_array_add_range(&result->definite_uids, 1, UINT32_MAX - 1);
+    seq_range_array_remove_seq_range(&result->definite_uids, &result->maybe_uids);
 }
 
 int ms_lookup(struct fts_backend *backend, struct mailbox *box, struct mail_search_arg *keys,
@@ -170,9 +182,7 @@ int ms_lookup(struct fts_backend *backend, struct mailbox *box, struct mail_sear
     if (answer == NULL &&
         ms_question_ask(&question, ms_account_from(backend), &folder.id, &answer) < 0)
         return -1;
-    fill_result(result, &folder, mailseek_result_folder(answer, 0));
-    if (is_top)
-        ms_search_narrow(search, result);
+    fill_result(result, &folder, mailseek_result_folder(answer, 0), is_top ? search : NULL);
     return 0;
 }
 
@@ -208,7 +218,7 @@ static int fill_box_result(struct fts_result *result, const struct ms_question *
     }
     p_array_init(&result->definite_uids, result->pool, part->definite.count + 1);
     p_array_init(&result->maybe_uids, result->pool, part->maybe.count + 1);
-    fill_result(result, &folder, part);
+    fill_result(result, &folder, part, NULL);
     if (part->checkpoint < folder.last_uid)
         queue_indexing(result->box);
     return 0;

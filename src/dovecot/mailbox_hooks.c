@@ -90,9 +90,11 @@ static bool search_next_update_seq(struct mail_search_context *context)
 {
     const struct mailbox_vfuncs *super = super_of(context->transaction->box);
     struct ms_search *search = ms_search_of(context);
+    if (search == NULL || search->candidates == NULL)
+        return super->search_next_update_seq(context);
+    /* Dovecot goes on to the next message that its own index allows, such as by flags. */
     while (super->search_next_update_seq(context)) {
-        uint32_t seq =
-            search != NULL ? ms_search_next_candidate(search, context->seq) : context->seq;
+        uint32_t seq = ms_candidates_next(search->candidates, context->seq);
         if (seq == context->seq)
             return true;
         if (seq == 0)
@@ -101,6 +103,20 @@ static bool search_next_update_seq(struct mail_search_context *context)
         mail_search_args_reset(context->args->args, false);
     }
     return false;
+}
+
+/* Where the daemon's answer is the whole result, Dovecot's loop would check each hit for nothing.
+ */
+static bool search_next_nonblock(struct mail_search_context *context, struct mail **mail_r,
+                                 bool *try_again_r)
+{
+    struct ms_search *search = ms_search_of(context);
+    if (search == NULL || !search->is_settled)
+        return super_of(context->transaction->box)
+            ->search_next_nonblock(context, mail_r, try_again_r);
+    *try_again_r = false;
+    *mail_r = ms_search_next_hit(search);
+    return *mail_r != NULL;
 }
 
 void ms_hook_mailbox(struct mailbox *box)
@@ -117,6 +133,7 @@ void ms_hook_mailbox(struct mailbox *box)
     functions->rename_box = rename_box;
     functions->search_init = search_init;
     functions->search_deinit = search_deinit;
+    functions->search_next_nonblock = search_next_nonblock;
     functions->search_next_update_seq = search_next_update_seq;
     MODULE_CONTEXT_SET(box, box_module, hooked);
 }

@@ -21,10 +21,13 @@ static bool is_text_key(const struct mail_search_arg *key)
 
 bool ms_key_is_ours(const struct mail_search_arg *key)
 {
-    if (!is_group(key))
-        return is_text_key(key);
-    for (const struct mail_search_arg *part = key->value.subargs; part != NULL; part = part->next) {
-        if (!ms_key_is_ours(part))
+    return is_group(key) ? ms_keys_are_ours(key->value.subargs) : is_text_key(key);
+}
+
+bool ms_keys_are_ours(const struct mail_search_arg *keys)
+{
+    for (; keys != NULL; keys = keys->next) {
+        if (!ms_key_is_ours(keys))
             return false;
     }
     return true;

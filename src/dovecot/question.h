@@ -6,6 +6,8 @@
 /* A text key, or a group of nothing else. The daemon answers such a group whole, where Dovecot
  * would ask once for each level of it. */
 bool ms_key_is_ours(const struct mail_search_arg *key);
+/* Is each key of the list? */
+bool ms_keys_are_ours(const struct mail_search_arg *keys);
 
 struct ms_question {
     struct mailseek_query *query; /* NULL if there is nothing to ask */

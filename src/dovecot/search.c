@@ -28,8 +28,7 @@ void ms_search_end(struct mail_search_context *context)
     array_foreach_modifiable (&search->rankings, ranking)
         mailseek_result_free(&ranking->scores);
     array_free(&search->rankings);
-    if (array_is_created(&search->candidates))
-        array_free(&search->candidates);
+    ms_candidates_free(&search->candidates);
     mailseek_result_free(&search->early_answer);
     i_free(search);
 }
@@ -58,38 +57,40 @@ struct ms_search *ms_search_with(const struct mailbox_transaction_context *trans
     return search;
 }
 
-static void add_candidates(struct ms_search *search, const ARRAY_TYPE(seq_range) * uids)
+/* Dovecot's own loop also sorts, and reads ahead for fields that the caller has announced. */
+static bool wants_only_hits(const struct mail_search_context *context)
 {
-    const struct seq_range *range;
-    array_foreach (uids, range) {
-        uint32_t first;
-        uint32_t last;
-        mailbox_get_seq_range(search->context->transaction->box, range->seq1, range->seq2, &first,
-                              &last);
-        if (first != 0)
-            seq_range_array_add_range(&search->candidates, first, last);
+    return context->sort_program == NULL && context->wanted_fields == 0 &&
+           context->wanted_headers == NULL;
+}
+
+bool ms_search_narrow(struct ms_search *search, const struct mailseek_uids *definite,
+                      const ARRAY_TYPE(seq_range) * maybes)
+{
+    const struct mail_search_context *context = search->context;
+    /* Such a search must come to the first message that fails. */
+    if (context->args->stop_on_nonmatch)
+        return false;
+    search->candidates = ms_candidates_new(context->transaction->box, definite, maybes);
+    search->is_settled =
+        array_is_empty(maybes) && ms_keys_are_ours(context->args->args) && wants_only_hits(context);
+    return true;
+}
+
+struct mail *ms_search_next_hit(struct ms_search *search)
+{
+    struct mail_search_context *context = search->context;
+    uint32_t seq = ms_candidates_next(search->candidates, context->seq + 1);
+    if (seq == 0)
+        return NULL;
+    if (array_is_empty(&context->mails)) {
+        struct mail *mail = mail_alloc(context->transaction, 0, NULL);
+        array_push_back(&context->mails, &mail);
     }
-}
-
-void ms_search_narrow(struct ms_search *search, const struct fts_result *result)
-{
-    /* These two kinds of search do something with each message that fails. */
-    if (search->context->args->stop_on_nonmatch || search->context->update_result != NULL)
-        return;
-    i_array_init(&search->candidates, array_count(&result->definite_uids) + 1);
-    add_candidates(search, &result->definite_uids);
-    add_candidates(search, &result->maybe_uids);
-}
-
-uint32_t ms_search_next_candidate(struct ms_search *search, uint32_t seq)
-{
-    if (!array_is_created(&search->candidates))
-        return seq;
-    unsigned int count;
-    const struct seq_range *ranges = array_get(&search->candidates, &count);
-    while (search->next_candidate < count && ranges[search->next_candidate].seq2 < seq)
-        search->next_candidate++;
-    return search->next_candidate < count ? I_MAX(seq, ranges[search->next_candidate].seq1) : 0;
+    struct mail *hit = array_idx_elem(&context->mails, 0);
+    context->seq = context->progress_cur = seq;
+    mail_set_seq(hit, seq);
+    return hit;
 }
 
 /* Scores compare only within one reply, so a virtual mailbox asks about all folders at once. */

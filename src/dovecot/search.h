@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dovecot/account.h"
+#include "dovecot/candidates.h"
 
 struct ms_ranking {
     struct ms_account *account;
@@ -18,9 +19,8 @@ struct ms_search {
     struct mailseek_result *early_answer; /* for the top level of keys, if any are ours */
     bool looked_up;
 
-    /* Sequence numbers outside these cannot match. Not created if any may. */
-    ARRAY_TYPE(seq_range) candidates;
-    unsigned int next_candidate;
+    struct ms_candidates *candidates; /* NULL if any message may match */
+    bool is_settled;                  /* each of them does, and is wanted in their order */
 
     ARRAY(struct ms_ranking) rankings;
     const struct mailbox *scored_box;            /* the last one that a score was wanted in, */
@@ -35,10 +35,11 @@ struct ms_search *ms_search_of(const struct mail_search_context *context);
 struct ms_search *ms_search_in(const struct mailbox *box);
 struct ms_search *ms_search_with(const struct mailbox_transaction_context *transaction);
 
-/* Tells the search that only the messages of the top level's result can match. */
-void ms_search_narrow(struct ms_search *search, const struct fts_result *result);
-/* The first sequence number from `seq` on that can match, or 0. `seq` never falls. */
-uint32_t ms_search_next_candidate(struct ms_search *search, uint32_t seq);
+/* Tells the search that no other messages can match. Returns whether it will step over those. */
+bool ms_search_narrow(struct ms_search *search, const struct mailseek_uids *definite,
+                      const ARRAY_TYPE(seq_range) * maybes);
+/* The next hit of a search that is settled, or NULL. Dovecot's context owns it. */
+struct mail *ms_search_next_hit(struct ms_search *search);
 
 /* The mail's relevancy, which lasts until the next call, or NULL. The daemon ranks only when the
  * first is asked for, as few searches want any. */

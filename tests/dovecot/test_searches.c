@@ -109,6 +109,27 @@ static void append_random_mail(struct test_imap *imap, GRand *random, int count)
     }
 }
 
+/* Dovecot has several ways through a search, and the plugin has two. */
+static const char *const commands[] = {
+    "UID SEARCH RETURN (ALL)",
+    "SEARCH",
+    "UID SEARCH RETURN (MIN MAX COUNT SAVE)",
+    "SEARCH RETURN (PARTIAL 2:5)",
+    "UID SORT (REVERSE SIZE SUBJECT) UTF-8",
+    "UID THREAD REFERENCES UTF-8",
+};
+
+/* The reply's line of results, without the command's tag. */
+static const char *results_of(struct test_imap *imap, const char *command)
+{
+    const char *reply = test_imap(imap, "%s", command);
+    g_autoptr(GRegex) pattern =
+        g_regex_new("\\* (?:ESEARCH \\(.*?\\)|SEARCH|SORT|THREAD)([^\r]*)", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    ck_assert_msg(g_regex_match(pattern, reply, 0, &match), "%s", reply);
+    return test_keep(g_match_info_fetch(match, 1));
+}
+
 START_TEST(random_searches_equal_the_scan)
 {
     start((struct setup){.engine = engines[_i]});
@@ -118,13 +139,14 @@ START_TEST(random_searches_equal_the_scan)
     test_imap(imap, "UID STORE 2,7:12,33 +FLAGS \\Flagged");
     test_imap(imap, "UID STORE 1,10,20:22,40 +FLAGS \\Deleted");
     test_imap(imap, "EXPUNGE");
-    const char *keys[300];
-    const char *found[G_N_ELEMENTS(keys)];
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        GString *text = g_string_new(NULL);
+    const char *asked[600];
+    const char *found[G_N_ELEMENTS(asked)];
+    for (size_t i = 0; i < G_N_ELEMENTS(asked); i++) {
+        GString *text = g_string_new(commands[i % G_N_ELEMENTS(commands)]);
+        g_string_append_c(text, ' ');
         add_random_key(random, text, 3);
-        keys[i] = test_keep(g_string_free(text, FALSE));
-        found[i] = test_imap_search(imap, keys[i]);
+        asked[i] = test_keep(g_string_free(text, FALSE));
+        found[i] = results_of(imap, asked[i]);
     }
     test_imap_close(&imap);
     ck_assert_uint_eq(test_daemon_checkpoint(&mailseekd, TEST_USER, "INBOX"), 40);
@@ -132,13 +154,45 @@ START_TEST(random_searches_equal_the_scan)
 
     dovecot = test_dovecot_start((struct test_dovecot_options){0});
     imap = open_folder("INBOX");
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const char *scanned = test_imap_search(imap, keys[i]);
-        ck_assert_msg(strcmp(found[i], scanned) == 0, "%s gave %s, not %s", keys[i], found[i],
+    for (size_t i = 0; i < G_N_ELEMENTS(asked); i++) {
+        const char *scanned = results_of(imap, asked[i]);
+        ck_assert_msg(strcmp(found[i], scanned) == 0, "%s gave %s, not %s", asked[i], found[i],
                       scanned);
     }
     test_imap_close(&imap);
     test_dovecot_stop(&dovecot);
+}
+END_TEST
+
+START_TEST(hits_that_the_session_does_not_see_yet_are_left_for_its_updates)
+{
+    start((struct setup){.storage = "mdbox"});
+    deliver(MAIL_WITHOUT);
+    deliver(MAIL_WITH_STEM);
+    deliver(MAIL_WITHOUT);
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    deliver(MAIL_WITH_STEM);
+    deliver(MAIL_WITHOUT);
+    test_doveadm(&dovecot, "index -u " TEST_USER " INBOX");
+    const char *reply = test_imap(imap, "UID SEARCH RETURN (ALL UPDATE) " STEM_KEY);
+    ck_assert_msg(strstr(reply, "UID ALL 2\r") != NULL, "%s", reply);
+    ck_assert_msg(strstr(reply, "UID ADDTO (0 4)\r") != NULL, "%s", reply);
+    finish();
+}
+END_TEST
+
+START_TEST(doveadm_reads_and_changes_the_hits)
+{
+    start((struct setup){0});
+    for (int uid = 1; uid <= 5; uid++)
+        deliver(uid % 2 == 0 ? MAIL_WITH_STEM : MAIL_WITHOUT);
+    ck_assert_str_eq(test_doveadm(&dovecot, "-f flow fetch -u " TEST_USER
+                                            " 'uid hdr.subject' mailbox INBOX " STEM_KEY),
+                     "uid=2 hdr.subject=Parcels\nuid=4 hdr.subject=Parcels\n");
+    test_doveadm(&dovecot, "expunge -u " TEST_USER " mailbox INBOX " STEM_KEY);
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    ck_assert_str_eq(test_imap_search(imap, "ALL"), "1,3,5");
+    finish();
 }
 END_TEST
 
@@ -212,6 +266,8 @@ void test_register(TCase *tests)
 {
     tcase_add_test(tests, every_case_is_answered_right);
     tcase_add_loop_test(tests, random_searches_equal_the_scan, 0, G_N_ELEMENTS(engines));
+    tcase_add_test(tests, hits_that_the_session_does_not_see_yet_are_left_for_its_updates);
+    tcase_add_test(tests, doveadm_reads_and_changes_the_hits);
     tcase_add_test(tests, a_long_backlog_is_scanned_for_headers_and_indexed_for_the_body);
     tcase_add_test(tests, values_stay_text_and_what_cannot_be_asked_is_scanned);
     tcase_add_test(tests, when_strict_only_fuzzy_searches_use_stems);
