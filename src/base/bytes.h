@@ -14,6 +14,12 @@ struct ms_bytes {
 
 #define MS_VARINT_MAX 10
 
+/* As g_ascii_tolower(), without a call or a branch. */
+static inline char ms_ascii_lower(char byte)
+{
+    return (char)(byte | ((unsigned)(byte - 'A') < 26) << 5);
+}
+
 static inline uint32_t ms_load_u32(const void *from)
 {
     uint32_t value;
@@ -47,6 +53,19 @@ static inline uint8_t *ms_store_varint(uint8_t *to, uint64_t value)
         *to++ = (uint8_t)(value | 0x80);
     *to++ = (uint8_t)value;
     return to;
+}
+
+/* As g_string_append_len(), whose own work outweighs the copying of a few bytes. */
+static inline void ms_put_fixed(GString *out, const void *data, size_t len)
+{
+    if (G_UNLIKELY(out->allocated_len - out->len <= len)) {
+        g_string_append_len(out, data, (gssize)len);
+        return;
+    }
+    char *to = out->str + out->len;
+    out->len += len;
+    to[len] = '\0';
+    memcpy(to, data, len);
 }
 
 void ms_put_u32(GString *out, uint32_t value);

@@ -1,6 +1,6 @@
 #include "base/fields.h"
 
-#include <string.h>
+#include "base/bytes.h"
 
 enum {
     KEPT_BYTES = 4 << 20
@@ -37,9 +37,8 @@ void ms_fields_begin(struct ms_fields *fields, enum ms_field_kind kind, const ch
     struct ms_field field = {.kind = kind, .start = (uint32_t)fields->text->len};
     if (name != NULL) {
         field.name_len = (uint32_t)name_len;
-        g_string_append_len(fields->text, name, (gssize)name_len);
-        g_string_append_c(fields->text, ':');
-        g_string_append_c(fields->text, ' ');
+        ms_put_fixed(fields->text, name, name_len);
+        ms_put_fixed(fields->text, ": ", 2);
     }
     field.value = (uint32_t)fields->text->len;
     g_array_append_val(fields->list, field);

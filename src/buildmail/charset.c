@@ -189,20 +189,15 @@ gunichar ms_windows_1252_char(guchar byte)
     return WINDOWS_1252[byte - 0x80];
 }
 
-/* Takes ASCII other than NUL from the front. Nearly all mail is that, so it goes by words. */
+static ms_block not_ascii(ms_block block)
+{
+    return block <= 0;
+}
+
+/* Takes ASCII other than NUL from the front. Nearly all mail is that, so it goes by blocks. */
 static struct ms_span take_ascii(struct ms_span *rest)
 {
-    const uint64_t ones = UINT64_MAX / 0xff;
-    struct ms_span ascii = {rest->start, rest->start};
-    for (uint64_t word; rest->end - ascii.end >= 8; ascii.end += 8) {
-        memcpy(&word, ascii.end, sizeof word);
-        if ((word | (word - ones)) & (ones * 0x80))
-            break;
-    }
-    while (ascii.end < rest->end && (signed char)*ascii.end > 0)
-        ascii.end++;
-    rest->start = ascii.end;
-    return ascii;
+    return ms_span_take_blocks(rest, not_ascii);
 }
 
 /* Takes valid UTF-8 other than NUL from the front. */

@@ -1,14 +1,14 @@
 #include "buildmail/header_block.h"
 
-static bool is_name_char(char byte)
+static ms_block ends_name(ms_block block)
 {
-    return byte > ' ' && byte < 0x7f && byte != ':';
+    return (block <= ' ') | (block == 0x7f) | (block == ':');
 }
 
 /* A line that starts with a URL is no header, though it has the form of one. */
 static bool parse_line(struct ms_span line, struct ms_header *header_r)
 {
-    header_r->name = ms_span_take_while(&line, is_name_char);
+    header_r->name = ms_span_take_blocks(&line, ends_name);
     ms_span_take_while(&line, ms_is_blank);
     bool has_colon = ms_span_take(&line, ':');
     header_r->value = line;

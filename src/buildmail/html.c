@@ -6,7 +6,7 @@
 
 enum {
     META_SEARCH_BYTES = 16 << 10,
-    NAME_SIZE = 16,
+    NAME_SIZE = MS_BLOCK_BYTES,
 };
 
 enum display {
@@ -44,39 +44,39 @@ static const struct element {
     {"tr", DISPLAY_BLOCK},         {"ul", DISPLAY_BLOCK},           {"xmp", DISPLAY_BLOCK},
 };
 
-static const struct element *find_element(struct ms_span name)
+/* The names are compared whole, a block at a time, from the first with the same initial. */
+static const struct element *find_element(struct ms_span name, const char *end)
 {
     static const struct element inline_element = {"", DISPLAY_INLINE};
-    size_t low = 0;
-    size_t high = G_N_ELEMENTS(ELEMENTS);
-    char initial = g_ascii_tolower(*name.start);
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (ELEMENTS[middle].name[0] < initial)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < G_N_ELEMENTS(ELEMENTS) && ELEMENTS[low].name[0] == initial; low++) {
-        if (ms_span_starts(name, ELEMENTS[low].name) && ms_span_is(name, ELEMENTS[low].name))
-            return &ELEMENTS[low];
+    static const ms_block places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    if (ms_span_len(name) >= NAME_SIZE)
+        return &inline_element;
+    ms_block sought = ms_block_lower(ms_block_load(name.start, (size_t)(end - name.start))) &
+                      (places < (int8_t)ms_span_len(name));
+    const struct element *element = ELEMENTS;
+    for (size_t count = G_N_ELEMENTS(ELEMENTS); count > 1; count -= count / 2)
+        element += (element[count / 2 - 1].name[0] < sought[0]) * (count / 2);
+    for (; element < ELEMENTS + G_N_ELEMENTS(ELEMENTS) && element->name[0] == sought[0];
+         element++) {
+        if (ms_block_bits(ms_block_load(element->name, NAME_SIZE) != sought) == 0)
+            return element;
     }
     return &inline_element;
 }
 
-static bool is_tag_name_char(char byte)
+static ms_block ends_bare_value(ms_block block)
 {
-    return byte != '>' && byte != '/' && !ms_is_space(byte);
+    return (block == '>') | (block == ' ') | ((block >= '\t') & (block <= '\r') & (block != '\v'));
 }
 
-static bool is_bare_value_char(char byte)
+static ms_block ends_tag_name(ms_block block)
 {
-    return byte != '>' && !ms_is_space(byte);
+    return ends_bare_value(block) | (block == '/');
 }
 
-static bool is_before_value(char byte)
+static ms_block ends_attribute_names(ms_block block)
 {
-    return byte != '>' && byte != '=';
+    return (block == '>') | (block == '=');
 }
 
 static void skip_attribute_value(struct ms_span *rest)
@@ -90,14 +90,14 @@ static void skip_attribute_value(struct ms_span *rest)
             return;
         }
     }
-    ms_span_take_while(rest, is_bare_value_char);
+    ms_span_take_blocks(rest, ends_bare_value);
 }
 
 /* Takes the rest of a tag after its name. Returns whether it ends in "/>". */
 static bool skip_attributes(struct ms_span *rest)
 {
     for (;;) {
-        struct ms_span names = ms_span_take_while(rest, is_before_value);
+        struct ms_span names = ms_span_take_blocks(rest, ends_attribute_names);
         if (!ms_span_take(rest, '=')) {
             ms_span_take(rest, '>');
             return !ms_span_is_empty(names) && names.end[-1] == '/';
@@ -109,7 +109,7 @@ static bool skip_attributes(struct ms_span *rest)
 static bool starts_with_tag_name(struct ms_span text, const char *name)
 {
     text = ms_span_head(text, NAME_SIZE);
-    return ms_span_is(ms_span_take_while(&text, is_tag_name_char), name);
+    return ms_span_is(ms_span_take_blocks(&text, ends_tag_name), name);
 }
 
 /* Stops before the tag that ends the element. */
@@ -153,7 +153,8 @@ static void separate(GString *out, struct ms_span *rest, size_t breaks)
 /* `rest` starts at the tag's name. */
 static void read_tag(GString *out, struct ms_span *rest, bool is_end_tag)
 {
-    const struct element *element = find_element(ms_span_take_while(rest, is_tag_name_char));
+    struct ms_span name = ms_span_take_blocks(rest, ends_tag_name);
+    const struct element *element = find_element(name, rest->end);
     bool is_self_closing = skip_attributes(rest);
     switch (element->display) {
     case DISPLAY_INLINE:

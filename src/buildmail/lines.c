@@ -55,21 +55,18 @@ static bool is_blob_line(struct ms_span line)
 /* The first blob without its last line end, or an empty span at the end of the text. */
 static struct ms_span find_blob(struct ms_span rest)
 {
-    struct ms_span blob = rest;
-    size_t lines = 0;
-    while (!ms_span_is_empty(rest)) {
-        struct ms_span line = ms_span_take_line(&rest);
-        if (is_blob_line(line)) {
+    for (const char *probe; (probe = ms_base64_probe(rest, BLOB_MIN_LINE_LEN)) < rest.end;) {
+        const char *line_end = memrchr(rest.start, '\n', (size_t)(probe - rest.start));
+        if (line_end != NULL)
+            rest.start = line_end + 1;
+        struct ms_span blob = rest;
+        size_t lines = 0;
+        for (struct ms_span line; is_blob_line(line = ms_span_take_line(&rest)); lines++)
             blob.end = line.end;
-            lines++;
-        } else if (lines >= BLOB_MIN_LINES) {
-            break;
-        } else {
-            blob.start = rest.start;
-            lines = 0;
-        }
+        if (lines >= BLOB_MIN_LINES)
+            return blob;
     }
-    return lines >= BLOB_MIN_LINES ? blob : (struct ms_span){rest.end, rest.end};
+    return (struct ms_span){rest.end, rest.end};
 }
 
 void ms_lines_drop_blobs(GString *text, size_t from)

@@ -1,9 +1,7 @@
 /* Borrowed stretches of a message, and its lines. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <string.h>
+#include "base/block.h"
 
 /* Any bytes, NUL included. Neither pointer is ever NULL. */
 struct ms_span {
@@ -40,7 +38,7 @@ static inline struct ms_span ms_span_head(struct ms_span span, size_t len)
 
 static inline void ms_span_append(GString *out, struct ms_span span)
 {
-    g_string_append_len(out, span.start, (gssize)ms_span_len(span));
+    ms_put_fixed(out, span.start, ms_span_len(span));
 }
 
 /* The first such byte, or the span's end. */
@@ -54,7 +52,7 @@ static inline const char *ms_span_find(struct ms_span span, char byte)
 static inline bool ms_span_starts(struct ms_span span, const char *prefix)
 {
     for (const char *at = span.start; *prefix != '\0'; at++, prefix++) {
-        if (at == span.end || (g_ascii_isupper(*at) ? *at - 'A' + 'a' : *at) != *prefix)
+        if (at == span.end || ms_ascii_lower(*at) != *prefix)
             return false;
     }
     return true;
@@ -85,6 +83,25 @@ static inline struct ms_span ms_span_take_while(struct ms_span *rest, bool (*tes
         at++;
     rest->start = at;
     return (struct ms_span){start, at};
+}
+
+/* The same a block at a time, up to the first byte that `stops` marks. */
+static inline struct ms_span ms_span_take_blocks(struct ms_span *rest, ms_block (*stops)(ms_block))
+{
+    const char *start = rest->start;
+    const char *at = start;
+    uint32_t found = 0;
+    for (; rest->end - at >= MS_BLOCK_BYTES; at += MS_BLOCK_BYTES) {
+        found = ms_block_bits(stops(ms_block_load(at, MS_BLOCK_BYTES)));
+        if (found != 0)
+            break;
+    }
+    if (found == 0) {
+        size_t left = (size_t)(rest->end - at);
+        found = ms_block_bits(stops(ms_block_load(at, left))) | 1U << left;
+    }
+    rest->start = at + __builtin_ctz(found);
+    return (struct ms_span){start, rest->start};
 }
 
 /* Takes the byte from the front, if it is there. */

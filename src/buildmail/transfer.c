@@ -18,15 +18,25 @@ enum ms_transfer ms_transfer_named(struct ms_span name)
     return MS_TRANSFER_NONE;
 }
 
-static bool is_base64_char(char byte)
+static ms_block not_base64(ms_block block)
 {
-    return g_ascii_isalnum(byte) || byte == '+' || byte == '/' || byte == '=';
+    return ~(ms_block_alnum(block) | (block == '+') | (block == '/') | (block == '='));
 }
 
 bool ms_is_base64(struct ms_span text)
 {
-    ms_span_take_while(&text, is_base64_char);
+    ms_span_take_blocks(&text, not_base64);
     return ms_span_is_empty(text);
+}
+
+const char *ms_base64_probe(struct ms_span text, size_t run)
+{
+    size_t step = run - MS_BLOCK_BYTES + 1;
+    for (size_t at = step - 1; at + MS_BLOCK_BYTES <= ms_span_len(text); at += step) {
+        if (ms_block_bits(not_base64(ms_block_load(text.start + at, MS_BLOCK_BYTES))) == 0)
+            return text.start + at;
+    }
+    return text.end;
 }
 
 /* GLib's decoder, since GMime's stops at the first padding. Each chunk gets exactly the padding

@@ -23,3 +23,6 @@ void ms_hex_escapes_append(GString *out, struct ms_span encoded, char escape);
 
 /* Whether all bytes are base64 digits or padding. */
 bool ms_is_base64(struct ms_span text);
+/* Skims for `run` base64 characters in a row, a block or more. Returns a place in the first such
+ * run or in a shorter one before it, or the end of the text. */
+const char *ms_base64_probe(struct ms_span text, size_t run);

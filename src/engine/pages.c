@@ -30,7 +30,7 @@ static void end_page(struct ms_page_writer *writer, size_t len)
 
 void ms_page_writer_add(struct ms_page_writer *writer, const void *data, size_t len)
 {
-    g_string_append_len(writer->out, data, (gssize)len);
+    ms_put_fixed(writer->out, data, len);
     for (const uint8_t *next = data; len > 0;) {
         size_t used = writer->size % MS_PAGE_BYTES;
         size_t part = MIN(len, MS_PAGE_BYTES - used);

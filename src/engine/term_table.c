@@ -1,35 +1,39 @@
-/* An open-addressed hash table over one buffer of term texts.
+/* An open-addressed hash table of term numbers, over an array of keys.
  *
- * Most terms have at most 8 bytes and are their own key, so finding one touches a single slot and
- * no text. A longer term's key is a hash whose first byte is 0, as that of no term is. */
+ * Nearly every term fits in its key, so finding it reads no other text. The keys are in order of
+ * arrival, which keeps those of the frequent terms together in the cache. */
 #include "engine/term_table.h"
 
 #include <stdlib.h>
 
+#include "base/block.h"
 #include "base/cpu.h"
-#include "base/huge_pages.h"
 #include "base/random.h"
 #include "base/sort.h"
 
 enum {
     FIRST_SLOT_BITS = 10,
-    KEY_BYTES = sizeof(uint64_t),
+    KEY_BYTES = MS_BLOCK_BYTES,
     KEYS_AT_ONCE = 64,
 };
 
-/* Packed, so that a third more of them stay in the cache. */
-struct __attribute__((packed, aligned(4))) slot {
-    uint64_t key; /* 0 in a free slot */
-    uint32_t number;
+union key {
+    char text[KEY_BYTES]; /* padded with NULs */
+    uint64_t halves[2];
+    struct {
+        uint64_t hash;  /* with a first byte of 0, as no term has */
+        uint32_t start; /* in the table's `long_text` */
+        uint32_t len;
+    } long_term;
 };
 
 struct ms_term_table {
-    struct slot *slots;
+    uint32_t *slots;    /* an index in `keys`, or 0 if free */
     unsigned slot_bits; /* there are at least twice as many slots as terms */
     uint32_t count;
-    uint32_t *starts; /* in `text`: of each term, then of the next one */
-    GString *text;
-    uint64_t seed; /* random and odd, so that no sender can prepare words that collide */
+    union key *keys; /* one of zeros, then those of the terms */
+    GString *long_text;
+    uint64_t seeds[2]; /* random and odd, so that no sender can prepare words that collide */
 };
 
 static uint32_t slot_count(const struct ms_term_table *table)
@@ -40,10 +44,12 @@ static uint32_t slot_count(const struct ms_term_table *table)
 struct ms_term_table *ms_term_table_new(void)
 {
     struct ms_term_table *table = g_new(struct ms_term_table, 1);
-    *table = (struct ms_term_table){
-        .slot_bits = FIRST_SLOT_BITS, .text = g_string_new(NULL), .seed = ms_random_u64() | 1};
-    table->slots = g_new0(struct slot, slot_count(table));
-    table->starts = g_new0(uint32_t, slot_count(table) / 2 + 1);
+    *table = (struct ms_term_table){.slot_bits = FIRST_SLOT_BITS,
+                                    .long_text = g_string_new(NULL),
+                                    .seeds = {ms_random_u64() | 1, ms_random_u64() | 1}};
+    table->slots = g_new0(uint32_t, slot_count(table));
+    table->keys = g_new(union key, slot_count(table) / 2 + 1);
+    table->keys[0] = (union key){0};
     return table;
 }
 
@@ -53,8 +59,8 @@ void ms_term_table_free(struct ms_term_table **table)
     if (old == NULL)
         return;
     g_free(old->slots);
-    g_free(old->starts);
-    g_string_free(old->text, TRUE);
+    g_free(old->keys);
+    g_string_free(old->long_text, TRUE);
 }
 
 uint32_t ms_term_table_count(const struct ms_term_table *table)
@@ -64,99 +70,121 @@ uint32_t ms_term_table_count(const struct ms_term_table *table)
 
 size_t ms_term_table_bytes(const struct ms_term_table *table)
 {
-    return table->text->len;
+    return table->count * sizeof(union key) + table->long_text->len;
+}
+
+static bool is_long(const union key *key)
+{
+    return key->text[0] == '\0';
 }
 
 struct ms_word ms_term_table_get(const struct ms_term_table *table, uint32_t number)
 {
-    size_t start = table->starts[number];
-    return (struct ms_word){table->text->str + start, table->starts[number + 1] - start, number};
+    const union key *key = &table->keys[number + 1];
+    if (is_long(key))
+        return (struct ms_word){table->long_text->str + key->long_term.start, key->long_term.len,
+                                number};
+    uint32_t padding = ms_block_bits(ms_block_load(key->text, KEY_BYTES) == 0) | 1U << KEY_BYTES;
+    return (struct ms_word){key->text, (size_t)__builtin_ctz(padding), number};
 }
 
-/* The first bytes of the text, little-endian and padded with zeros. Reads nothing from `end` on. */
-static inline uint64_t first_bytes(const char *text, size_t len, const char *end)
+void ms_term_table_announce(const struct ms_term_table *table, uint32_t number)
 {
-    len = MIN(len, KEY_BYTES);
-    if (G_LIKELY(end - text >= KEY_BYTES))
-        return ms_load_u64(text) & UINT64_MAX >> (KEY_BYTES - len) * 8;
-    uint64_t bytes = 0;
-    while (len-- > 0)
-        bytes = bytes << 8 | (uint8_t)text[len];
-    return bytes;
+    __builtin_prefetch(&table->keys[number + 1]);
 }
 
-static inline uint64_t key_of(const struct ms_term_table *table, const char *text, size_t len,
-                              const char *end)
+/* As much of the text as a key holds. Reads nothing from `end` on. */
+static inline union key short_key(const char *text, size_t len, const char *end)
 {
-    if (len <= KEY_BYTES)
-        return first_bytes(text, len, end);
-    return (ms_hash(text, len, table->seed) | 1) << 8;
+    static const uint64_t masks[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    union key key;
+    union key mask;
+    ms_block block = ms_block_load(text, (size_t)(end - text));
+    memcpy(&key, &block, sizeof key);
+    memcpy(&mask, (const char *)masks + KEY_BYTES - MIN(len, KEY_BYTES), sizeof mask);
+    return (union key){.halves = {key.halves[0] & mask.halves[0], key.halves[1] & mask.halves[1]}};
 }
 
-static inline uint32_t home_of(const struct ms_term_table *table, uint64_t key)
+static inline union key key_of(const struct ms_term_table *table, const char *text, size_t len,
+                               const char *end)
 {
-    uint64_t mixed = key * table->seed;
+    if (G_LIKELY(len <= KEY_BYTES))
+        return short_key(text, len, end);
+    return (union key){.long_term.hash = GUINT64_TO_LE(ms_hash(text, len, table->seeds[0]) << 8)};
+}
+
+/* Of a long term's key, only the hash may be set. */
+static inline uint32_t home_of(const struct ms_term_table *table, union key key)
+{
+    uint64_t mixed =
+        key.halves[0] * table->seeds[0] + GUINT64_SWAP_LE_BE(key.halves[1] * table->seeds[1]);
     return (uint32_t)((mixed ^ mixed >> 32) * UINT64_C(0x9e3779b97f4a7c15) >>
                       (64 - table->slot_bits));
 }
 
-static void place(struct ms_term_table *table, struct slot slot)
+static void place(struct ms_term_table *table, uint32_t index)
 {
-    uint32_t at = home_of(table, slot.key);
-    while (table->slots[at].key != 0)
+    union key key = table->keys[index];
+    if (is_long(&key))
+        key.halves[1] = 0;
+    uint32_t at = home_of(table, key);
+    while (table->slots[at] != 0)
         at = (at + 1) & (slot_count(table) - 1);
-    table->slots[at] = slot;
+    table->slots[at] = index;
 }
 
+/* Early terms are the frequent ones, and placing them first keeps them in their home slots. */
 static void grow(struct ms_term_table *table)
 {
-    g_autofree struct slot *old = table->slots;
-    uint32_t old_count = slot_count(table);
     table->slot_bits++;
-    table->slots = g_new0(struct slot, slot_count(table));
-    ms_prefer_huge_pages(table->slots, slot_count(table) * sizeof *table->slots);
-    table->starts = g_renew(uint32_t, table->starts, slot_count(table) / 2 + 1);
-    /* Early terms are the frequent ones, and placing them first keeps them in their home slots. */
-    g_autofree uint64_t *keys = g_new0(uint64_t, table->count + 1);
-    for (uint32_t i = 0; i < old_count; i++)
-        keys[old[i].key != 0 ? old[i].number : table->count] = old[i].key;
-    for (uint32_t number = 0; number < table->count; number++)
-        place(table, (struct slot){keys[number], number});
+    table->keys = g_renew(union key, table->keys, slot_count(table) / 2 + 1);
+    table->slots = g_renew(uint32_t, table->slots, slot_count(table));
+    memset(table->slots, 0, slot_count(table) * sizeof *table->slots);
+    for (uint32_t index = 1; index <= table->count; index++)
+        place(table, index);
 }
 
-static uint32_t add(struct ms_term_table *table, uint64_t key, const char *text, size_t len)
+static uint32_t add(struct ms_term_table *table, union key key, const char *text, size_t len)
 {
     if (table->count == slot_count(table) / 2)
         grow(table);
-    place(table, (struct slot){key, table->count});
-    g_string_append_len(table->text, text, (gssize)len);
-    table->starts[table->count + 1] = (uint32_t)table->text->len;
+    if (len > KEY_BYTES) {
+        key.long_term.start = (uint32_t)table->long_text->len;
+        key.long_term.len = (uint32_t)len;
+        g_string_append_len(table->long_text, text, (gssize)len);
+    }
+    table->keys[table->count + 1] = key;
+    place(table, table->count + 1);
     return table->count++;
 }
 
-static bool has_text(const struct ms_term_table *table, uint32_t number, const char *text,
-                     size_t len)
+static inline bool is_term(const struct ms_term_table *table, const union key *stored,
+                           union key key, const char *text, size_t len)
 {
-    struct ms_word term = ms_term_table_get(table, number);
-    return term.len == len && memcmp(term.text, text, len) == 0;
+    if (stored->halves[0] != key.halves[0])
+        return false;
+    if (len <= KEY_BYTES)
+        return stored->halves[1] == key.halves[1];
+    return stored->long_term.len == len &&
+           memcmp(table->long_text->str + stored->long_term.start, text, len) == 0;
 }
 
-static inline uint32_t intern(struct ms_term_table *table, uint64_t key, const char *text,
-                              size_t len)
+static inline uint32_t intern(struct ms_term_table *table, const char *text, size_t len,
+                              const char *end)
 {
+    union key key = key_of(table, text, len, end);
     for (uint32_t at = home_of(table, key);; at = (at + 1) & (slot_count(table) - 1)) {
-        struct slot slot = table->slots[at];
-        if (G_LIKELY(slot.key == key) &&
-            (len <= KEY_BYTES || has_text(table, slot.number, text, len)))
-            return slot.number;
-        if (slot.key == 0)
+        uint32_t index = table->slots[at];
+        if (index == 0)
             return add(table, key, text, len);
+        if (is_term(table, &table->keys[index], key, text, len))
+            return index - 1;
     }
 }
 
 uint32_t ms_term_table_intern(struct ms_term_table *table, const char *text, size_t len)
 {
-    return intern(table, key_of(table, text, len, text + len), text, len);
+    return intern(table, text, len, text + len);
 }
 
 /* At most 64 tokens. Most are short and sit in their home slot, but which ones cannot be predicted,
@@ -165,22 +193,26 @@ static void intern_some(struct ms_term_table *table, const struct ms_token *toke
                         const char *end, uint32_t *numbers)
 {
     const struct ms_term_table before = *table;
-    uint64_t others = 0;
+    union key keys[KEYS_AT_ONCE];
     for (size_t i = 0; i < count; i++) {
-        uint64_t key = first_bytes(tokens[i].text, tokens[i].len, end);
-        struct slot slot = before.slots[home_of(&before, key)];
-        numbers[i] = slot.number;
-        others |= (uint64_t)((slot.key != key) | (tokens[i].len > KEY_BYTES)) << i;
+        keys[i] = short_key(tokens[i].text, tokens[i].len, end);
+        numbers[i] = home_of(&before, keys[i]);
+        __builtin_prefetch(&before.slots[numbers[i]]);
     }
-    uint64_t keys[KEYS_AT_ONCE];
-    for (uint64_t left = others; left != 0; left &= left - 1) {
-        int i = __builtin_ctzll(left);
-        keys[i] = key_of(table, tokens[i].text, tokens[i].len, end);
-        __builtin_prefetch(&table->slots[home_of(table, keys[i])]);
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = before.slots[numbers[i]];
+        __builtin_prefetch(&before.keys[numbers[i]]);
+    }
+    uint64_t others = 0;
+    for (size_t i = count; i-- > 0;) {
+        const union key *found = &before.keys[numbers[i]--];
+        uint64_t differences = (found->halves[0] ^ keys[i].halves[0]) |
+                               (found->halves[1] ^ keys[i].halves[1]) | (tokens[i].len > KEY_BYTES);
+        others = 2 * others + (differences != 0);
     }
     for (; others != 0; others &= others - 1) {
         int i = __builtin_ctzll(others);
-        numbers[i] = intern(table, keys[i], tokens[i].text, tokens[i].len);
+        numbers[i] = intern(table, tokens[i].text, tokens[i].len, end);
     }
 }
 
@@ -203,8 +235,7 @@ uint32_t *ms_term_table_sort(const struct ms_term_table *table)
 {
     g_autofree struct ms_sortable *terms = g_new(struct ms_sortable, table->count + 1);
     for (uint32_t i = 0; i < table->count; i++) {
-        struct ms_word term = ms_term_table_get(table, i);
-        uint64_t start = first_bytes(term.text, term.len, table->text->str + table->text->len);
+        uint64_t start = ms_load_u64(ms_term_table_get(table, i).text);
         terms[i] = (struct ms_sortable){GUINT64_SWAP_LE_BE(start), i};
     }
     ms_sort_by_key(terms, table->count);

@@ -17,11 +17,13 @@ void ms_term_table_intern_tokens(struct ms_term_table *table, const struct ms_to
                                  size_t count, const char *end, uint32_t *numbers);
 
 uint32_t ms_term_table_count(const struct ms_term_table *table);
-/* The length of all terms together. */
+/* The memory that the terms' texts take. */
 size_t ms_term_table_bytes(const struct ms_term_table *table);
 
 /* The term, with its number as the ordinal. Its text lasts until the next term is added. */
 struct ms_word ms_term_table_get(const struct ms_term_table *table, uint32_t number);
+/* Has the processor fetch a term that will soon be asked for. */
+void ms_term_table_announce(const struct ms_term_table *table, uint32_t number);
 
 /* All numbers, in the byte order of their terms. The caller frees the array. */
 uint32_t *ms_term_table_sort(const struct ms_term_table *table);

@@ -87,7 +87,7 @@ static void add_stems(struct ms_vocabulary_builder *builder, const char *word, s
 void ms_vocabulary_builder_add(struct ms_vocabulary_builder *builder, const char *word, size_t len)
 {
     add_stems(builder, word, len);
-    g_string_append_len(builder->block, word, (gssize)len);
+    ms_put_fixed(builder->block, word, len);
     g_string_append_c(builder->block, '\0');
     builder->word_count++;
     if (builder->block->len >= MS_VOCABULARY_BLOCK)

@@ -1,6 +1,6 @@
 /* Finds a vocabulary's words by prefix, by any other piece, and by stem. */
+#include "base/block.h"
 #include "engine/vocabulary_format.h"
-#include "language/block.h"
 
 enum {
     MAX_TRIGRAMS = 16, /* more than this rule out hardly another block */

@@ -1,6 +1,7 @@
 /* Folds a message field by field. */
 #include "language/document.h"
 
+#include "base/bytes.h"
 #include "language/fold.h"
 
 enum {
@@ -39,8 +40,8 @@ static void fold_field(struct ms_document *document, const char *text, const str
     size_t start = out->len;
     ms_fields_begin(&document->fields, field->kind,
                     field->name_len > 0 ? text + field->start : NULL, field->name_len);
-    for (size_t at = start; at < start + field->name_len; at++)
-        out->str[at] = g_ascii_tolower(out->str[at]);
+    for (char *at = out->str + start, *end = at + field->name_len; at < end; at++)
+        *at = ms_ascii_lower(*at);
     ms_fold(text + field->value, field->end - field->value, out,
             field->kind == MS_FIELD_BODY ? document->accented_body : document->accented_other);
     ms_fields_end(&document->fields);

@@ -2,7 +2,7 @@
  * table, and only clusters of several characters meet the rules in cluster.c each time. */
 #include "language/fold.h"
 
-#include "language/block.h"
+#include "base/block.h"
 #include "language/characters.h"
 #include "language/cluster.h"
 #include "language/stemmer.h"
@@ -214,8 +214,7 @@ static void fold_ascii(struct folder *folder)
             count = (uint32_t)__builtin_ctz(others | others >> 1 | 1U << MIN(left, MS_BLOCK_BYTES));
 
         ms_block blank = (block <= ' ') | (block == 0x7f);
-        block |= (block >= 'A') & (block <= 'Z') & 0x20;
-        block = (block & ~blank) | (blank & ' ');
+        block = (ms_block_lower(block) & ~blank) | (blank & ' ');
         uint32_t spaces = ms_block_bits(blank) & ((1U << count) - 1);
         to = put_block(to, block, count, spaces & (spaces << 1 | after_space));
         after_space = spaces >> (MS_BLOCK_BYTES - 1);

@@ -1,8 +1,8 @@
 /* Tokens are cut from a window of text that is first turned into bit masks, one bit a byte. */
 #include "language/tokens.h"
 
+#include "base/block.h"
 #include "base/cpu.h"
-#include "language/block.h"
 #include "language/characters.h"
 
 enum {
@@ -22,9 +22,7 @@ static uint64_t mark_ascii(struct window *window, const char *text, size_t len)
     uint64_t others = 0;
     for (size_t at = 0; at < WINDOW_BYTES && at < len; at += MS_BLOCK_BYTES) {
         ms_block block = ms_block_load(text + at, len - at);
-        ms_block lower = block | 0x20;
-        ms_block word = ((lower >= 'a') & (lower <= 'z')) | ((block >= '0') & (block <= '9'));
-        window->word |= (uint64_t)ms_block_bits(word) << at;
+        window->word |= (uint64_t)ms_block_bits(ms_block_alnum(block)) << at;
         window->space |= (uint64_t)ms_block_bits(block == ' ') << at;
         others |= (uint64_t)ms_block_bits(block) << at;
     }
@@ -62,9 +60,9 @@ static struct window window_at(const char *text, const char *end)
 static enum ms_token_kind kind_at(const struct window *window, int at)
 {
     /* Arithmetic, since a branch here would be mispredicted all the time. */
-    unsigned word = (window->word >> at) & 1;
-    unsigned glyph = (window->glyph >> at) & 1;
-    return word * MS_TOKEN_WORD + glyph * MS_TOKEN_GLYPH + (1 - word - glyph) * MS_TOKEN_SEPARATOR;
+    G_STATIC_ASSERT(MS_TOKEN_WORD == 0);
+    uint64_t separator = ~(window->word | window->glyph);
+    return (window->glyph >> at & 1) * MS_TOKEN_GLYPH + (separator >> at & 1) * MS_TOKEN_SEPARATOR;
 }
 
 /* Reads the tokens that end inside the next window, or else the one that overruns it. */

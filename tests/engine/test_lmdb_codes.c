@@ -24,7 +24,6 @@ START_TEST(positions_round_trip)
     static const uint32_t lengths[] = {1, 2, 3, 7, 64, 65, 1000, 70000, (1U << 28) - 1};
     uint32_t length = lengths[_i];
     g_autoptr(GRand) random = g_rand_new_with_seed(length);
-    MS_AUTO(ms_bit_writer_clear) struct ms_bit_writer writer = {0};
     for (int round = 0; round < 100; round++) {
         uint32_t put[300];
         uint32_t count = 0;
@@ -39,12 +38,15 @@ START_TEST(positions_round_trip)
         if (round % 4 < 2 && put[count - 1] < length - 1)
             put[count++] = length - 1;
 
-        uint64_t offset = writer.size;
-        ms_bit_writer_reserve(&writer, (uint64_t)count * 32);
-        ms_positions_put(&writer, put, count, length);
-        ck_assert_uint_eq(writer.size - offset, ms_positions_size(count, length));
+        uint64_t offset = (uint64_t)round;
+        uint64_t end = offset + ms_positions_size(count, length);
+        g_autofree uint8_t *data = g_malloc0((end + 7) / 8 + sizeof(uint64_t));
+        struct ms_positions_writer writer = ms_positions_writer_at(offset, count, length);
+        for (uint32_t i = 0; i < count; i++)
+            ms_positions_put(&writer, data, put[i]);
+        ck_assert_uint_eq(ms_bits_peek(data, end), 0);
         uint32_t got[G_N_ELEMENTS(put)];
-        ms_positions_get(writer.data, offset, count, length, got);
+        ms_positions_get(data, offset, count, length, got);
         ck_assert_mem_eq(got, put, count * sizeof *put);
     }
 }

@@ -4,8 +4,8 @@
 #include <unicode/uscript.h>
 #include <unicode/ustring.h>
 
+#include "base/block.h"
 #include "base/scope.h"
-#include "language/block.h"
 #include "language/characters.h"
 #include "language/cluster.h"
 #include "language/document.h"

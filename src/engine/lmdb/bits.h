@@ -91,5 +91,14 @@ static inline void ms_bits_put_code(struct ms_bit_writer *writer, uint32_t value
 }
 
 /* Reserves its own room. */
-void ms_bits_copy(struct ms_bit_writer *writer, const uint8_t *from, uint64_t offset,
-                  uint64_t count);
+static inline void ms_bits_copy(struct ms_bit_writer *writer, const uint8_t *from, uint64_t offset,
+                                uint64_t count)
+{
+    ms_bit_writer_reserve(writer, count);
+    struct ms_bit_writer local = *writer; /* stays in registers, as no store can alias it */
+    for (; count > MS_BITS_MAX; offset += MS_BITS_MAX, count -= MS_BITS_MAX)
+        ms_bits_put(&local, ms_low_bits(ms_bits_peek(from, offset), MS_BITS_MAX), MS_BITS_MAX);
+    ms_bits_put(&local, ms_low_bits(ms_bits_peek(from, offset), (unsigned)count), (unsigned)count);
+    writer->size = local.size;
+    writer->tail = local.tail;
+}

@@ -1,4 +1,4 @@
-/* From a batch's postings, which are in the order of their messages, to a segment. */
+/* From a batch's postings to a segment. */
 #pragma once
 
 #include "engine/lmdb/inverter.h"

@@ -1,12 +1,12 @@
 #include "engine/lmdb/inverter.h"
 
 #include "base/cpu.h"
-#include "base/huge_pages.h"
 #include "language/words.h"
 
 enum {
     TOKENS_AT_ONCE = 256,
-    EMPTY_POSITION = 0, /* the number of a term that is interned first and is in no text */
+    AHEAD = 16,                 /* how many steps before its turn a term is fetched */
+    LARGE_TEXT_BYTES = 1 << 20, /* what it took to invert more is not kept for the next message */
 };
 
 /* A growing array of numbers. GArray's calls would cost as much as the work done per token. */
@@ -16,25 +16,29 @@ struct numbers {
     size_t capacity;
 };
 
-/* What is known of a term while one zone of one message is inverted. */
-struct sighting {
-    uint32_t round; /* the rest is left from earlier unless this is the inverter's */
-    uint32_t index; /* among the zone's distinct terms */
+/* The same few names come in every message, so each is looked into once. */
+struct header_name {
+    enum ms_rank_zone zone; /* when it is the message's own */
+    uint32_t own_mark;
+    uint32_t other_mark;
+    uint32_t words, words_end; /* in the inverter's `name_words` */
 };
 
 struct ms_inverter {
     struct ms_inverted result;
-    size_t posting_capacity;
+    uint32_t posting_count;
     struct numbers streams[MS_ZONES];    /* the term at each position */
     struct numbers stem_terms[MS_ZONES]; /* the terms without positions */
-    GArray *sightings;                   /* by term */
-    uint32_t round;
-    struct numbers distinct;
-    struct numbers ends; /* of each distinct term's run in `positions` */
-    struct numbers positions;
+
+    /* While one of those is inverted: */
+    struct numbers distinct; /* its terms, in order of arrival */
+    struct numbers frequencies;
+    GArray *writers; /* of struct ms_positions_writer */
+
+    struct ms_term_table *name_table;
+    GArray *names; /* of struct header_name, by their numbers in that table */
+    struct numbers name_words;
     GString *term;
-    GHashTable *names;         /* from a header's mark to where its name's words start in these: */
-    struct numbers name_words; /* each name's end with EMPTY_POSITION */
 };
 
 /* Returns room for `count` more, which the caller fills and adds to the length. */
@@ -47,22 +51,47 @@ static uint32_t *numbers_room(struct numbers *numbers, size_t count)
     return numbers->data + numbers->len;
 }
 
+static uint32_t *numbers_zeros(struct numbers *numbers, size_t count)
+{
+    return memset(numbers_room(numbers, count), 0, count * sizeof *numbers->data);
+}
+
 static void numbers_add(struct numbers *numbers, uint32_t number)
 {
     *numbers_room(numbers, 1) = number;
     numbers->len++;
 }
 
+static void numbers_clear(struct numbers *numbers)
+{
+    g_free(numbers->data);
+    *numbers = (struct numbers){0};
+}
+
 struct ms_inverter *ms_inverter_new(void)
 {
     struct ms_inverter *inverter = g_new0(struct ms_inverter, 1);
-    inverter->result.terms = ms_term_table_new();
-    inverter->result.documents = g_array_new(FALSE, FALSE, sizeof(struct ms_inverted_document));
-    inverter->sightings = g_array_new(FALSE, TRUE, sizeof(struct sighting));
+    inverter->result.table = ms_term_table_new();
+    inverter->result.terms = g_array_new(FALSE, TRUE, sizeof(struct ms_inverted_term));
+    inverter->result.arena = ms_arena_new();
+    inverter->result.lengths = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    inverter->writers = g_array_new(FALSE, FALSE, sizeof(struct ms_positions_writer));
+    inverter->name_table = ms_term_table_new();
+    inverter->names = g_array_new(FALSE, FALSE, sizeof(struct header_name));
     inverter->term = g_string_new(NULL);
-    inverter->names = g_hash_table_new(NULL, NULL);
-    ms_term_table_intern(inverter->result.terms, "\n", 1);
+    ms_term_table_intern(inverter->result.table, "\n", 1);
     return inverter;
+}
+
+static void clear_scratch(struct ms_inverter *inverter)
+{
+    for (size_t zone = 0; zone < MS_ZONES; zone++) {
+        numbers_clear(&inverter->streams[zone]);
+        numbers_clear(&inverter->stem_terms[zone]);
+    }
+    numbers_clear(&inverter->distinct);
+    numbers_clear(&inverter->frequencies);
+    g_free(g_array_steal(inverter->writers, NULL));
 }
 
 void ms_inverter_free(struct ms_inverter **inverter)
@@ -70,21 +99,16 @@ void ms_inverter_free(struct ms_inverter **inverter)
     g_autofree struct ms_inverter *done = g_steal_pointer(inverter);
     if (done == NULL)
         return;
-    ms_term_table_free(&done->result.terms);
-    g_array_unref(done->result.documents);
-    g_free(done->result.postings);
-    ms_bit_writer_clear(&done->result.positions);
-    for (size_t zone = 0; zone < MS_ZONES; zone++) {
-        g_free(done->streams[zone].data);
-        g_free(done->stem_terms[zone].data);
-    }
-    g_array_unref(done->sightings);
-    g_free(done->distinct.data);
-    g_free(done->ends.data);
-    g_free(done->positions.data);
+    ms_term_table_free(&done->result.table);
+    g_array_unref(done->result.terms);
+    ms_arena_clear(&done->result.arena);
+    g_array_unref(done->result.lengths);
+    clear_scratch(done);
+    g_array_unref(done->writers);
+    ms_term_table_free(&done->name_table);
+    g_array_unref(done->names);
+    numbers_clear(&done->name_words);
     g_string_free(done->term, TRUE);
-    g_hash_table_unref(done->names);
-    g_free(done->name_words.data);
 }
 
 const struct ms_inverted *ms_inverter_result(const struct ms_inverter *inverter)
@@ -99,7 +123,7 @@ static void add_tokens(struct ms_inverter *inverter, struct numbers *stream, con
         ms_tokenizer_of(text->str + field->value, field->end - field->value);
     struct ms_token tokens[TOKENS_AT_ONCE];
     for (size_t count; (count = ms_tokenizer_read(&tokenizer, tokens, TOKENS_AT_ONCE)) > 0;) {
-        ms_term_table_intern_tokens(inverter->result.terms, tokens, count, text->str + text->len,
+        ms_term_table_intern_tokens(inverter->result.table, tokens, count, text->str + text->len,
                                     numbers_room(stream, count));
         stream->len += count;
     }
@@ -115,134 +139,144 @@ static void add_stem_terms(struct ms_inverter *inverter, struct numbers *terms, 
         g_string_set_size(term, word->len + 1);
         term->str[0] = MS_WORD_ACCENTED;
         memcpy(term->str + 1, word->text, word->len);
-        numbers_add(terms, ms_term_table_intern(inverter->result.terms, term->str, term->len));
+        numbers_add(terms, ms_term_table_intern(inverter->result.table, term->str, term->len));
     }
 }
 
-/* The same few names come in every message, so each is cut into words once. */
-static void add_name_words(struct ms_inverter *inverter, uint32_t mark, const char *name,
-                           size_t len)
+static uint32_t intern_mark(struct ms_inverter *inverter, char mark, const char *name, size_t len)
 {
-    void *start;
-    if (!g_hash_table_lookup_extended(inverter->names, GUINT_TO_POINTER(mark), NULL, &start)) {
-        start = GSIZE_TO_POINTER(inverter->name_words.len);
-        g_hash_table_insert(inverter->names, GUINT_TO_POINTER(mark), start);
-        add_stem_terms(inverter, &inverter->name_words, name, len);
-        numbers_add(&inverter->name_words, EMPTY_POSITION);
+    ms_term_set_mark(inverter->term, mark, name, len);
+    return ms_term_table_intern(inverter->result.table, inverter->term->str, inverter->term->len);
+}
+
+static struct header_name find_name(struct ms_inverter *inverter, const GString *text,
+                                    const struct ms_field *field)
+{
+    const struct ms_token token = {.text = text->str + field->start, .len = field->name_len};
+    uint32_t number;
+    ms_term_table_intern_tokens(inverter->name_table, &token, 1, text->str + text->len, &number);
+    if (number == inverter->names->len) {
+        struct header_name name = {ms_zone_of_header(token.text, token.len),
+                                   .words = (uint32_t)inverter->name_words.len};
+        name.own_mark = intern_mark(inverter, MS_MARK_OWN_HEADER, token.text, token.len);
+        name.other_mark = intern_mark(inverter, MS_MARK_OTHER_HEADER, token.text, token.len);
+        add_stem_terms(inverter, &inverter->name_words, token.text, token.len);
+        name.words_end = (uint32_t)inverter->name_words.len;
+        g_array_append_val(inverter->names, name);
     }
-    for (const uint32_t *word = inverter->name_words.data + GPOINTER_TO_SIZE(start);
-         *word != EMPTY_POSITION; word++)
-        numbers_add(&inverter->stem_terms[MS_ZONE_OTHER], *word);
+    return g_array_index(inverter->names, struct header_name, number);
 }
 
 static void add_field(struct ms_inverter *inverter, const GString *text,
                       const struct ms_field *field)
 {
-    const char *name = text->str + field->start;
+    struct header_name name = {MS_ZONE_OTHER, MS_EMPTY_POSITION, MS_EMPTY_POSITION, 0, 0};
+    if (field->name_len > 0)
+        name = find_name(inverter, text, field);
+    for (uint32_t i = name.words; i < name.words_end; i++)
+        numbers_add(&inverter->stem_terms[MS_ZONE_OTHER], inverter->name_words.data[i]);
+
     bool is_own = field->kind == MS_FIELD_HEADER;
-    enum ms_rank_zone zone = is_own ? ms_zone_of_header(name, field->name_len)
-                             : field->kind == MS_FIELD_BODY ? MS_ZONE_BODY
-                                                            : MS_ZONE_OTHER;
-    struct numbers *stream = &inverter->streams[zone];
-    uint32_t mark = EMPTY_POSITION;
-    if (field->name_len > 0) {
-        GString *term = inverter->term;
-        ms_term_set_mark(term, is_own ? MS_MARK_OWN_HEADER : MS_MARK_OTHER_HEADER, name,
-                         field->name_len);
-        mark = ms_term_table_intern(inverter->result.terms, term->str, term->len);
-        add_name_words(inverter, mark, name, field->name_len);
-    }
-    numbers_add(stream, mark);
+    struct numbers *stream = &inverter->streams[is_own                         ? name.zone
+                                                : field->kind == MS_FIELD_BODY ? MS_ZONE_BODY
+                                                                               : MS_ZONE_OTHER];
+    numbers_add(stream, is_own ? name.own_mark : name.other_mark);
     add_tokens(inverter, stream, text, field);
     if (is_own)
-        numbers_add(stream, mark);
+        numbers_add(stream, name.own_mark);
 }
 
-/* Fills `distinct`, and replaces each of the terms by its index there. Has no branch that depends
- * on the text, since whether a word is new cannot be predicted. */
-static void find_distinct(struct ms_inverter *inverter, struct numbers *terms)
+static struct ms_inverted_term *terms_of(const struct ms_inverter *inverter)
 {
-    struct sighting *sightings = (struct sighting *)inverter->sightings->data;
-    uint32_t round = ++inverter->round;
-    inverter->distinct.len = 0;
-    uint32_t *distinct =
-        numbers_room(&inverter->distinct, MIN(terms->len, inverter->sightings->len) + 1);
+    return (struct ms_inverted_term *)inverter->result.terms->data;
+}
+
+/* Fills `distinct` and `frequencies`, and replaces each of the numbers by its index there. Has no
+ * branch that depends on the text, since whether a word is new cannot be predicted. */
+static uint32_t find_distinct(struct ms_inverter *inverter, struct numbers *numbers)
+{
+    struct ms_inverted_term *terms = terms_of(inverter);
+    size_t most = MIN(numbers->len, inverter->result.terms->len) + 1;
+    uint32_t *distinct = numbers_room(&inverter->distinct, most);
+    uint32_t *frequencies = numbers_zeros(&inverter->frequencies, most);
+    numbers_zeros(numbers, AHEAD);
+    uint32_t first = inverter->posting_count + 1;
     uint32_t count = 0;
-    for (uint32_t *term = terms->data; term < terms->data + terms->len; term++) {
-        struct sighting *sighting = &sightings[*term];
-        uint32_t is_new = sighting->round != round;
-        uint32_t index = sighting->index ^ ((sighting->index ^ count) & -is_new);
-        *sighting = (struct sighting){round, index};
-        distinct[count] = *term;
-        count += is_new;
-        *term = index;
+    for (uint32_t *next = numbers->data, *end = next + numbers->len; next < end; next++) {
+        __builtin_prefetch(&terms[next[AHEAD]], 1);
+        uint32_t number = *next;
+        /* That of an earlier zone wraps around. */
+        uint32_t index = MIN(terms[number].last_posting - first, count);
+        terms[number].last_posting = first + index;
+        distinct[count] = number;
+        count += index == count;
+        frequencies[index]++;
+        *next = index;
     }
-    inverter->distinct.len = count;
+    inverter->posting_count += count;
+    return count;
 }
 
-/* A counting sort of the positions by the indexes that find_distinct() left in the stream. */
-static void group_positions(struct ms_inverter *inverter, const struct numbers *stream)
+/* Returns the offset in the arena of `size` bits of 0, for the positions. */
+static uint64_t add_posting(struct ms_arena *arena, struct ms_inverted_term *term,
+                            uint32_t zone_number, uint32_t frequency, uint64_t size)
 {
-    size_t count = inverter->distinct.len;
-    uint32_t *ends = memset(numbers_room(&inverter->ends, count), 0, count * sizeof *ends);
-    uint32_t *positions = numbers_room(&inverter->positions, stream->len);
-    const uint32_t *indexes = stream->data;
-    for (size_t i = 0; i < stream->len; i++)
-        ends[indexes[i]]++;
-    for (uint32_t i = 0, start = 0; i < count; i++) {
-        uint32_t frequency = ends[i];
-        ends[i] = start;
-        start += frequency;
+    uint32_t head = zone_number << MS_POSTING_ZONE_SHIFT;
+    uint32_t bytes = (uint32_t)((size + 7) / 8);
+    uint8_t *to;
+    if (G_LIKELY(frequency < MS_POSTING_MANY)) {
+        to = ms_arena_extend(arena, &term->postings, sizeof head + bytes);
+        ms_store_u32(to, head | frequency << MS_POSTING_SIZE_BITS | (uint32_t)size);
+        to += sizeof head;
+    } else {
+        to = ms_arena_extend(arena, &term->postings, sizeof head + sizeof frequency + bytes);
+        ms_store_u32(to, head | MS_POSTING_MANY << MS_POSTING_SIZE_BITS);
+        ms_store_u32(to + sizeof head, frequency);
+        to += sizeof head + sizeof frequency;
     }
-    for (uint32_t i = 0; i < stream->len; i++)
-        positions[ends[indexes[i]]++] = i;
-}
-
-/* Returns room for `count` more, which the caller fills and counts. */
-static struct ms_posting *postings_room(struct ms_inverter *inverter, size_t count)
-{
-    struct ms_inverted *result = &inverter->result;
-    if (result->posting_count + count > inverter->posting_capacity) {
-        inverter->posting_capacity = 2 * (result->posting_count + count);
-        result->postings = g_renew(struct ms_posting, result->postings, inverter->posting_capacity);
-        ms_prefer_huge_pages(result->postings,
-                             inverter->posting_capacity * sizeof *result->postings);
-    }
-    return result->postings + result->posting_count;
+    memset(to, 0, MS_ARENA_SLACK);
+    if (bytes > MS_ARENA_SLACK)
+        memset(to, 0, bytes);
+    return (uint64_t)(to - arena->data) * 8;
 }
 
 MS_HOT_LOOP
-static void invert_stream(struct ms_inverter *inverter, enum ms_rank_zone zone)
+static void invert_stream(struct ms_inverter *inverter, struct numbers *stream,
+                          uint32_t zone_number)
 {
-    struct numbers *stream = &inverter->streams[zone];
-    find_distinct(inverter, stream);
-    group_positions(inverter, stream);
-    struct ms_inverted *result = &inverter->result;
-    ms_bit_writer_reserve(&result->positions, (uint64_t)stream->len * 32);
-    struct ms_posting *posting = postings_room(inverter, inverter->distinct.len);
-    for (uint32_t i = 0, start = 0; i < inverter->distinct.len; start = inverter->ends.data[i++]) {
-        uint32_t term = inverter->distinct.data[i];
-        if (term == EMPTY_POSITION)
-            continue;
-        uint32_t frequency = inverter->ends.data[i] - start;
-        *posting++ = (struct ms_posting){term * MS_ZONES + zone, frequency};
-        ms_positions_put(&result->positions, inverter->positions.data + start, frequency,
-                         (uint32_t)stream->len);
+    uint32_t count = find_distinct(inverter, stream);
+    uint32_t length = (uint32_t)stream->len;
+    struct ms_arena *arena = &inverter->result.arena;
+    struct ms_inverted_term *terms = terms_of(inverter);
+    const uint32_t *distinct = inverter->distinct.data;
+    const uint32_t *frequencies = inverter->frequencies.data;
+    struct ms_positions_writer *writers = (void *)g_array_set_size(inverter->writers, count)->data;
+    for (uint32_t i = 0; i < count; i++) {
+        ms_arena_announce(arena, terms[distinct[MIN(i + AHEAD, count - 1)]].postings);
+        uint32_t frequency = frequencies[i];
+        uint64_t offset = add_posting(arena, &terms[distinct[i]], zone_number, frequency,
+                                      ms_positions_size(frequency, length));
+        writers[i] = ms_positions_writer_at(offset, frequency, length);
     }
-    result->posting_count = (uint32_t)(posting - result->postings);
+    const uint32_t *indexes = stream->data;
+    uint8_t *data = arena->data;
+    for (uint32_t position = 0; position < length; position++)
+        ms_positions_put(&writers[indexes[position]], data, position);
 }
 
-static void invert_stem_terms(struct ms_inverter *inverter, enum ms_rank_zone zone)
+static void invert_stem_terms(struct ms_inverter *inverter, struct numbers *numbers,
+                              uint32_t zone_number)
 {
-    find_distinct(inverter, &inverter->stem_terms[zone]);
-    struct ms_posting *postings = postings_room(inverter, inverter->distinct.len);
-    inverter->result.posting_count += inverter->distinct.len;
-    for (size_t i = 0; i < inverter->distinct.len; i++)
-        postings[i] = (struct ms_posting){inverter->distinct.data[i] * MS_ZONES + zone, 0};
+    uint32_t count = find_distinct(inverter, numbers);
+    for (uint32_t i = 0; i < count; i++)
+        add_posting(&inverter->result.arena, &terms_of(inverter)[inverter->distinct.data[i]],
+                    zone_number, 0, 0);
 }
 
 void ms_inverter_add(struct ms_inverter *inverter, const struct ms_document *document)
 {
+    struct ms_inverted *result = &inverter->result;
+    g_assert(result->document_count < MS_INVERTER_MAX_DOCUMENTS);
     const struct ms_fields *fields = &document->fields;
     for (guint i = 0; i < fields->list->len; i++)
         add_field(inverter, fields->text, ms_fields_at(fields, i));
@@ -251,16 +285,17 @@ void ms_inverter_add(struct ms_inverter *inverter, const struct ms_document *doc
     add_stem_terms(inverter, &inverter->stem_terms[MS_ZONE_OTHER], document->accented_other->str,
                    document->accented_other->len);
 
-    g_array_set_size(inverter->sightings, ms_term_table_count(inverter->result.terms));
-    struct ms_inverted_document inverted = {0};
+    g_array_set_size(result->terms, ms_term_table_count(result->table));
     for (enum ms_rank_zone zone = 0; zone < MS_ZONES; zone++) {
-        inverted.lengths[zone] = (uint32_t)inverter->streams[zone].len;
-        if (inverter->streams[zone].len > 0)
-            invert_stream(inverter, zone);
+        uint32_t length = (uint32_t)inverter->streams[zone].len;
+        if (length > 0)
+            invert_stream(inverter, &inverter->streams[zone], result->lengths->len);
         if (inverter->stem_terms[zone].len > 0)
-            invert_stem_terms(inverter, zone);
+            invert_stem_terms(inverter, &inverter->stem_terms[zone], result->lengths->len);
         inverter->streams[zone].len = inverter->stem_terms[zone].len = 0;
+        g_array_append_val(result->lengths, length);
     }
-    inverted.postings_end = inverter->result.posting_count;
-    g_array_append_val(inverter->result.documents, inverted);
+    result->document_count++;
+    if (fields->text->len > LARGE_TEXT_BYTES)
+        clear_scratch(inverter);
 }

@@ -15,7 +15,6 @@ static void put_size(struct ms_bit_writer *out, uint64_t bits, unsigned order)
     ms_bits_put(out, bits % 8, 3);
 }
 
-MS_HOT_LOOP
 static void put_documents(const struct ms_list_writer *list, uint32_t span,
                           struct ms_bit_writer *out)
 {
@@ -41,6 +40,7 @@ static void move_bits(struct ms_bit_writer *to, struct ms_bit_writer *from)
     ms_bit_writer_rewind(from);
 }
 
+MS_HOT_LOOP
 void ms_list_writer_end_block(struct ms_list_writer *list)
 {
     uint32_t span = list->documents[list->count - 1] + 1 - list->next_document;
@@ -55,6 +55,7 @@ void ms_list_writer_end_block(struct ms_list_writer *list)
     list->count = 0;
 }
 
+MS_HOT_LOOP
 void ms_list_writer_finish(struct ms_list_writer *list, bool is_last, struct ms_bit_writer *entry)
 {
     ms_bit_writer_reserve(&list->blocks, MS_BITS_MAX);

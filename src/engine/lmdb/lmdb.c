@@ -53,14 +53,15 @@ static enum ms_status batch_add(struct ms_batch *batch, G_GNUC_UNUSED const stru
 
 static bool batch_is_full(const struct ms_batch *batch)
 {
-    return ms_flush_memory(ms_inverter_result(batch->inverter)) >=
-           (size_t)batch->env->settings->lmdb.batch_mb << 20;
+    const struct ms_inverted *inverted = ms_inverter_result(batch->inverter);
+    return inverted->document_count == MS_INVERTER_MAX_DOCUMENTS ||
+           ms_flush_memory(inverted) >= (size_t)batch->env->settings->lmdb.batch_mb << 20;
 }
 
 static enum ms_status batch_flush(struct ms_batch *batch, struct ms_error *err)
 {
     const struct ms_inverted *inverted = ms_inverter_result(batch->inverter);
-    batch->writer = ms_segment_writer_new(batch->env, inverted->documents->len);
+    batch->writer = ms_segment_writer_new(batch->env, inverted->document_count);
     return ms_flush(inverted, batch->writer, err);
 }
 
@@ -69,7 +70,7 @@ static enum ms_status batch_publish(struct ms_batch *batch, struct ms_txn *txn, 
 {
     struct ms_meta meta;
     MS_TRY(ms_meta_get(txn, &meta, err));
-    uint32_t count = ms_inverter_result(batch->inverter)->documents->len;
+    uint32_t count = ms_inverter_result(batch->inverter)->document_count;
     MS_TRY(ms_segment_writer_publish(batch->writer, txn, meta.next_message - count,
                                      meta.next_message - 1, err));
     g_autoptr(GArray) records = NULL;

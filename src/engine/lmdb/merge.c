@@ -124,7 +124,7 @@ static enum ms_status copy_lists(struct ms_merge *merge, struct input *input, ui
         struct ms_list list;
         MS_TRY(ms_list_open(&list, &input->segment, entry, zone, err));
         for (; ms_list_next(&list, NULL); merge->work += list.count)
-            copy_block(input, &list, ms_segment_writer_list(merge->writer, zone));
+            copy_block(input, &list, &ms_segment_writer_lists(merge->writer)[zone]);
         MS_TRY(ms_list_close(&list, err));
     }
     return MS_OK;

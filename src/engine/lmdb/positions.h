@@ -29,20 +29,36 @@ static inline uint64_t ms_positions_size(uint32_t count, uint32_t length)
     return (uint64_t)count * width + (high & -(uint32_t)(count > MS_PLAIN_POSITIONS));
 }
 
-void ms_positions_put_many(struct ms_bit_writer *writer, const uint32_t *positions, uint32_t count,
-                           uint32_t length);
+/* Sets the bits of one term's positions as they are met, so the terms of a text need no sorting,
+ * and no branch depends on which term comes next. */
+struct ms_positions_writer {
+    uint64_t low;  /* the bit where the next position's low bits go */
+    uint64_t high; /* the bit that it sets if nothing is left above them */
+    uint32_t width;
+    uint32_t has_high;
+};
 
-/* The caller has reserved 32 bits for each position. */
-static inline void ms_positions_put(struct ms_bit_writer *writer, const uint32_t *positions,
-                                    uint32_t count, uint32_t length)
+/* For the ms_positions_size() bits from `offset` on, which are all 0. */
+static inline struct ms_positions_writer ms_positions_writer_at(uint64_t offset, uint32_t count,
+                                                                uint32_t length)
 {
-    if (count > MS_PLAIN_POSITIONS) {
-        ms_positions_put_many(writer, positions, count, length);
-        return;
-    }
-    unsigned width = ms_position_width(1, length);
-    ms_bits_put(writer, positions[0] | (uint64_t)positions[count - 1] << (count - 1) * width,
-                count * width);
+    unsigned width = ms_position_width(count, length);
+    return (struct ms_positions_writer){offset, offset + (uint64_t)count * width, width,
+                                        .has_high = count > MS_PLAIN_POSITIONS};
+}
+
+/* Positions ascend. Up to 8 bytes after their bits are rewritten as they are. */
+static inline void ms_positions_put(struct ms_positions_writer *writer, uint8_t *data,
+                                    uint32_t position)
+{
+    const struct ms_positions_writer at = *writer;
+    writer->low += at.width;
+    writer->high++;
+    /* A load is slow if it partly overlaps a recent store, so the address moves in large steps. */
+    uint8_t *word = data + at.low / 32 * sizeof(uint32_t);
+    ms_store_u64(word, ms_load_u64(word) | ms_low_bits(position, at.width) << at.low % 32);
+    uint64_t high = at.high + (position >> at.width);
+    data[high / 8] |= (uint8_t)(at.has_high << high % 8);
 }
 
 /* Reads no further than ms_positions_size(), and gives only positions below the length. */

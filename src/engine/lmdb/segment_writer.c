@@ -79,10 +79,9 @@ void ms_segment_writer_free(struct ms_segment_writer **writer)
     ms_bit_writer_clear(&done->entry);
 }
 
-struct ms_list_writer *ms_segment_writer_list(struct ms_segment_writer *writer,
-                                              enum ms_rank_zone zone)
+struct ms_list_writer *ms_segment_writer_lists(struct ms_segment_writer *writer)
 {
-    return &writer->lists[zone];
+    return writer->lists;
 }
 
 static void join_lists(struct ms_segment_writer *writer, unsigned zones)

@@ -16,9 +16,8 @@ struct ms_segment_writer *ms_segment_writer_new(const struct ms_engine_env *env,
                                                 uint32_t document_count);
 void ms_segment_writer_free(struct ms_segment_writer **writer);
 
-/* Takes the next term's documents in the zone. */
-struct ms_list_writer *ms_segment_writer_list(struct ms_segment_writer *writer,
-                                              enum ms_rank_zone zone);
+/* One for each zone. They take the next term's documents. */
+struct ms_list_writer *ms_segment_writer_lists(struct ms_segment_writer *writer);
 
 /* Ends the term, which comes after all before it in byte order. A term with no document is left
  * out. */

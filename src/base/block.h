@@ -28,6 +28,17 @@ static inline ms_block ms_block_load(const char *text, size_t len)
     return block;
 }
 
+static inline ms_block ms_block_lower(ms_block block)
+{
+    return block | ((block >= 'A') & (block <= 'Z') & 0x20);
+}
+
+static inline ms_block ms_block_alnum(ms_block block)
+{
+    ms_block lower = block | 0x20;
+    return ((lower >= 'a') & (lower <= 'z')) | ((block >= '0') & (block <= '9'));
+}
+
 /* ms_block_bits() for processors with no such instruction. */
 static inline uint32_t ms_block_bits_portable(ms_block block)
 {
