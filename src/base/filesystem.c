@@ -7,6 +7,7 @@
 #define GFS2_TYPE 0x01161970
 #define GPFS_TYPE 0x47504653
 #define LUSTRE_TYPE 0x0bd00bd0
+#define ZFS_TYPE 0x2fc12fc1
 
 const char *ms_filesystem_network_name(uint32_t type)
 {
@@ -30,4 +31,11 @@ bool ms_filesystem_may_be_remote(uint32_t type)
 {
     return type == FUSE_SUPER_MAGIC || type == V9FS_MAGIC ||
            ms_filesystem_network_name(type) != NULL;
+}
+
+bool ms_filesystem_is_local(uint32_t type)
+{
+    return type == EXT4_SUPER_MAGIC || type == XFS_SUPER_MAGIC || type == BTRFS_SUPER_MAGIC ||
+           type == ZFS_TYPE || type == F2FS_SUPER_MAGIC || type == TMPFS_MAGIC ||
+           type == OVERLAYFS_SUPER_MAGIC;
 }

@@ -71,10 +71,16 @@ void ms_service_close(struct ms_service **service)
     ms_background_free(&(*service)->background);
     ms_decoder_free(&(*service)->decoder);
     ms_stemmer_free(&(*service)->stemmer);
+    ms_watcher_free(&(*service)->watcher);
     ms_imap_pool_free(&(*service)->imap);
     ms_userdb_free(&(*service)->userdb);
     ms_languages_free(&(*service)->languages);
     g_clear_pointer(service, g_free);
+}
+
+void ms_service_watch_folders(struct ms_service *service)
+{
+    service->watcher = ms_watcher_new();
 }
 
 const struct ms_config *ms_service_config(const struct ms_service *service)
@@ -117,6 +123,7 @@ static enum ms_status user_add(struct ms_service *service, struct ms_user_paths 
     if (paths->mail_location != NULL) {
         MS_TRY(ms_source_open(paths->mail_location, uids_dir, &source, err));
         ms_source_use_pool(source, service->imap);
+        ms_source_use_watcher(source, service->watcher);
     }
     if (service->recent_users.length >= OPEN_USERS_MAX) {
         const struct ms_user *oldest = g_queue_peek_tail(&service->recent_users);

@@ -19,6 +19,8 @@ enum ms_status ms_service_open(const struct ms_config *config, struct ms_service
 void ms_service_close(struct ms_service **service);
 const struct ms_config *ms_service_config(const struct ms_service *service);
 
+/* For a new service that is to live long: it follows changes to large Maildirs as they happen. */
+void ms_service_watch_folders(struct ms_service *service);
 /* For a service that nobody else waits for: its slices give the decoder its full time. */
 void ms_service_wait_for_decoder(struct ms_service *service);
 

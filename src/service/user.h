@@ -15,6 +15,7 @@ struct ms_service {
     struct ms_languages *languages;
     struct ms_userdb *userdb; /* NULL if the config names none */
     struct ms_imap_pool *imap;
+    struct ms_watcher *watcher; /* NULL unless it watches folders */
     struct ms_stemmer *stemmer;
     struct ms_builder *builder;
     struct ms_decoder *decoder; /* NULL if none is configured */

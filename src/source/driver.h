@@ -14,6 +14,7 @@ struct ms_store {
     struct ms_root inbox;   /* at location.inbox_root, if that is set */
     GString *message;       /* the last message read */
 
+    struct ms_watcher *watcher;      /* or NULL */
     struct ms_imap_account *account; /* at location.imap, once there is a pool */
 };
 
@@ -57,7 +58,7 @@ struct ms_driver {
 
     /* Sets the stamp and the id. MS_NOT_FOUND: the folder is gone. */
     enum ms_status (*refresh)(struct ms_folder *folder, struct ms_error *err);
-    /* Fills an empty listing, and may set a new id. */
+    /* Fills a listing that is empty but for the flags of the last one, and may set a new id. */
     enum ms_status (*list)(struct ms_folder *folder, struct ms_listing *listing,
                            struct ms_error *err);
     /* Reads a listed message into store->message. It leaves the id and the listing alone. */

@@ -1,23 +1,20 @@
 /* The Maildir driver. UIDs are those of dovecot-uidlist, or ours while there is none. */
 #include "source/maildir_flags.h"
 #include "source/maildir_layout.h"
-#include "source/uid_map.h"
+#include "source/maildir_own_uids.h"
 #include "source/uidlist.h"
-
-enum {
-    /* The files that a listing checks for new content, as a stat() of each would be too slow. */
-    SAMPLE_FILES = 256
-};
 
 struct maildir {
     struct ms_folder folder;
     struct ms_maildir_files *files;
-    const struct ms_root *uidlist_root;
-    char *uidlist_path;
-    char *keywords_path; /* beside it */
+    struct ms_uidlist uidlist;
     bool has_uidlist;
-    struct ms_uid_map map;
-    GArray *records; /* of the listed messages */
+    struct ms_own_uids own;
+    struct ms_roster roster; /* from one of the two */
+    char *keywords_path;     /* beside the list */
+    /* Of the last listing: */
+    struct ms_stamp keywords_stamp;
+    struct ms_uids uids;
 };
 
 static enum ms_status maildir_reach(struct ms_store *store, struct ms_error *err)
@@ -41,22 +38,23 @@ static void maildir_init(struct ms_folder *folder)
 {
     struct maildir *maildir = (struct maildir *)folder;
     struct ms_store *store = folder->store;
-    maildir->files = ms_maildir_files_new(&store->root, folder->place);
-    maildir->uidlist_root = store->control.path != NULL ? &store->control : &store->root;
-    maildir->uidlist_path = ms_path_join(control_dir(folder), MS_UIDLIST_NAME);
+    maildir->files = ms_maildir_files_new(&store->root, folder->place, store->watcher);
+    maildir->uidlist.root = store->control.path != NULL ? &store->control : &store->root;
+    maildir->uidlist.path = ms_path_join(control_dir(folder), MS_UIDLIST_NAME);
     maildir->keywords_path = ms_path_join(control_dir(folder), MS_KEYWORDS_NAME);
-    ms_uid_map_init(&maildir->map, store->state_dir, folder->place);
-    maildir->records = ms_records_new();
+    ms_uid_map_init(&maildir->own.map, store->state_dir, folder->place);
+    ms_roster_init(&maildir->roster, ms_maildir_files_changes(maildir->files));
 }
 
 static void maildir_clear(struct ms_folder *folder)
 {
     struct maildir *maildir = (struct maildir *)folder;
+    ms_roster_clear(&maildir->roster);
     ms_maildir_files_free(&maildir->files);
-    g_free(maildir->uidlist_path);
+    g_free(maildir->uidlist.path);
     g_free(maildir->keywords_path);
-    ms_uid_map_clear(&maildir->map);
-    g_array_unref(maildir->records);
+    ms_uid_map_clear(&maildir->own.map);
+    ms_uids_clear(&maildir->uids);
 }
 
 static void maildir_rest(struct ms_folder *folder)
@@ -64,33 +62,26 @@ static void maildir_rest(struct ms_folder *folder)
     ms_maildir_files_rest(((struct maildir *)folder)->files);
 }
 
-/* Takes over the list's identity if there is a list. `records` may be NULL. */
-static enum ms_status read_uidlist(struct maildir *maildir, GArray *records,
-                                   struct ms_uidlist *list_r, struct ms_error *err)
+/* Takes the outcome of reading the list. */
+static enum ms_status note_uidlist(struct maildir *maildir, enum ms_status status)
 {
-    enum ms_status status =
-        ms_uidlist_read(maildir->uidlist_root, maildir->uidlist_path, records, list_r, err);
-    if (status != MS_OK && status != MS_NOT_FOUND)
-        return status;
+    MS_TRY(ms_allow_missing(status));
     maildir->has_uidlist = status == MS_OK;
-    if (maildir->has_uidlist)
-        maildir->folder.id = list_r->id;
     return MS_OK;
 }
 
 static enum ms_status maildir_refresh(struct ms_folder *folder, struct ms_error *err)
 {
     struct maildir *maildir = (struct maildir *)folder;
-    struct ms_stamp stamp = ms_stamp_of(maildir->uidlist_root, maildir->uidlist_path);
-    ms_stamp_add(&stamp, maildir->uidlist_root, maildir->keywords_path);
+    struct ms_stamp stamp = ms_stamp_of(maildir->uidlist.root, maildir->uidlist.path);
+    ms_stamp_add(&stamp, maildir->uidlist.root, maildir->keywords_path);
     MS_TRY(ms_maildir_files_stamp(maildir->files, &stamp, err));
 
-    struct ms_uidlist list;
     if (!ms_stamp_holds(folder->stamp, stamp))
-        MS_TRY(read_uidlist(maildir, NULL, &list, err));
+        MS_TRY(note_uidlist(maildir, ms_uidlist_identify(&maildir->uidlist, &folder->id, err)));
     if (!maildir->has_uidlist) {
         struct ms_uid_map_header header;
-        MS_TRY(ms_uid_map_peek(&maildir->map, &header, err));
+        MS_TRY(ms_uid_map_peek(&maildir->own.map, &header, err));
         folder->id = header.id;
         /* A file that is rewritten in place changes no directory. */
         stamp.hash += header.mark.repairs;
@@ -99,108 +90,94 @@ static enum ms_status maildir_refresh(struct ms_folder *folder, struct ms_error 
     return MS_OK;
 }
 
-static void set_records(struct maildir *maildir, GArray *records)
+/* Brings the roster up to date with whoever gives out the UIDs, and then the files. */
+static enum ms_status read_uids(struct maildir *maildir, uint32_t *last_uid_r, struct ms_error *err)
 {
-    g_array_unref(maildir->records);
-    maildir->records = records;
-}
-
-/* Archives keep whole seconds, so a file that was restored from one counts as the same. */
-static bool is_rewritten(const struct ms_record *before, const struct ms_record *now)
-{
-    uint64_t whole_seconds = before->offset - before->offset % MS_NS_PER_SEC;
-    return before->offset != 0 && (now->len != before->len ||
-                                   (now->offset != before->offset && now->offset != whole_seconds));
-}
-
-/* Takes the UID from each `step`th record whose file has new content. Returns whether any has. */
-static bool renew_rewritten(struct maildir *maildir, GArray *records, guint step)
-{
-    bool found = false;
-    for (guint i = 0; i < records->len; i += step) {
-        struct ms_record *record = ms_records_at(records, i);
-        struct ms_record now = {.len = record->len, .offset = record->offset, .key = record->key};
-        ms_maildir_files_measure(maildir->files, &now);
-        if (is_rewritten(record, &now)) {
-            *record = now;
-            found = true;
-        }
+    struct ms_folder *folder = &maildir->folder;
+    /* The list first: Dovecot writes a record only once its file is in place, so a record whose
+     * file we then do not see is of expunged mail. */
+    MS_TRY(note_uidlist(maildir,
+                        ms_uidlist_read(&maildir->uidlist, &maildir->roster, &folder->id, err)));
+    if (maildir->has_uidlist) {
+        maildir->own.edition = 0;
+        *last_uid_r = maildir->uidlist.last_uid;
+        return ms_maildir_files_scan(maildir->files, err);
     }
-    return found;
-}
-
-/* A file that has left is forgotten, so that it gets a new UID if it comes back. */
-static enum ms_status assign_uids(struct maildir *maildir, struct ms_error *err)
-{
-    struct ms_uid_map *map = &maildir->map;
-    MS_TRY(ms_uid_map_lock(map, err));
-    MS_TRY(ms_maildir_files_scan(maildir->files, err));
-
-    g_autoptr(GArray) added = ms_records_new();
-    g_autoptr(GArray) present = ms_maildir_files_match(maildir->files, map->records, added);
-    for (guint i = 0; i < added->len; i++)
-        ms_maildir_files_measure(maildir->files, ms_records_at(added, i));
-    guint step = maildir->folder.is_doubted ? 1 : 1 + present->len / SAMPLE_FILES;
-    bool rewritten = renew_rewritten(maildir, present, step);
-    if (rewritten && step > 1)
-        renew_rewritten(maildir, present, 1);
-
-    struct ms_scan_mark mark = {.repairs = map->header.mark.repairs + rewritten};
-    if (present->len == map->records->len && !rewritten) {
-        MS_TRY(ms_uid_map_append(map, added, mark, err));
-    } else {
-        g_array_append_vals(present, added->data, added->len);
-        MS_TRY(ms_uid_map_replace(map, present, mark, err));
-    }
-    set_records(maildir, g_array_copy(map->records));
-    maildir->folder.id = map->header.id;
+    MS_TRY(ms_own_uids_assign(&maildir->own, maildir->files, &maildir->roster, folder->is_doubted,
+                              err));
+    folder->id = maildir->own.map.header.id;
+    *last_uid_r = maildir->own.map.header.last_uid;
     return MS_OK;
 }
 
+/* The records whose file is there. Where a key repeats, the last wins. */
+static GArray *pick_present(const struct maildir *maildir, const GArray *records)
+{
+    const struct ms_roster *roster = &maildir->roster;
+    GArray *present = ms_records_new();
+    for (guint i = 0; i < records->len; i++) {
+        const struct ms_record *record = ms_records_at(records, i);
+        if (ms_maildir_files_name(maildir->files, record->key) != NULL &&
+            (!roster->shares_keys || ms_roster_uid(roster, record->key) == record->uid))
+            g_array_append_vals(present, record, 1);
+    }
+    return present;
+}
+
+/* Only the messages that have changed since the last listing are looked at. */
 static enum ms_status maildir_list(struct ms_folder *folder, struct ms_listing *listing,
                                    struct ms_error *err)
 {
     struct maildir *maildir = (struct maildir *)folder;
-    /* The list first: Dovecot writes a record only once its file is in place, so a record whose
-     * file we then do not see is of expunged mail. */
-    g_autoptr(GArray) recorded = ms_records_new();
-    struct ms_uidlist list;
-    MS_TRY(read_uidlist(maildir, recorded, &list, err));
-
-    if (maildir->has_uidlist) {
-        MS_TRY(ms_maildir_files_scan(maildir->files, err));
-        set_records(maildir, ms_maildir_files_match(maildir->files, recorded, NULL));
-        listing->unnumbered = ms_maildir_files_count(maildir->files) - maildir->records->len;
-        listing->last_uid = list.last_uid;
-    } else {
-        enum ms_status status = assign_uids(maildir, err);
-        ms_uid_map_unlock(&maildir->map);
-        MS_TRY(status);
-        listing->last_uid = maildir->map.header.last_uid;
+    struct ms_key_changes *changes = ms_maildir_files_changes(maildir->files);
+    if (folder->is_doubted) {
+        ms_maildir_files_doubt(maildir->files);
+        maildir->uidlist.bookmark = (struct ms_bookmark){0};
     }
-    ms_records_add_uids(maildir->records, &listing->uids);
-    return ms_maildir_flags_list(maildir->files, maildir->records, maildir->uidlist_root,
-                                 maildir->keywords_path, listing, err);
+    MS_TRY(read_uids(maildir, &listing->last_uid, err));
+    struct ms_stamp keywords = ms_stamp_of(maildir->uidlist.root, maildir->keywords_path);
+    if (!ms_stamp_holds(maildir->keywords_stamp, keywords))
+        ms_key_changes_add_all(changes);
+    maildir->keywords_stamp = keywords;
+
+    g_autoptr(GArray) changed = ms_roster_changed(&maildir->roster);
+    g_autoptr(GArray) present = pick_present(maildir, changed);
+    if (changes->all)
+        ms_uids_clear(&maildir->uids);
+    else
+        ms_records_remove_uids(changed, &maildir->uids);
+    g_autoptr(GHashTable) flags = ms_maildir_flags_of(listing->flags, &maildir->uids);
+    MS_TRY(ms_maildir_flags_add(flags, maildir->files, present, maildir->uidlist.root,
+                                maildir->keywords_path, err));
+    ms_records_add_uids(present, &maildir->uids);
+    ms_key_changes_clear(changes);
+
+    g_clear_pointer(&listing->flags, g_hash_table_unref);
+    listing->flags = g_steal_pointer(&flags);
+    listing->uids = ms_uids_copy(&maildir->uids);
+    listing->unnumbered = ms_maildir_files_count(maildir->files) - ms_uids_size(&maildir->uids);
+    return MS_OK;
 }
 
 static enum ms_status maildir_read(struct ms_folder *folder, uint32_t uid,
                                    struct ms_stored_message *message_r, struct ms_error *err)
 {
     struct maildir *maildir = (struct maildir *)folder;
-    return ms_maildir_files_read(maildir->files, ms_records_key(maildir->records, uid),
+    return ms_maildir_files_read(maildir->files, ms_records_key(maildir->roster.records, uid),
                                  folder->store->message, message_r, err);
 }
 
 static uint64_t maildir_prefetch(struct ms_folder *folder, uint32_t uid, uint64_t room)
 {
     struct maildir *maildir = (struct maildir *)folder;
-    return ms_maildir_files_prefetch(maildir->files, ms_records_key(maildir->records, uid), room);
+    return ms_maildir_files_prefetch(maildir->files, ms_records_key(maildir->roster.records, uid),
+                                     room);
 }
 
 static char *maildir_describe(struct ms_folder *folder, uint32_t uid)
 {
     struct maildir *maildir = (struct maildir *)folder;
-    return ms_maildir_files_path(maildir->files, ms_records_key(maildir->records, uid));
+    return ms_maildir_files_path(maildir->files, ms_records_key(maildir->roster.records, uid));
 }
 
 const struct ms_driver ms_maildir_driver = {

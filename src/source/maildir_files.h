@@ -2,17 +2,15 @@
  * known by its key, which survives a change of flags and the move from new to cur. */
 #pragma once
 
+#include "source/maildir_subdir.h"
 #include "source/records.h"
 #include "source/source.h"
-#include "source/stamp.h"
 
 struct ms_maildir_files;
 
-/* The key of a file name: a hash of the part before its flags. */
-uint64_t ms_maildir_key(const char *name, size_t len);
-
-/* Borrows the root. Touches no file. */
-struct ms_maildir_files *ms_maildir_files_new(const struct ms_root *root, const char *folder_path);
+/* Borrows the root, and the watcher, which may be NULL. Touches no file. */
+struct ms_maildir_files *ms_maildir_files_new(const struct ms_root *root, const char *folder_path,
+                                              struct ms_watcher *watcher);
 void ms_maildir_files_free(struct ms_maildir_files **files);
 /* Closes descriptors until they are next needed. */
 void ms_maildir_files_rest(struct ms_maildir_files *files);
@@ -21,23 +19,25 @@ void ms_maildir_files_rest(struct ms_maildir_files *files);
 enum ms_status ms_maildir_files_stamp(const struct ms_maildir_files *files, struct ms_stamp *stamp,
                                       struct ms_error *err);
 
-/* Reads whichever of cur and new has changed. */
+/* Catches up with whichever of cur and new has changed. */
 enum ms_status ms_maildir_files_scan(struct ms_maildir_files *files, struct ms_error *err);
+/* Has the next scan read both, and take nothing for known. */
+void ms_maildir_files_doubt(struct ms_maildir_files *files);
 
-/* Whether the last scan saw the file. */
-bool ms_maildir_files_has(const struct ms_maildir_files *files, uint64_t key);
+/* The file's name at the last scan, or NULL if that saw none. Borrowed until the next scan. */
+const char *ms_maildir_files_name(const struct ms_maildir_files *files, uint64_t key);
 
-/* How many keys it saw. */
+/* How many keys the last scan saw. */
 uint32_t ms_maildir_files_count(const struct ms_maildir_files *files);
 
-/* The letters of the file's flags at the last scan, or "". Borrowed until the next scan. */
-const char *ms_maildir_files_letters(const struct ms_maildir_files *files, uint64_t key);
+/* The keys whose file may have come, left or been renamed, by all scans since the caller last
+ * cleared this. At first that is all of them. */
+struct ms_key_changes *ms_maildir_files_changes(struct ms_maildir_files *files);
 
-/* Of `records`, in UID order, returns those whose file the last scan saw. Where a key or a UID
- * repeats, the last wins. Unless `unknown` is NULL, the files that have no record are appended to
- * it with UID 0, in order of delivery. The caller unrefs the result. */
-GArray *ms_maildir_files_match(struct ms_maildir_files *files, const GArray *records,
-                               GArray *unknown);
+typedef void ms_maildir_visitor(void *context, uint64_t key, const char *name);
+/* Visits those of them that have a file, in no order. */
+void ms_maildir_files_each_changed(const struct ms_maildir_files *files, ms_maildir_visitor *visit,
+                                   void *context);
 
 /* Sets the record's size and time to those of its file now. Leaves them if it cannot tell. */
 void ms_maildir_files_measure(struct ms_maildir_files *files, struct ms_record *record);

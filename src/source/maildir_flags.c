@@ -36,29 +36,55 @@ static enum ms_status read_keywords(const struct ms_root *root, const char *path
     return ms_error_prefix(err, "read %s/%s", root->path, path);
 }
 
-enum ms_status ms_maildir_flags_list(const struct ms_maildir_files *files, const GArray *records,
-                                     const struct ms_root *root, const char *keywords_path,
-                                     struct ms_listing *listing, struct ms_error *err)
+GHashTable *ms_maildir_flags_of(GHashTable *flags, const struct ms_uids *uids)
+{
+    GHashTable *copy = ms_flags_new();
+    if (flags == NULL || uids->count == 0)
+        return copy;
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, flags);
+    for (void *name, *flagged; g_hash_table_iter_next(&iter, &name, &flagged);) {
+        struct ms_uids *kept = ms_flags_uids(copy, name);
+        *kept = ms_uids_copy(flagged);
+        ms_uids_intersect(kept, uids);
+    }
+    return copy;
+}
+
+static const char *letters_of(const char *name)
+{
+    const char *flags = ms_maildir_name_flags(name, strlen(name));
+    return flags[0] != '\0' && flags[1] == '2' && flags[2] == ',' ? flags + 3 : "";
+}
+
+static void unite_flag(void *name, void *uids, void *flags)
+{
+    ms_uids_unite(ms_flags_uids(flags, name), uids);
+}
+
+enum ms_status ms_maildir_flags_add(GHashTable *flags, const struct ms_maildir_files *files,
+                                    const GArray *records, const struct ms_root *root,
+                                    const char *keywords_path, struct ms_error *err)
 {
     static const char *const standard[][2] = {
         {"D", "\\Draft"},    {"F", "\\Flagged"}, {"P", "$Forwarded"},
         {"R", "\\Answered"}, {"S", "\\Seen"},    {"T", "\\Deleted"},
     };
-    g_clear_pointer(&listing->flags, g_hash_table_unref);
-    listing->flags = ms_flags_new();
+    /* Apart at first, as a set grows quickly only at its end. */
+    g_autoptr(GHashTable) added = ms_flags_new();
     struct letters letters = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(standard); i++)
-        letters.uids[(unsigned char)standard[i][0][0]] =
-            ms_flags_uids(listing->flags, standard[i][1]);
-    MS_TRY(read_keywords(root, keywords_path, listing->flags, &letters, err));
+        letters.uids[(unsigned char)standard[i][0][0]] = ms_flags_uids(added, standard[i][1]);
+    MS_TRY(read_keywords(root, keywords_path, added, &letters, err));
 
     for (guint i = 0; i < records->len; i++) {
         const struct ms_record *record = ms_records_at(records, i);
-        for (const char *next = ms_maildir_files_letters(files, record->key);
+        for (const char *next = letters_of(ms_maildir_files_name(files, record->key));
              *next != '\0' && *next != ','; next++) {
             if (letters.uids[(unsigned char)*next] != NULL)
                 ms_uids_add(letters.uids[(unsigned char)*next], record->uid);
         }
     }
+    g_hash_table_foreach(added, unite_flag, flags);
     return MS_OK;
 }

@@ -22,10 +22,14 @@ static inline struct ms_record *ms_records_at(const GArray *records, size_t inde
     return &g_array_index(records, struct ms_record, index);
 }
 
-/* Orders records by UID. */
-int ms_record_compare(const void *left, const void *right);
+/* Puts them in UID order. Those of one UID keep theirs. */
+void ms_records_sort(GArray *records);
 
-/* Searches records that are in UID order. NULL if none has the UID. */
+/* The calls below take records in that order. */
+
+/* The index of the first with that UID or a higher one; their count if there is none. */
+guint ms_records_seek(const GArray *records, uint32_t uid);
+/* NULL if none has the UID. */
 const struct ms_record *ms_records_find(const GArray *records, uint32_t uid);
 
 /* The key of that record, or 0. */
@@ -36,3 +40,4 @@ static inline uint64_t ms_records_key(const GArray *records, uint32_t uid)
 }
 
 void ms_records_add_uids(const GArray *records, struct ms_uids *uids);
+void ms_records_remove_uids(const GArray *records, struct ms_uids *uids);

@@ -6,7 +6,8 @@
 #include "source/imap/account.h"
 
 enum {
-    /* The folder in use is kept whatever its size. Only it holds descriptors. */
+    /* The messages count beyond those of the largest folder, which is kept whatever its size.
+     * Only the folder in use holds descriptors. */
     CACHE_MAX_FOLDERS = 2048,
     CACHE_MAX_MESSAGES = 100000,
     KEPT_BUFFER_MAX_BYTES = 4 << 20,
@@ -22,6 +23,7 @@ struct ms_source {
     GHashTable *folders;           /* by place */
     GQueue recency;                /* of the same folders, the one in use first */
     size_t weight;                 /* the sum of theirs */
+    size_t heaviest;               /* the most that one has had */
 };
 
 const char *ms_source_driver_name(size_t index)
@@ -138,6 +140,11 @@ void ms_source_use_pool(struct ms_source *source, struct ms_imap_pool *pool)
         source->store.account = ms_imap_account_new(pool, &source->store.location.imap);
 }
 
+void ms_source_use_watcher(struct ms_source *source, struct ms_watcher *watcher)
+{
+    source->store.watcher = watcher;
+}
+
 void ms_source_close(struct ms_source **source)
 {
     if (*source == NULL)
@@ -181,13 +188,13 @@ static void put_aside(struct ms_source *source, struct ms_folder *folder)
     source->weight -= folder->weight;
     folder->weight = ms_uids_size(&folder->listing.uids);
     source->weight += folder->weight;
+    source->heaviest = MAX(source->heaviest, folder->weight);
 }
 
 static void trim_cache(struct ms_source *source)
 {
-    const struct ms_folder *in_use = g_queue_peek_head(&source->recency);
     while (source->recency.length > CACHE_MAX_FOLDERS ||
-           source->weight - in_use->weight > CACHE_MAX_MESSAGES) {
+           source->weight > source->heaviest + CACHE_MAX_MESSAGES) {
         struct ms_folder *oldest = g_queue_pop_tail_link(&source->recency)->data;
         source->weight -= oldest->weight;
         g_hash_table_remove(source->folders, oldest->place);

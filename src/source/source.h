@@ -7,6 +7,7 @@
 #include "base/mailbox_id.h"
 #include "base/uids.h"
 #include "source/imap/pool.h"
+#include "source/watcher.h"
 
 /* The largest message that is read, after decompression. */
 #define MS_MESSAGE_MAX_BYTES ((size_t)256 << 20)
@@ -39,6 +40,9 @@ enum ms_status ms_source_open(const char *location, const char *state_dir,
 void ms_source_close(struct ms_source **source);
 /* Lends a new source the connections that it needs if its mail is on an IMAP server. */
 void ms_source_use_pool(struct ms_source *source, struct ms_imap_pool *pool);
+/* Lends a new source a watcher, or NULL. With one, a large Maildir is not read again when it
+ * changes. */
+void ms_source_use_watcher(struct ms_source *source, struct ms_watcher *watcher);
 
 /* Folder names in UTF-8, INBOX first and the rest sorted. The caller owns the array, which owns
  * its strings. */

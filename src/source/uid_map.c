@@ -38,6 +38,7 @@ void ms_uid_map_init(struct ms_uid_map *map, const char *state_dir, const char *
     *map = (struct ms_uid_map){
         .path = g_strdup_printf("%s/%.32s.uids", state_dir, hash),
         .records = ms_records_new(),
+        .edition = 1,
         .lock_fd = -1,
     };
 }
@@ -119,6 +120,7 @@ static void forget_records(struct ms_uid_map *map)
 {
     g_array_set_size(map->records, 0);
     map->header = (struct ms_uid_map_header){0};
+    map->edition++;
 }
 
 /* Reads on from the records in memory, which works if the file was only appended to. */
@@ -273,13 +275,13 @@ enum ms_status ms_uid_map_replace(struct ms_uid_map *map, GArray *records, struc
         .mark = mark,
     };
     MS_TRY(assign_uids(map, records, &header, err));
-    g_array_sort(records, ms_record_compare);
+    ms_records_sort(records);
     g_autoptr(GString) file = encode_records(records, &header);
     g_autoptr(GString) head = encode_header(&header);
     g_string_prepend_len(file, head->str, (gssize)head->len);
 
     MS_TRY(ms_replace_file(map->path, file->str, file->len, err));
-    g_array_set_size(map->records, 0);
+    forget_records(map);
     g_array_append_vals(map->records, records->data, records->len);
     map->header = header;
     return MS_OK;

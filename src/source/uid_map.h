@@ -27,7 +27,8 @@ struct ms_uid_map_header {
 struct ms_uid_map {
     char *path;
     struct ms_uid_map_header header;
-    GArray *records; /* in UID order, as of the last lock */
+    GArray *records;  /* in UID order, as of the last lock */
+    uint64_t edition; /* never 0; it stays for as long as `records` is only appended to */
     int lock_fd;
 };
 

@@ -7,10 +7,16 @@
 
 #include "source/identity.h"
 #include "source/lines.h"
-#include "source/maildir_files.h"
+#include "source/maildir_subdir.h"
 
 enum {
     HEADER_MAX_BYTES = 1024
+};
+
+struct header {
+    unsigned version;
+    struct ms_mailbox_id id;
+    uint32_t last_uid;
 };
 
 /* Takes the digits at *text. Returns 0 if there are none or too many. */
@@ -40,27 +46,28 @@ static void set_guid(struct ms_mailbox_id *id, const char *hex)
         id->guid[i] = g_ascii_tolower(hex[i]);
 }
 
-/* Returns the version, or 0 if the line is no header that we know. */
-static unsigned parse_header(struct ms_line line, struct ms_uidlist *list)
+/* Returns false if the line is no header that we know. */
+static bool parse_header(struct ms_line line, struct header *header)
 {
     g_autofree char *text = g_strndup(line.text, MIN(line.len, HEADER_MAX_BYTES));
     g_auto(GStrv) fields = g_strsplit(text, " ", 0);
     unsigned version = g_strv_length(fields) >= 2 ? number_of(fields[0]) : 0;
     uint32_t next_uid = 0;
     if (version == 1 && fields[2] != NULL) {
-        list->id.uidvalidity = number_of(fields[1]);
+        header->id.uidvalidity = number_of(fields[1]);
         next_uid = number_of(fields[2]);
     }
     for (size_t i = 1; version == 3 && fields[i] != NULL; i++) {
         if (fields[i][0] == 'V')
-            list->id.uidvalidity = number_of(fields[i] + 1);
+            header->id.uidvalidity = number_of(fields[i] + 1);
         else if (fields[i][0] == 'N')
             next_uid = number_of(fields[i] + 1);
         else if (fields[i][0] == 'G')
-            set_guid(&list->id, fields[i] + 1);
+            set_guid(&header->id, fields[i] + 1);
     }
-    list->last_uid = next_uid > 0 ? next_uid - 1 : 0;
-    return list->id.uidvalidity != 0 ? version : 0;
+    header->last_uid = next_uid > 0 ? next_uid - 1 : 0;
+    header->version = version;
+    return header->id.uidvalidity != 0;
 }
 
 static bool parse_record(struct ms_line line, unsigned version, struct ms_record *record_r)
@@ -82,48 +89,76 @@ static bool parse_record(struct ms_line line, unsigned version, struct ms_record
     return true;
 }
 
-/* A line that cannot be parsed, or that repeats a UID, costs only its own message. */
-static void read_records(struct ms_lines *lines, unsigned version, GArray *records,
-                         struct ms_uidlist *list)
+static enum ms_status check_lines(const struct ms_uidlist *list, const struct ms_lines *lines,
+                                  struct ms_error *err)
 {
-    bool ascending = true;
-    struct ms_line line;
-    for (uint32_t highest = 0; ms_lines_next(lines, &line);) {
-        struct ms_record record;
-        if (!line.finished || !parse_record(line, version, &record))
-            continue;
-        ascending = ascending && record.uid > highest;
-        highest = MAX(highest, record.uid);
-        list->last_uid = MAX(list->last_uid, highest);
-        g_array_append_val(records, record);
-    }
-    if (!ascending)
-        g_array_sort(records, ms_record_compare);
+    if (lines->status == MS_OK)
+        return MS_OK;
+    return ms_fail(err, MS_FAILED, "read %s/%s: %s", list->root->path, list->path,
+                   lines->error.text);
 }
 
-enum ms_status ms_uidlist_read(const struct ms_root *root, const char *path, GArray *records,
-                               struct ms_uidlist *list_r, struct ms_error *err)
+static enum ms_status open_list(const struct ms_uidlist *list, struct ms_open_file *file_r,
+                                struct header *header_r, struct ms_error *err)
 {
-    MS_AUTO(ms_open_file_close) struct ms_open_file file = MS_OPEN_FILE_INIT;
-    enum ms_status status = ms_root_open(root, path, S_IFREG, &file, err);
+    enum ms_status status = ms_root_open(list->root, list->path, S_IFREG, file_r, err);
     if (status != MS_OK)
         return status == MS_NOT_FOUND ? status : (err->status = MS_FAILED);
 
-    MS_AUTO(ms_lines_clear) struct ms_lines lines = ms_lines_of_file(&file.fd);
-    if (records == NULL)
-        lines.limit = HEADER_MAX_BYTES;
-    *list_r = (struct ms_uidlist){0};
-    struct ms_line header;
-    unsigned version = ms_lines_next(&lines, &header) ? parse_header(header, list_r) : 0;
-    if (version != 0 && records != NULL)
-        read_records(&lines, version, records, list_r);
-
-    if (lines.status != MS_OK)
-        return ms_fail(err, MS_FAILED, "read %s/%s: %s", root->path, path, lines.error.text);
-    if (version == 0)
+    MS_AUTO(ms_lines_clear) struct ms_lines lines = ms_lines_of_file(&file_r->fd);
+    lines.limit = HEADER_MAX_BYTES;
+    *header_r = (struct header){0};
+    struct ms_line line;
+    bool is_known = ms_lines_next(&lines, &line) && parse_header(line, header_r);
+    MS_TRY(check_lines(list, &lines, err));
+    if (!is_known)
         return ms_fail(err, MS_FAILED, "%s/%s does not start with a header of version 1 or 3",
-                       root->path, path);
-    if (list_r->id.guid[0] == '\0')
-        ms_identity_derive_guid(&list_r->id, path);
+                       list->root->path, list->path);
+    if (header_r->id.guid[0] == '\0')
+        ms_identity_derive_guid(&header_r->id, list->path);
+    return MS_OK;
+}
+
+enum ms_status ms_uidlist_identify(const struct ms_uidlist *list, struct ms_mailbox_id *id_r,
+                                   struct ms_error *err)
+{
+    MS_AUTO(ms_open_file_close) struct ms_open_file file = MS_OPEN_FILE_INIT;
+    struct header header;
+    MS_TRY(open_list(list, &file, &header, err));
+    *id_r = header.id;
+    return MS_OK;
+}
+
+/* A line that cannot be parsed, or that repeats a UID, costs only its own message. */
+enum ms_status ms_uidlist_read(struct ms_uidlist *list, struct ms_roster *roster,
+                               struct ms_mailbox_id *id_r, struct ms_error *err)
+{
+    struct ms_bookmark bookmark = list->bookmark;
+    list->bookmark = (struct ms_bookmark){0};
+    MS_AUTO(ms_open_file_close) struct ms_open_file file = MS_OPEN_FILE_INIT;
+    struct header header;
+    MS_TRY(open_list(list, &file, &header, err));
+
+    MS_AUTO(ms_lines_clear) struct ms_lines lines = ms_lines_of_file(&file.fd);
+    uint64_t start = lines.offset = ms_bookmark_resume(&bookmark, &file);
+    uint64_t end = start;
+    g_autoptr(GArray) records = ms_records_new();
+    for (struct ms_line line; ms_lines_next(&lines, &line);) {
+        struct ms_record record;
+        if (line.finished && end > 0 && parse_record(line, header.version, &record))
+            g_array_append_val(records, record);
+        if (line.finished)
+            end = line.end;
+    }
+    MS_TRY(check_lines(list, &lines, err));
+
+    if (start == 0)
+        ms_roster_empty(roster);
+    ms_roster_add(roster, records);
+    ms_bookmark_set(&list->bookmark, &file, end);
+    guint count = roster->records->len;
+    list->last_uid =
+        MAX(header.last_uid, count > 0 ? ms_records_at(roster->records, count - 1)->uid : 0);
+    *id_r = header.id;
     return MS_OK;
 }

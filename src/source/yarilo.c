@@ -10,9 +10,10 @@
 struct yarilo {
     struct ms_folder folder;
     struct ms_maildir_files *files;
-    char *index_dir;             /* beneath the store's control root */
-    GArray *records;             /* of the listed messages */
-    struct ms_stamp named_stamp; /* of the index, when the records got their keys */
+    struct ms_yarilo_index index;
+    struct ms_roster roster;
+    struct ms_stamp named_stamp; /* of the index, when the roster was read */
+    struct ms_uids fileless;     /* in the roster, and named after a file that is not there */
 };
 
 static enum ms_status yarilo_check(const struct ms_location *location, struct ms_error *err)
@@ -79,30 +80,27 @@ static void yarilo_init(struct ms_folder *folder)
     struct yarilo *yarilo = (struct yarilo *)folder;
     struct ms_store *store = folder->store;
     bool apart = *folder->place == '\0' && store->inbox.path != NULL;
-    yarilo->files = ms_maildir_files_new(apart ? &store->inbox : &store->root, folder->place);
+    yarilo->files =
+        ms_maildir_files_new(apart ? &store->inbox : &store->root, folder->place, store->watcher);
     /* The index's directories are named in UTF-8, whatever the Maildir's are. */
-    yarilo->index_dir = ms_walk_decode(folder->place, store->location.utf8);
-    yarilo->records = ms_records_new();
+    yarilo->index.dir = ms_walk_decode(folder->place, store->location.utf8);
+    yarilo->index.root = &store->control;
+    ms_roster_init(&yarilo->roster, ms_maildir_files_changes(yarilo->files));
 }
 
 static void yarilo_clear(struct ms_folder *folder)
 {
     struct yarilo *yarilo = (struct yarilo *)folder;
+    ms_roster_clear(&yarilo->roster);
     ms_maildir_files_free(&yarilo->files);
-    g_free(yarilo->index_dir);
-    g_array_unref(yarilo->records);
+    ms_yarilo_index_forget(&yarilo->index);
+    g_free(yarilo->index.dir);
+    ms_uids_clear(&yarilo->fileless);
 }
 
 static void yarilo_rest(struct ms_folder *folder)
 {
     ms_maildir_files_rest(((struct yarilo *)folder)->files);
-}
-
-static struct ms_stamp index_stamp(const struct yarilo *yarilo)
-{
-    struct ms_stamp stamp = {0};
-    ms_yarilo_index_stamp(&yarilo->folder.store->control, yarilo->index_dir, &stamp);
-    return stamp;
 }
 
 /* A folder that was never opened has no UIDs yet, and an identity that gives way to yarilo's. */
@@ -111,53 +109,64 @@ static enum ms_status allow_unopened(struct yarilo *yarilo, enum ms_status statu
     if (status != MS_NOT_FOUND)
         return status;
     yarilo->folder.id = (struct ms_mailbox_id){0};
-    ms_identity_derive_guid(&yarilo->folder.id, yarilo->index_dir);
+    ms_identity_derive_guid(&yarilo->folder.id, yarilo->index.dir);
     return MS_OK;
 }
 
 static enum ms_status yarilo_refresh(struct ms_folder *folder, struct ms_error *err)
 {
     struct yarilo *yarilo = (struct yarilo *)folder;
-    const struct ms_root *root = &folder->store->control;
-    struct ms_stamp stamp = index_stamp(yarilo);
+    struct ms_stamp stamp = ms_yarilo_index_stamp(&yarilo->index);
     MS_TRY(ms_maildir_files_stamp(yarilo->files, &stamp, err));
     if (!ms_stamp_holds(folder->stamp, stamp))
-        MS_TRY(allow_unopened(yarilo,
-                              ms_yarilo_index_identify(root, yarilo->index_dir, &folder->id, err)));
+        MS_TRY(allow_unopened(yarilo, ms_yarilo_index_identify(&yarilo->index, &folder->id, err)));
     folder->stamp = stamp;
     return MS_OK;
 }
 
 /* The index first: yarilo adds a message only once its file is in place, so one whose file we then
  * do not see is gone. */
-static enum ms_status find_files(struct yarilo *yarilo, GArray *records, struct ms_error *err)
+static enum ms_status find_files(struct yarilo *yarilo, struct ms_error *err)
 {
-    struct ms_stamp stamp = index_stamp(yarilo);
-    MS_TRY(ms_yarilo_index_name(&yarilo->folder.store->control, yarilo->index_dir, records, err));
+    struct ms_stamp stamp = ms_yarilo_index_stamp(&yarilo->index);
+    MS_TRY(ms_yarilo_index_read_names(&yarilo->index, &yarilo->roster, err));
     MS_TRY(ms_maildir_files_scan(yarilo->files, err));
     yarilo->named_stamp = stamp;
     return MS_OK;
+}
+
+static void update_fileless(struct yarilo *yarilo)
+{
+    g_autoptr(GArray) changed = ms_roster_changed(&yarilo->roster);
+    g_autoptr(GArray) fileless = ms_records_new();
+    for (guint i = 0; i < changed->len; i++) {
+        const struct ms_record *record = ms_records_at(changed, i);
+        if (record->key != 0 && ms_maildir_files_name(yarilo->files, record->key) == NULL)
+            g_array_append_vals(fileless, record, 1);
+    }
+    if (yarilo->roster.changes->all)
+        ms_uids_clear(&yarilo->fileless);
+    else
+        ms_records_remove_uids(changed, &yarilo->fileless);
+    ms_records_add_uids(fileless, &yarilo->fileless);
+    ms_key_changes_clear(yarilo->roster.changes);
 }
 
 static enum ms_status yarilo_list(struct ms_folder *folder, struct ms_listing *listing,
                                   struct ms_error *err)
 {
     struct yarilo *yarilo = (struct yarilo *)folder;
-    g_autoptr(GArray) live = ms_records_new();
-    listing->last_uid = 0;
-    MS_TRY(
-        allow_unopened(yarilo, ms_yarilo_index_read(&folder->store->control, yarilo->index_dir,
-                                                    &folder->id, live, &listing->last_uid, err)));
-    MS_TRY(find_files(yarilo, live, err));
-
-    /* A message whose name is still to come is listed, so that no search passes over it. */
-    g_array_set_size(yarilo->records, 0);
-    for (guint i = 0; i < live->len; i++) {
-        const struct ms_record *record = ms_records_at(live, i);
-        if (record->key == 0 || ms_maildir_files_has(yarilo->files, record->key))
-            g_array_append_vals(yarilo->records, record, 1);
+    if (folder->is_doubted) {
+        ms_maildir_files_doubt(yarilo->files);
+        ms_yarilo_index_forget(&yarilo->index);
     }
-    ms_records_add_uids(yarilo->records, &listing->uids);
+    listing->last_uid = 0;
+    MS_TRY(allow_unopened(yarilo, ms_yarilo_index_read(&yarilo->index, &folder->id, &listing->uids,
+                                                       &listing->last_uid, err)));
+    MS_TRY(find_files(yarilo, err));
+    /* A message whose name is still to come is listed, so that no search passes over it. */
+    update_fileless(yarilo);
+    ms_uids_subtract(&listing->uids, &yarilo->fileless);
     return MS_OK;
 }
 
@@ -165,10 +174,10 @@ static enum ms_status yarilo_read(struct ms_folder *folder, uint32_t uid,
                                   struct ms_stored_message *message_r, struct ms_error *err)
 {
     struct yarilo *yarilo = (struct yarilo *)folder;
-    if (ms_records_key(yarilo->records, uid) == 0 &&
-        yarilo->named_stamp.hash != index_stamp(yarilo).hash)
-        MS_TRY(find_files(yarilo, yarilo->records, err));
-    uint64_t key = ms_records_key(yarilo->records, uid);
+    if (ms_records_key(yarilo->roster.records, uid) == 0 &&
+        yarilo->named_stamp.hash != ms_yarilo_index_stamp(&yarilo->index).hash)
+        MS_TRY(find_files(yarilo, err));
+    uint64_t key = ms_records_key(yarilo->roster.records, uid);
     if (key == 0)
         return ms_fail(err, MS_FAILED, "yarilo's index of %s names no file for UID %u",
                        folder->name, uid);
@@ -178,13 +187,14 @@ static enum ms_status yarilo_read(struct ms_folder *folder, uint32_t uid,
 static uint64_t yarilo_prefetch(struct ms_folder *folder, uint32_t uid, uint64_t room)
 {
     struct yarilo *yarilo = (struct yarilo *)folder;
-    return ms_maildir_files_prefetch(yarilo->files, ms_records_key(yarilo->records, uid), room);
+    return ms_maildir_files_prefetch(yarilo->files, ms_records_key(yarilo->roster.records, uid),
+                                     room);
 }
 
 static char *yarilo_describe(struct ms_folder *folder, uint32_t uid)
 {
     struct yarilo *yarilo = (struct yarilo *)folder;
-    return ms_maildir_files_path(yarilo->files, ms_records_key(yarilo->records, uid));
+    return ms_maildir_files_path(yarilo->files, ms_records_key(yarilo->roster.records, uid));
 }
 
 const struct ms_driver ms_yarilo_driver = {

@@ -17,7 +17,7 @@
 #include "proto/line.h"
 #include "source/identity.h"
 #include "source/lines.h"
-#include "source/maildir_files.h"
+#include "source/maildir_subdir.h"
 
 #define INDEX_FILE "yarilo.index"
 #define LOG_FILE "yarilo.index.log"
@@ -68,9 +68,10 @@ struct header {
     uint32_t next_uid;
 };
 
-/* What the index and the log say together. */
+/* What the entries of the log say that have just been read. */
 struct replay {
-    struct header header;
+    uint32_t record_size;
+    uint32_t next_uid;
     GArray *added;
     GArray *expunged;
 };
@@ -80,13 +81,13 @@ static size_t load_u16(const uint8_t *from)
     return from[0] | (size_t)from[1] << 8;
 }
 
-static enum ms_status open_file(const struct ms_root *root, const char *dir, const char *name,
+static enum ms_status open_file(const struct ms_yarilo_index *index, const char *name,
                                 struct ms_open_file *file_r, struct ms_error *err)
 {
-    g_autofree char *path = ms_path_join(dir, name);
-    enum ms_status status = ms_root_open(root, path, S_IFREG, file_r, err);
+    g_autofree char *path = ms_path_join(index->dir, name);
+    enum ms_status status = ms_root_open(index->root, path, S_IFREG, file_r, err);
     if (status == MS_OK && file_r->info.st_size > FILE_MAX_BYTES)
-        return ms_fail(err, MS_FAILED, "%s/%s is larger than %d bytes", root->path, path,
+        return ms_fail(err, MS_FAILED, "%s/%s is larger than %d bytes", index->root->path, path,
                        FILE_MAX_BYTES);
     return status == MS_INVALID ? (err->status = MS_FAILED) : status;
 }
@@ -102,10 +103,10 @@ static enum ms_status read_bytes(struct ms_open_file *file, uint64_t offset, uin
     return MS_OK;
 }
 
-static enum ms_status name_file(const struct ms_root *root, const char *dir, const char *name,
+static enum ms_status name_file(const struct ms_yarilo_index *index, const char *name,
                                 struct ms_error *err)
 {
-    g_autofree char *path = g_build_filename(root->path, dir, name, NULL);
+    g_autofree char *path = g_build_filename(index->root->path, index->dir, name, NULL);
     return ms_error_prefix(err, "read %s", path);
 }
 
@@ -174,17 +175,34 @@ static void take_uids(struct ms_bytes items, size_t item_size, GArray *records)
     }
 }
 
-static enum ms_status read_base(struct ms_open_file *file, const char *dir, struct replay *replay,
-                                struct ms_error *err)
+static void clear_uids(struct ms_yarilo_uids *uids)
 {
-    const struct header *header = &replay->header;
-    MS_TRY(read_header(file, dir, &replay->header, err));
+    ms_uids_clear(&uids->added);
+    ms_uids_clear(&uids->expunged);
+    *uids = (struct ms_yarilo_uids){0};
+}
+
+static void add_uids(GArray *records, struct ms_uids *uids)
+{
+    ms_records_sort(records);
+    ms_records_add_uids(records, uids);
+}
+
+static enum ms_status read_base(struct ms_open_file *file, const struct header *header,
+                                struct ms_yarilo_uids *base, struct ms_error *err)
+{
     uint64_t len = (uint64_t)header->record_count * header->record_size;
+    if (ms_bookmark_resume(&base->bookmark, file) == header->size + len)
+        return MS_OK;
+    clear_uids(base);
     g_autoptr(GString) buffer = g_string_new(NULL);
     MS_TRY(read_bytes(file, header->size, len, buffer, err));
     if (buffer->len < len)
         return ms_fail(err, MS_FAILED, "it ends before its last record");
-    take_uids(ms_bytes_of(buffer), header->record_size, replay->added);
+    g_autoptr(GArray) records = ms_records_new();
+    take_uids(ms_bytes_of(buffer), header->record_size, records);
+    add_uids(records, &base->added);
+    ms_bookmark_set(&base->bookmark, file, header->size + len);
     return MS_OK;
 }
 
@@ -201,7 +219,7 @@ static size_t entry_length(const uint8_t *entry)
 }
 
 /* The payload is u16 offset, u16 size, data. */
-static void apply_patch(struct ms_bytes patch, struct header *header)
+static void apply_patch(struct ms_bytes patch, struct replay *replay)
 {
     if (patch.len < PATCH_HEAD_BYTES)
         return;
@@ -209,109 +227,141 @@ static void apply_patch(struct ms_bytes patch, struct header *header)
     size_t size = MIN(load_u16(patch.data + 2), patch.len - PATCH_HEAD_BYTES);
     if (offset > AT_NEXT_UID || offset + size < AT_NEXT_UID + sizeof(uint32_t))
         return;
-    /* The index may be newer than the log. */
     uint32_t next_uid = ms_load_u32(patch.data + PATCH_HEAD_BYTES + AT_NEXT_UID - offset);
-    header->next_uid = MAX(header->next_uid, next_uid);
+    replay->next_uid = MAX(replay->next_uid, next_uid);
 }
 
-/* Stops at an entry, or a group of them, that is not yet written to its end. */
-static void apply_entries(const uint8_t *next, size_t left, struct replay *replay)
+/* Stops at an entry, or a group of them, that is not yet written to its end. Returns how many bytes
+ * are left from there. */
+static size_t apply_entries(const uint8_t *next, size_t left, struct replay *replay)
 {
     while (left >= ENTRY_HEAD_BYTES) {
         size_t len = entry_length(next);
         if (len < ENTRY_HEAD_BYTES || len > left)
-            return;
+            break;
         uint32_t type = ms_load_u32(next + sizeof(uint32_t)) & TYPE_MASK;
         struct ms_bytes payload = {next + ENTRY_HEAD_BYTES, len - ENTRY_HEAD_BYTES};
         if (type == TYPE_GROUP && payload.len >= sizeof(uint32_t) &&
             ms_load_u32(payload.data) > left)
-            return;
+            break;
         if (type == TYPE_ADD)
-            take_uids(payload, replay->header.record_size, replay->added);
+            take_uids(payload, replay->record_size, replay->added);
         else if (type == TYPE_EXPUNGE && payload.len % EXPUNGE_ITEM_BYTES == 0)
             take_uids(payload, EXPUNGE_ITEM_BYTES, replay->expunged);
         else if (type == TYPE_EXPUNGE)
             take_uids(payload, SHORT_EXPUNGE_ITEM_BYTES, replay->expunged);
         else if (type == TYPE_PATCH_HEADER)
-            apply_patch(payload, &replay->header);
+            apply_patch(payload, replay);
         next += len;
         left -= len;
     }
+    return left;
 }
 
-/* A log that is still getting its header, or that belongs to an earlier index, says nothing. */
-static enum ms_status read_log(struct ms_open_file *file, struct replay *replay,
-                               struct ms_error *err)
+/* Sets *start_r to where the entries start. It is 0 for a log that says nothing: one that is
+ * missing, is still getting its header, or belongs to an earlier index. */
+static enum ms_status find_entries(struct ms_open_file *file, uint32_t index_id, uint64_t *start_r,
+                                   struct ms_error *err)
 {
+    *start_r = 0;
     g_autoptr(GString) buffer = g_string_new(NULL);
-    MS_TRY(read_bytes(file, 0, FILE_MAX_BYTES, buffer, err));
-    struct ms_bytes log = ms_bytes_of(buffer);
-    if (log.len < LOG_HEADER_MIN_BYTES)
+    if (file->fd >= 0)
+        MS_TRY(read_bytes(file, 0, LOG_HEADER_MIN_BYTES, buffer, err));
+    if (buffer->len < LOG_HEADER_MIN_BYTES)
         return MS_OK;
-    size_t start = load_u16(log.data + LOG_AT_HEADER_SIZE);
-    if (start < LOG_HEADER_MIN_BYTES)
+    const uint8_t *data = ms_bytes_of(buffer).data;
+    if (load_u16(data + LOG_AT_HEADER_SIZE) < LOG_HEADER_MIN_BYTES)
         return ms_fail(err, MS_FAILED, "its header is damaged");
-    if (start <= log.len && ms_load_u32(log.data + LOG_AT_INDEX_ID) == replay->header.index_id)
-        apply_entries(log.data + start, log.len - start, replay);
+    if (ms_load_u32(data + LOG_AT_INDEX_ID) == index_id)
+        *start_r = load_u16(data + LOG_AT_HEADER_SIZE);
     return MS_OK;
 }
 
-/* Returns the highest UID that was given out. */
-static uint32_t collect_live(struct replay *replay, GArray *records)
+static enum ms_status read_log(struct ms_open_file *file, const struct header *header,
+                               struct ms_yarilo_uids *log, struct ms_error *err)
 {
-    g_array_sort(replay->added, ms_record_compare);
-    g_array_sort(replay->expunged, ms_record_compare);
-    uint32_t last_uid = 0;
-    for (guint i = 0; i < replay->added->len; i++) {
-        const struct ms_record *record = ms_records_at(replay->added, i);
-        if (record->uid != last_uid && ms_records_find(replay->expunged, record->uid) == NULL)
-            g_array_append_vals(records, record, 1);
-        last_uid = record->uid;
-    }
-    return replay->header.next_uid > last_uid ? replay->header.next_uid - 1 : last_uid;
+    uint64_t start;
+    MS_TRY(find_entries(file, header->index_id, &start, err));
+    uint64_t resumed = start != 0 ? ms_bookmark_resume(&log->bookmark, file) : 0;
+    if (resumed == 0)
+        clear_uids(log);
+    if (start == 0)
+        return MS_OK;
+    start = MAX(start, resumed);
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    MS_TRY(read_bytes(file, start, FILE_MAX_BYTES, buffer, err));
+
+    g_autoptr(GArray) added = ms_records_new();
+    g_autoptr(GArray) expunged = ms_records_new();
+    struct replay replay = {header->record_size, log->next_uid, added, expunged};
+    size_t left = apply_entries(ms_bytes_of(buffer).data, buffer->len, &replay);
+    add_uids(added, &log->added);
+    add_uids(expunged, &log->expunged);
+    log->next_uid = replay.next_uid;
+    ms_bookmark_set(&log->bookmark, file, start + buffer->len - left);
+    return MS_OK;
 }
 
-void ms_yarilo_index_stamp(const struct ms_root *root, const char *dir, struct ms_stamp *stamp)
+void ms_yarilo_index_forget(struct ms_yarilo_index *index)
+{
+    clear_uids(&index->base);
+    clear_uids(&index->log);
+    index->names = (struct ms_bookmark){0};
+}
+
+struct ms_stamp ms_yarilo_index_stamp(const struct ms_yarilo_index *index)
 {
     static const char *const files[] = {INDEX_FILE, LOG_FILE, NAMES_FILE};
+    struct ms_stamp stamp = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        g_autofree char *path = ms_path_join(dir, files[i]);
-        ms_stamp_add(stamp, root, path);
+        g_autofree char *path = ms_path_join(index->dir, files[i]);
+        ms_stamp_add(&stamp, index->root, path);
     }
+    return stamp;
 }
 
-enum ms_status ms_yarilo_index_identify(const struct ms_root *root, const char *dir,
+static enum ms_status open_base(const struct ms_yarilo_index *index, struct ms_open_file *file_r,
+                                struct header *header_r, struct ms_error *err)
+{
+    MS_TRY(open_file(index, INDEX_FILE, file_r, err));
+    if (read_header(file_r, index->dir, header_r, err) != MS_OK)
+        return name_file(index, INDEX_FILE, err);
+    return MS_OK;
+}
+
+enum ms_status ms_yarilo_index_identify(const struct ms_yarilo_index *index,
                                         struct ms_mailbox_id *id_r, struct ms_error *err)
 {
-    MS_AUTO(ms_open_file_close) struct ms_open_file index = MS_OPEN_FILE_INIT;
-    MS_TRY(open_file(root, dir, INDEX_FILE, &index, err));
+    MS_AUTO(ms_open_file_close) struct ms_open_file base = MS_OPEN_FILE_INIT;
     struct header header;
-    if (read_header(&index, dir, &header, err) != MS_OK)
-        return name_file(root, dir, INDEX_FILE, err);
+    MS_TRY(open_base(index, &base, &header, err));
     *id_r = header.id;
     return MS_OK;
 }
 
-enum ms_status ms_yarilo_index_read(const struct ms_root *root, const char *dir,
-                                    struct ms_mailbox_id *id_r, GArray *records,
-                                    uint32_t *last_uid_r, struct ms_error *err)
+enum ms_status ms_yarilo_index_read(struct ms_yarilo_index *index, struct ms_mailbox_id *id_r,
+                                    struct ms_uids *live, uint32_t *last_uid_r,
+                                    struct ms_error *err)
 {
     /* Compaction replaces the index and then the log. Opened in the other order, they can never be
      * the old index and the new log, which between them lack what the old log held. */
     MS_AUTO(ms_open_file_close) struct ms_open_file log = MS_OPEN_FILE_INIT;
-    MS_TRY(ms_allow_missing(open_file(root, dir, LOG_FILE, &log, err)));
-    MS_AUTO(ms_open_file_close) struct ms_open_file index = MS_OPEN_FILE_INIT;
-    MS_TRY(open_file(root, dir, INDEX_FILE, &index, err));
+    MS_TRY(ms_allow_missing(open_file(index, LOG_FILE, &log, err)));
+    MS_AUTO(ms_open_file_close) struct ms_open_file base = MS_OPEN_FILE_INIT;
+    struct header header;
+    MS_TRY(open_base(index, &base, &header, err));
+    if (read_base(&base, &header, &index->base, err) != MS_OK)
+        return name_file(index, INDEX_FILE, err);
+    if (read_log(&log, &header, &index->log, err) != MS_OK)
+        return name_file(index, LOG_FILE, err);
 
-    g_autoptr(GArray) added = ms_records_new();
-    g_autoptr(GArray) expunged = ms_records_new();
-    struct replay replay = {.added = added, .expunged = expunged};
-    if (read_base(&index, dir, &replay, err) != MS_OK)
-        return name_file(root, dir, INDEX_FILE, err);
-    if (log.fd >= 0 && read_log(&log, &replay, err) != MS_OK)
-        return name_file(root, dir, LOG_FILE, err);
-    *id_r = replay.header.id;
-    *last_uid_r = collect_live(&replay, records);
+    *id_r = header.id;
+    ms_uids_unite(live, &index->base.added);
+    ms_uids_unite(live, &index->log.added);
+    /* Either file may be the newer. */
+    uint32_t next_uid = MAX(1, MAX(header.next_uid, index->log.next_uid));
+    *last_uid_r = MAX(next_uid - 1, ms_uids_last(live));
+    ms_uids_subtract(live, &index->log.expunged);
     return MS_OK;
 }
 
@@ -320,31 +370,39 @@ static void take_name(struct ms_line line, GArray *records)
 {
     const char *name = line.text;
     uint64_t uid;
-    if (!ms_number_take(&name, UINT32_MAX, &uid) || *name++ != '\t')
+    if (!ms_number_take(&name, UINT32_MAX, &uid) || uid == 0 || *name++ != '\t')
         return;
     size_t len = line.len - (size_t)(name - line.text);
     const char *tab = memchr(name, '\t', len);
     if (tab != NULL)
         len = (size_t)(tab - name);
-    struct ms_record *record = (struct ms_record *)ms_records_find(records, (uint32_t)uid);
-    if (record != NULL)
-        record->key = len > 0 ? ms_maildir_key(name, len) : 0;
+    struct ms_record record = {.uid = (uint32_t)uid,
+                               .key = len > 0 ? ms_maildir_key(name, len) : 0};
+    g_array_append_val(records, record);
 }
 
-enum ms_status ms_yarilo_index_name(const struct ms_root *root, const char *dir, GArray *records,
-                                    struct ms_error *err)
+enum ms_status ms_yarilo_index_read_names(struct ms_yarilo_index *index, struct ms_roster *roster,
+                                          struct ms_error *err)
 {
     MS_AUTO(ms_open_file_close) struct ms_open_file file = MS_OPEN_FILE_INIT;
-    enum ms_status status = open_file(root, dir, NAMES_FILE, &file, err);
-    if (status != MS_OK)
-        return ms_allow_missing(status);
+    MS_TRY(ms_allow_missing(open_file(index, NAMES_FILE, &file, err)));
     MS_AUTO(ms_lines_clear) struct ms_lines lines = ms_lines_of_file(&file.fd);
-    for (struct ms_line line; ms_lines_next(&lines, &line);) {
-        if (line.finished)
+    uint64_t start = lines.offset = ms_bookmark_resume(&index->names, &file);
+    uint64_t end = start;
+    g_autoptr(GArray) records = ms_records_new();
+    for (struct ms_line line; file.fd >= 0 && ms_lines_next(&lines, &line);) {
+        if (line.finished) {
             take_name(line, records);
+            end = line.end;
+        }
     }
-    if (lines.status == MS_OK)
-        return MS_OK;
-    *err = lines.error;
-    return name_file(root, dir, NAMES_FILE, err);
+    if (lines.status != MS_OK) {
+        *err = lines.error;
+        return name_file(index, NAMES_FILE, err);
+    }
+    if (start == 0)
+        ms_roster_empty(roster);
+    ms_roster_add(roster, records);
+    ms_bookmark_set(&index->names, &file, end);
+    return MS_OK;
 }

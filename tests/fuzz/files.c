@@ -21,7 +21,7 @@ static struct ms_root scratch_root(void)
 static void check_uid_order(const GArray *records)
 {
     for (guint i = 1; i < records->len; i++)
-        g_assert_cmpuint(ms_records_at(records, i - 1)->uid, <=, ms_records_at(records, i)->uid);
+        g_assert_cmpuint(ms_records_at(records, i - 1)->uid, <, ms_records_at(records, i)->uid);
     g_assert_true(records->len == 0 || ms_records_at(records, 0)->uid != 0);
 }
 
@@ -29,11 +29,14 @@ void fuzz_uidlist(struct ms_bytes input)
 {
     fuzz_write(MS_UIDLIST_NAME, input);
     MS_AUTO(ms_root_clear) struct ms_root root = scratch_root();
-    g_autoptr(GArray) records = ms_records_new();
-    struct ms_uidlist list;
+    MS_AUTO(ms_key_changes_clear) struct ms_key_changes changes = {0};
+    MS_AUTO(ms_roster_clear) struct ms_roster roster;
+    ms_roster_init(&roster, &changes);
+    struct ms_uidlist list = {.root = &root, .path = (char[]){MS_UIDLIST_NAME}};
+    struct ms_mailbox_id id;
     struct ms_error err;
-    if (ms_uidlist_read(&root, MS_UIDLIST_NAME, records, &list, &err) == MS_OK)
-        check_uid_order(records);
+    if (ms_uidlist_read(&list, &roster, &id, &err) == MS_OK)
+        check_uid_order(roster.records);
 }
 
 void fuzz_yarilo(struct ms_bytes input)
@@ -42,15 +45,21 @@ void fuzz_yarilo(struct ms_bytes input)
     fuzz_write("yarilo.index.log", fuzz_take_part(&input));
     fuzz_write("yarilo.index.names", input);
     MS_AUTO(ms_root_clear) struct ms_root root = scratch_root();
-    g_autoptr(GArray) records = ms_records_new();
+    MS_AUTO(ms_key_changes_clear) struct ms_key_changes changes = {0};
+    MS_AUTO(ms_roster_clear) struct ms_roster roster;
+    ms_roster_init(&roster, &changes);
+    MS_AUTO(ms_yarilo_index_forget)
+    struct ms_yarilo_index index = {.root = &root, .dir = (char[]){""}};
+    MS_AUTO_UIDS struct ms_uids live = {0};
     struct ms_mailbox_id id;
     uint32_t last_uid;
     struct ms_error err;
-    ms_yarilo_index_identify(&root, "", &id, &err);
-    if (ms_yarilo_index_read(&root, "", &id, records, &last_uid, &err) != MS_OK)
+    ms_yarilo_index_identify(&index, &id, &err);
+    if (ms_yarilo_index_read(&index, &id, &live, &last_uid, &err) != MS_OK)
         return;
-    check_uid_order(records);
-    ms_yarilo_index_name(&root, "", records, &err);
+    g_assert_cmpuint(ms_uids_last(&live), <=, last_uid);
+    if (ms_yarilo_index_read_names(&index, &roster, &err) == MS_OK)
+        check_uid_order(roster.records);
 }
 
 void fuzz_mbox(struct ms_bytes input)

@@ -233,7 +233,9 @@ START_TEST(files_being_renamed_are_never_missed)
     if (child == 0)
         change_flags_forever();
 
+    MS_AUTO(ms_watcher_free) struct ms_watcher *watcher = _i == 1 ? ms_watcher_new() : NULL;
     AUTO_SOURCE *source = store_open("maildir", "");
+    ms_source_use_watcher(source, watcher);
     for (uint32_t uid = 1; uid <= 100; uid++) {
         assert_uids(source, "INBOX", "1:1500");
         assert_message(store_find(source, "INBOX"), uid, "text");
@@ -319,7 +321,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, a_damaged_map_gets_a_new_identity);
     tcase_add_test(tests, processes_agree_on_uids);
     tcase_add_test(tests, the_stamp_follows_every_change);
-    tcase_add_test(tests, files_being_renamed_are_never_missed);
+    tcase_add_loop_test(tests, files_being_renamed_are_never_missed, 0, 2);
     tcase_add_test(tests, packed_messages);
     tcase_add_test(tests, a_file_with_new_content_gets_a_new_uid);
 }

@@ -226,6 +226,7 @@ int ms_worker_run(int channel, struct ms_worker_page *page, const struct ms_conf
         ms_log(MS_LOG_ERROR, "worker cannot open the service", "error", err.text, NULL);
         return EXIT_FAILURE;
     }
+    ms_service_watch_folders(service);
     bool connected = ms_channel_write_ready(channel);
     while (connected)
         connected = serve_next(service, channel, page);
