@@ -38,13 +38,15 @@ struct way {
     enum ms_status (*search)(void *session, const struct search *search, bool strict,
                              struct answer *answer, struct ms_error *err);
     void (*close)(void *session);
+    /* Of IMAP alone: sends a command, without its tag and its end. */
+    enum ms_status (*command)(void *session, const char *text, struct ms_error *err);
 };
 
 struct contender {
     const char *name;
     /* Held to the scan exactly, with stems and without. A peer's errors only lower its score. */
     bool is_ours;
-    bool is_in_dovecot; /* our plugin: Dovecot reads the mail, and the daemon does not */
+    bool is_in_dovecot; /* Dovecot reads the mail, and no daemon of ours does */
     /* The name of the variant with that index, or NULL after the last. */
     const char *(*variant)(size_t index);
     const char *slow_variant; /* left out unless it is asked for; or NULL */
@@ -59,6 +61,19 @@ struct contender {
     const char *index_dir;     /* a directory or file below the entry's directory */
     struct way ways[MAX_WAYS]; /* the main one first; unused ones have no name */
 };
+
+/* The caller frees the path. */
+static inline char *entry_index_path(const struct entry *entry)
+{
+    return g_build_filename(entry->dir, entry->contender->index_dir, NULL);
+}
+
+/* No session may be open. */
+static inline void entry_evict_index(const struct entry *entry)
+{
+    g_autofree char *path = entry_index_path(entry);
+    evict_files(path);
+}
 
 extern const struct contender mailseek_contender;
 extern const struct contender plugin_contender;

@@ -71,6 +71,7 @@ static enum ms_status add_store(struct corpus *corpus, const char *path, const c
 static enum ms_status make_maildir(const struct corpus *corpus, struct ms_error *err)
 {
     static const char *const parts[] = {"cur", "new", "tmp"};
+    MS_TRY(ms_remove_tree(corpus->maildir, err));
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         g_autofree char *path = g_build_filename(corpus->maildir, parts[i], NULL);
         MS_TRY(ms_make_dirs(path, err));
@@ -198,6 +199,13 @@ enum ms_status corpus_deliver(struct corpus *corpus, const GString *message, str
 {
     MS_TRY(add_message(corpus, message->str, message->len, err));
     return extend_uidlist(corpus, corpus->count, err);
+}
+
+enum ms_status corpus_mark_seen(const struct corpus *corpus, uint32_t uid, struct ms_error *err)
+{
+    g_autofree char *path = message_path(corpus, uid);
+    g_autofree char *seen = g_strconcat(path, "S", NULL);
+    return rename(path, seen) == 0 ? MS_OK : ms_fail_errno(err, "rename %s", path);
 }
 
 uint32_t corpus_sample_size(const struct corpus *corpus)

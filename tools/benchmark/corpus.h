@@ -25,7 +25,8 @@ struct corpus {
     GPtrArray *names; /* of the files in cur/, by UID - 1 */
 };
 
-/* Copies every folder of the mail at `path` into work_dir/Maildir. The caller frees *corpus_r. */
+/* Copies every folder of the mail at `path` into work_dir/Maildir, in place of what that held. The
+ * caller frees *corpus_r. */
 enum ms_status corpus_import(const char *path, const char *work_dir, struct corpus **corpus_r,
                              struct ms_error *err);
 /* The same with the recipe's mail. */
@@ -38,6 +39,8 @@ void corpus_free(struct corpus **corpus);
 
 /* Stores a message under the next UID, as a delivery agent does. */
 enum ms_status corpus_deliver(struct corpus *corpus, const GString *message, struct ms_error *err);
+/* Gives the file a flag, as a mail client does. corpus_read() no longer finds it. */
+enum ms_status corpus_mark_seen(const struct corpus *corpus, uint32_t uid, struct ms_error *err);
 
 uint32_t corpus_sample_size(const struct corpus *corpus);
 /* Drops the UIDs that are outside the sample. */

@@ -102,9 +102,17 @@ enum ms_status daemon_index(const struct daemon *daemon, const char *user, struc
     return MS_OK;
 }
 
-void daemon_wait_for_upkeep(const struct daemon *daemon)
+void daemon_wait_for_upkeep(void)
 {
-    process_wait_idle(daemon->process, UPKEEP_QUIET_SECONDS);
+    descendants_wait_idle(UPKEEP_QUIET_SECONDS);
+}
+
+enum ms_status daemon_run_cli(const struct daemon *daemon, const char *verb, const char *argument,
+                              struct ms_error *err)
+{
+    g_autofree char *cli = program_path("mailseek");
+    const char *argv[] = {cli, "-c", daemon->config, verb, "-u", CORPUS_USER, "--", argument, NULL};
+    return process_run(argv, daemon->entry->log, err);
 }
 
 static void add_ranges(struct ms_uids *uids, const struct mailseek_uids *from)

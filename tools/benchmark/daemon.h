@@ -39,7 +39,10 @@ void daemon_stop(struct daemon *daemon);
 /* Has all of the corpus indexed for the user, and waits until it is searchable. */
 enum ms_status daemon_index(const struct daemon *daemon, const char *user, struct ms_error *err);
 /* Waits until the work that the daemon gives itself, such as merging, has ended. */
-void daemon_wait_for_upkeep(const struct daemon *daemon);
+void daemon_wait_for_upkeep(void);
+/* Runs one verb of the CLI for the corpus's user. `argument` may be NULL. */
+enum ms_status daemon_run_cli(const struct daemon *daemon, const char *verb, const char *argument,
+                              struct ms_error *err);
 /* Fills in an empty answer from the user's folder. */
 enum ms_status daemon_search(const struct daemon *daemon, const char *user, const char *query,
                              bool strict, struct answer *answer, struct ms_error *err);

@@ -130,6 +130,13 @@ static enum ms_status exchange(struct session *session, const char *request, str
     return ms_fail(err, MS_FAILED, "imap has ended; see %s", session->entry->log);
 }
 
+enum ms_status imap_command(void *session, const char *text, struct ms_error *err)
+{
+    g_autofree char *request = g_strconcat("a ", text, "\r\n", NULL);
+    MS_AUTO_UIDS struct ms_uids none = {0};
+    return exchange(session, request, &none, err);
+}
+
 static enum ms_status start_imap(struct session *session, struct ms_error *err)
 {
     g_auto(GStrv) argv = command(session->entry, "/usr/lib/dovecot/imap", "");
@@ -138,8 +145,7 @@ static enum ms_status start_imap(struct session *session, struct ms_error *err)
                          session->entry->log, &session->imap, err));
     session->replies = g_data_input_stream_new(g_subprocess_get_stdout_pipe(session->imap));
     g_data_input_stream_set_newline_type(session->replies, G_DATA_STREAM_NEWLINE_TYPE_CR_LF);
-    MS_AUTO_UIDS struct ms_uids none = {0};
-    return exchange(session, "a EXAMINE " CORPUS_FOLDER "\r\n", &none, err);
+    return imap_command(session, "EXAMINE " CORPUS_FOLDER, err);
 }
 
 static void stop_imap(struct session *session)
@@ -194,11 +200,12 @@ void imap_close(void *session)
 
 const struct contender dovecot_contender = {
     .name = "dovecot",
+    .is_in_dovecot = true,
     .variant = variant,
     .slow_variant = SUBSTRING_VARIANT,
     .prepare = prepare,
     .index = index_all,
     .optimize = optimize,
     .index_dir = "index/." CORPUS_FOLDER "/fts-flatcurve",
-    .ways = {{.name = "IMAP", .open = imap_open, .search = flatcurve_search, .close = imap_close}},
+    .ways = {{"IMAP", false, imap_open, flatcurve_search, imap_close, imap_command}},
 };

@@ -18,4 +18,5 @@ enum ms_status doveadm(const struct entry *entry, const char *arguments, struct 
 enum ms_status imap_open(const struct entry *entry, void **session_r, struct ms_error *err);
 enum ms_status imap_search(void *context, const struct search *search, bool fuzzy,
                            struct answer *answer, struct ms_error *err);
+enum ms_status imap_command(void *session, const char *text, struct ms_error *err);
 void imap_close(void *session);

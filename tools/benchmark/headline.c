@@ -1,8 +1,11 @@
 /* Each ratio is a peer's cost over ours, so above 1 we win. */
 #include "headline.h"
 
+#include <math.h>
+
 #include "chart.h"
-#include "table.h"
+
+#define TITLE "The peer's cost over ours; above 1, we win"
 
 static double index_time(const struct outcome *outcome, G_GNUC_UNUSED enum kind kind)
 {
@@ -17,6 +20,11 @@ static double built_size(const struct outcome *outcome, G_GNUC_UNUSED enum kind 
 static double main_median(const struct outcome *outcome, enum kind kind)
 {
     return outcome->latencies[0][kind].median;
+}
+
+static double cold_search(const struct outcome *outcome, G_GNUC_UNUSED enum kind kind)
+{
+    return outcome->first_cold;
 }
 
 static double in_process_median(const struct outcome *outcome, enum kind kind)
@@ -39,6 +47,7 @@ static const struct comparison {
     {"size as built", "dovecot-flatcurve", built_size, false},
     {"in process", "fts5-trigram", in_process_median, true},
     {"search", "dovecot-flatcurve", main_median, true},
+    {"first search, cold", "dovecot-flatcurve", cold_search, false},
 };
 
 static void add_row(struct chart *chart, const struct comparison *comparison, enum kind kind,
@@ -60,16 +69,26 @@ static void add_row(struct chart *chart, const struct comparison *comparison, en
     }
 }
 
+static const struct outcome *find_peer(const struct comparison *comparison, const GArray *outcomes)
+{
+    for (guint i = 0; i < outcomes->len; i++) {
+        if (strcmp(outcome_at(outcomes, i)->entry.name, comparison->peer) == 0)
+            return outcome_at(outcomes, i);
+    }
+    return NULL;
+}
+
+static enum kind count_kinds(const struct comparison *comparison)
+{
+    return comparison->per_kind ? KIND_RANDOM : 1;
+}
+
 static void add_rows(struct chart *chart, const struct comparison *comparison,
                      const GArray *outcomes)
 {
-    for (guint i = 0; i < outcomes->len; i++) {
-        const struct outcome *peer = outcome_at(outcomes, i);
-        if (strcmp(peer->entry.name, comparison->peer) != 0)
-            continue;
-        for (enum kind kind = 0; kind < (comparison->per_kind ? KIND_RANDOM : 1); kind++)
-            add_row(chart, comparison, kind, peer, outcomes);
-    }
+    const struct outcome *peer = find_peer(comparison, outcomes);
+    for (enum kind kind = 0; peer != NULL && kind < count_kinds(comparison); kind++)
+        add_row(chart, comparison, kind, peer, outcomes);
 }
 
 static void add_ratio(struct table *table, double ratio)
@@ -100,7 +119,7 @@ enum ms_status headline_print(const GArray *outcomes, const char *chart_path, st
     g_autoptr(GPtrArray) series = g_ptr_array_new();
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) ratios = g_array_new(FALSE, FALSE, sizeof(double));
-    struct chart chart = {"The peer's cost over ours; above 1, we win", series, rows, ratios};
+    struct chart chart = {TITLE, series, rows, ratios};
     for (guint i = 0; i < outcomes->len; i++) {
         if (outcome_at(outcomes, i)->entry.contender->is_ours)
             g_ptr_array_add(series, outcome_at(outcomes, i)->entry.name);
@@ -111,4 +130,47 @@ enum ms_status headline_print(const GArray *outcomes, const char *chart_path, st
         return MS_OK;
     print_table(&chart);
     return chart_path != NULL ? chart_write(&chart, chart_path, err) : MS_OK;
+}
+
+struct table headline_summary_new(void)
+{
+    struct table table = table_new();
+    add_cell(&table, TITLE);
+    for (size_t i = 0; i < G_N_ELEMENTS(comparisons); i++)
+        add_cell(&table, "%s: %s", comparisons[i].peer, comparisons[i].name);
+    end_heading(&table);
+    return table;
+}
+
+static void add_summary(struct table *table, const struct comparison *comparison,
+                        const struct outcome *peer, const struct outcome *ours)
+{
+    double logarithms = 0, worst = INFINITY;
+    enum kind worst_kind = 0;
+    int count = 0;
+    for (enum kind kind = 0; peer != NULL && kind < count_kinds(comparison); kind++) {
+        if (comparison->cost(peer, kind) == 0 || comparison->cost(ours, kind) == 0)
+            continue;
+        double ratio = comparison->cost(peer, kind) / comparison->cost(ours, kind);
+        logarithms += log(ratio);
+        count++;
+        worst_kind = ratio < worst ? kind : worst_kind;
+        worst = MIN(worst, ratio);
+    }
+    if (count > 1)
+        add_cell(table, "%.2fx (%s %.2fx)", exp(logarithms / count), kind_name(worst_kind), worst);
+    else
+        add_ratio(table, count > 0 ? worst : 0);
+}
+
+void headline_summary_add(struct table *table, const char *mail, const GArray *outcomes)
+{
+    for (guint i = 0; i < outcomes->len; i++) {
+        const struct outcome *ours = outcome_at(outcomes, i);
+        if (!ours->entry.contender->is_ours)
+            continue;
+        add_cell(table, "%s: %s", mail, ours->entry.name);
+        for (size_t j = 0; j < G_N_ELEMENTS(comparisons); j++)
+            add_summary(table, &comparisons[j], find_peer(&comparisons[j], outcomes), ours);
+    }
 }

@@ -120,7 +120,7 @@ static enum ms_status run_phase(struct scene *scene, const char *name, struct tr
 
 static enum ms_status run_idle(struct scene *scene, struct phase *phase_r, struct ms_error *err)
 {
-    daemon_wait_for_upkeep(scene->daemon);
+    daemon_wait_for_upkeep();
     sync();
     /* These open each searcher's index, so that the first timed lookups do not. */
     for (uint32_t i = 0; i < SEARCHERS * SEARCHERS; i++)

@@ -21,7 +21,7 @@ static enum ms_status index_all(const struct entry *entry, struct meter *meter,
     MS_TRY(daemon_start(&daemon, err));
     MS_TRY(daemon_index(&daemon, CORPUS_USER, err));
     meter_stop_clock(meter);
-    daemon_wait_for_upkeep(&daemon);
+    daemon_wait_for_upkeep();
     return MS_OK;
 }
 
@@ -58,11 +58,7 @@ static enum ms_status cli_search(void *session, const struct search *search,
                                  G_GNUC_UNUSED bool strict, G_GNUC_UNUSED struct answer *answer,
                                  struct ms_error *err)
 {
-    const struct daemon *daemon = session;
-    g_autofree char *cli = program_path("mailseek");
-    const char *argv[] = {cli,         "-c", daemon->config, "search", "-u",
-                          CORPUS_USER, "--", search->text,   NULL};
-    return process_run(argv, daemon->entry->log, err);
+    return daemon_run_cli(session, "search", search->text, err);
 }
 
 static enum ms_status embedded_open(const struct entry *entry, void **session_r,
@@ -107,7 +103,7 @@ const struct contender mailseek_contender = {
     .index = index_all,
     .optimize = optimize,
     .index_dir = DAEMON_STATE_DIR,
-    .ways = {{"socket", false, daemon_open, socket_search, daemon_close},
-             {IN_PROCESS, false, embedded_open, embedded_search, embedded_close},
-             {"CLI", true, daemon_open, cli_search, daemon_close}},
+    .ways = {{"socket", false, daemon_open, socket_search, daemon_close, NULL},
+             {IN_PROCESS, false, embedded_open, embedded_search, embedded_close, NULL},
+             {"CLI", true, daemon_open, cli_search, daemon_close, NULL}},
 };

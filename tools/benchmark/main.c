@@ -14,17 +14,35 @@
 static const struct contender *const contenders[] = {&dovecot_contender, &fts5_contender,
                                                      &mailseek_contender, &plugin_contender};
 
-/* The first is the default. */
+static bool anyone(G_GNUC_UNUSED const struct contender *contender)
+{
+    return true;
+}
+
+static bool our_daemon(const struct contender *contender)
+{
+    return contender->is_ours && !contender->is_in_dovecot;
+}
+
+static bool in_dovecot(const struct contender *contender)
+{
+    return contender->is_in_dovecot;
+}
+
+/* The first is the default, and alone takes --mail. */
 static const struct part {
     const char *name;
     enum ms_status (*run)(const struct request *request, struct ms_error *err);
-    bool has_peers;
+    bool (*admits)(const struct contender *contender);
     uint32_t count; /* of generated messages, by default */
 } parts[] = {
-    {"compare", compare_run, true, 6000},
-    {"scale", scale_run, false, 200000},
-    {"load", load_run, false, 2000},
-    {"chores", chores_run, false, 100000},
+    {"compare", compare_run, anyone, 6000},
+    {"styles", styles_run, anyone, 3000},
+    {"scale", scale_run, our_daemon, 200000},
+    {"workers", workers_run, our_daemon, 20000},
+    {"load", load_run, our_daemon, 2000},
+    {"chores", chores_run, our_daemon, 200000},
+    {"imap-chores", imap_chores_run, in_dovecot, 200000},
 };
 
 struct options {
@@ -98,7 +116,7 @@ static enum ms_status find_part(const struct options *options, const struct part
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (options->part != NULL && strcmp(options->part, parts[i].name) != 0)
             continue;
-        if (options->mail != NULL && !parts[i].has_peers)
+        if (options->mail != NULL && i > 0)
             return ms_fail(err, MS_INVALID, "%s generates its mail; omit --mail", parts[i].name);
         *part_r = &parts[i];
         return MS_OK;
@@ -149,7 +167,7 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
     MS_TRY(find_part(options, &part, err));
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
     for (size_t i = 0; i < G_N_ELEMENTS(contenders); i++) {
-        if (part->has_peers || (contenders[i]->is_ours && !contenders[i]->is_in_dovecot))
+        if (part->admits(contenders[i]))
             enter_variants(options, contenders[i], entries);
     }
     if (entries->len == 0)

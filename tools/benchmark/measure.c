@@ -6,6 +6,7 @@
 #include "base/file.h"
 
 #define SHORT_SECONDS_PER_KIND 1.5
+#define FIRST_SEARCHES 7
 
 struct course {
     struct outcome *outcome;
@@ -13,6 +14,9 @@ struct course {
     size_t way;
     void *session;
     double seconds_per_kind;
+    /* Of a session for one search: */
+    const struct search *search;
+    GArray *times;
 };
 
 static struct ms_uids difference(const struct ms_uids *uids, const struct ms_uids *first,
@@ -142,18 +146,47 @@ static enum ms_status ask_random(const struct course *course, struct ms_error *e
     return ask_kind(course, KIND_RANDOM, times, err);
 }
 
+static enum ms_status ask_one(const struct course *course, struct ms_error *err)
+{
+    const struct way *way = &course->outcome->entry.contender->ways[course->way];
+    MS_AUTO(answer_clear) struct answer answer = {0};
+    double seconds = -seconds_now();
+    MS_TRY(way->search(course->session, course->search, false, &answer, err));
+    seconds += seconds_now();
+    g_array_append_val(course->times, seconds);
+    return MS_OK;
+}
+
 static enum ms_status in_session(struct course course,
                                  enum ms_status (*work)(const struct course *, struct ms_error *),
                                  struct ms_error *err)
 {
     const struct entry *entry = &course.outcome->entry;
     const struct way *way = &entry->contender->ways[course.way];
-    g_printerr("== %s: searching (%s)\n", entry->name, way->name);
+    if (course.search == NULL)
+        g_printerr("== %s: searching (%s)\n", entry->name, way->name);
     enum ms_status status = way->open(entry, &course.session, err);
     if (status == MS_OK)
         status = work(&course, err);
     way->close(course.session);
     return status;
+}
+
+/* Each is of a common word, in a session of its own. */
+static enum ms_status time_first_searches(struct course course, bool cold, double *median_r,
+                                          struct ms_error *err)
+{
+    g_autoptr(GArray) times = course.times = times_new();
+    for (guint i = 0; i < course.searches->len && times->len < FIRST_SEARCHES; i++) {
+        course.search = course.searches->pdata[i];
+        if (course.search->kind != KIND_COMMON_WORD)
+            continue;
+        if (cold)
+            entry_evict_index(&course.outcome->entry);
+        MS_TRY(in_session(course, ask_one, err));
+    }
+    *median_r = latency_of(times).median;
+    return MS_OK;
 }
 
 static enum ms_status metered(const struct entry *entry,
@@ -166,7 +199,7 @@ static enum ms_status metered(const struct entry *entry,
     struct meter *meter = meter_start();
     enum ms_status status = work(entry, meter, err);
     *cost_r = meter_stop(meter);
-    g_autofree char *dir = g_build_filename(entry->dir, entry->contender->index_dir, NULL);
+    g_autofree char *dir = entry_index_path(entry);
     *bytes_r = ms_tree_size(dir);
     if (status == MS_OK && *bytes_r == 0)
         return ms_fail(err, MS_FAILED, "there is no index in %s; see %s", dir, entry->log);
@@ -176,6 +209,7 @@ static enum ms_status metered(const struct entry *entry,
 static enum ms_status build_index(struct outcome *outcome, struct ms_error *err)
 {
     const struct entry *entry = &outcome->entry;
+    MS_TRY(ms_remove_tree(entry->dir, err));
     MS_TRY(ms_make_dirs(entry->dir, err));
     if (entry->contender->prepare != NULL)
         MS_TRY(entry->contender->prepare(entry, err));
@@ -201,7 +235,9 @@ enum ms_status measure(struct outcome *outcome, const GPtrArray *searches, struc
 
     g_printerr("== %s: optimising\n", entry->name);
     MS_TRY(metered(entry, contender->optimize, &outcome->optimize, &outcome->optimized_bytes, err));
+    MS_TRY(time_first_searches(course, false, &outcome->first_warm, err));
     for (; course.way < MAX_WAYS && contender->ways[course.way].name != NULL; course.way++)
         MS_TRY(in_session(course, ask_timed, err));
-    return MS_OK;
+    course.way = 0;
+    return time_first_searches(course, true, &outcome->first_cold, err);
 }

@@ -1,4 +1,5 @@
-/* Puts one entry through the whole course: index, random searches, optimize, timed searches. */
+/* Puts one entry through the whole course: index, random searches, optimize, timed searches, cold
+ * ones. */
 #pragma once
 
 #include "contender.h"
@@ -22,6 +23,9 @@ struct outcome {
     uint64_t optimized_bytes;
     struct tally tallies[KIND_COUNT]; /* through the main way */
     struct latency latencies[MAX_WAYS][KIND_RANDOM];
+    /* Medians of a session's first search, through the main way; 0 if there was none to ask: */
+    double first_warm;
+    double first_cold;
     /* Of ours, over all ways and modes: */
     uint32_t checked;
     uint32_t wrong;

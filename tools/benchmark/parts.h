@@ -16,8 +16,11 @@ struct request {
     GPtrArray *entries; /* of struct entry: the columns; at least one */
 };
 
-/* Each fails if an answer of ours is wrong. Only the first has columns for peers. */
+/* Each fails if an answer of ours is wrong. */
 enum ms_status compare_run(const struct request *request, struct ms_error *err);
 enum ms_status scale_run(const struct request *request, struct ms_error *err);
 enum ms_status load_run(const struct request *request, struct ms_error *err);
 enum ms_status chores_run(const struct request *request, struct ms_error *err);
+enum ms_status styles_run(const struct request *request, struct ms_error *err);
+enum ms_status imap_chores_run(const struct request *request, struct ms_error *err);
+enum ms_status workers_run(const struct request *request, struct ms_error *err);

@@ -49,7 +49,7 @@ static enum ms_status run(const struct entry *entry, const char *arguments, stru
     MS_TRY(start(entry, &daemon, err));
     MS_TRY(doveadm(entry, arguments, err));
     meter_stop_clock(meter);
-    daemon_wait_for_upkeep(&daemon);
+    daemon_wait_for_upkeep();
     return MS_OK;
 }
 
@@ -80,6 +80,11 @@ static enum ms_status session_search(void *context, const struct search *search,
     return imap_search(session->imap, search, !strict, answer, err);
 }
 
+static enum ms_status session_command(void *context, const char *text, struct ms_error *err)
+{
+    return imap_command(((struct session *)context)->imap, text, err);
+}
+
 static void session_close(void *context)
 {
     struct session *session = context;
@@ -99,6 +104,5 @@ const struct contender plugin_contender = {
     .index = index_all,
     .optimize = optimize,
     .index_dir = DAEMON_STATE_DIR,
-    .ways =
-        {{.name = "IMAP", .open = session_open, .search = session_search, .close = session_close}},
+    .ways = {{"IMAP", false, session_open, session_search, session_close, session_command}},
 };

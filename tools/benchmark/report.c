@@ -1,4 +1,4 @@
-/* One table for indexing, one for latency and one for right answers. */
+/* Tables for indexing, latency, first searches and right answers. */
 #include "report.h"
 
 #include <stdio.h>
@@ -74,6 +74,15 @@ static void print_latency(const GArray *outcomes)
     table_print(&table);
 }
 
+static void print_first_searches(const GArray *outcomes)
+{
+    struct table table = table_of_entries("ms, cached / cold", outcomes);
+    add_cell(&table, "first search of a session");
+    for (guint i = 0; i < outcomes->len; i++)
+        add_times(&table, outcome_at(outcomes, i)->first_warm, outcome_at(outcomes, i)->first_cold);
+    table_print(&table);
+}
+
 /* A percentage to one decimal, rounded down, so that 100.0 means all. */
 static double share(uint64_t part, uint64_t whole)
 {
@@ -113,21 +122,28 @@ void report_print(const GArray *outcomes)
 {
     print_indexing(outcomes);
     print_latency(outcomes);
+    print_first_searches(outcomes);
     print_answers(outcomes);
+}
+
+enum ms_status report_check(const GArray *outcomes, struct ms_error *err)
+{
+    uint32_t wrong = 0;
+    for (guint i = 0; i < outcomes->len; i++)
+        wrong += outcome_at(outcomes, i)->wrong;
+    return wrong == 0 ? MS_OK : ms_fail(err, MS_FAILED, "%u answers of ours are wrong", wrong);
 }
 
 enum ms_status report_verdict(const GArray *outcomes, struct ms_error *err)
 {
-    uint32_t wrong = 0;
     putchar('\n');
     for (guint i = 0; i < outcomes->len; i++) {
         const struct outcome *outcome = outcome_at(outcomes, i);
-        wrong += outcome->wrong;
         if (outcome->checked > 0)
             printf(
                 "- %s, %u messages: %u answers held to the scan, %u wrong, %u with maybes left.\n",
                 outcome->entry.name, outcome->entry.corpus->count, outcome->checked, outcome->wrong,
                 outcome->unsettled);
     }
-    return wrong == 0 ? MS_OK : ms_fail(err, MS_FAILED, "%u answers of ours are wrong", wrong);
+    return report_check(outcomes, err);
 }

@@ -1,7 +1,6 @@
 /* The scale part: each engine on a folder of generated mail, and on one ten times as large. */
 #include <stdio.h>
 
-#include "base/file.h"
 #include "parts.h"
 #include "report.h"
 #include "table.h"
@@ -32,7 +31,6 @@ static enum ms_status run_size(const struct request *request, struct corpus *cor
         double expected = GROWTH * outcome_of(outcomes, i, false)->index.cpu_seconds;
         if (large && expected > QUICK_INDEX_SECONDS && !request->slow)
             continue;
-        MS_TRY(ms_remove_tree(outcome->entry.dir, err));
         if (measure_as_built(outcome, searches, err) != MS_OK)
             return ms_error_prefix(err, "%s", outcome->entry.name);
     }

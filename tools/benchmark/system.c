@@ -8,12 +8,13 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "base/file.h"
 #include "base/scope.h"
 
 #define SAMPLE_INTERVAL_US 10000
-#define IDLE_INTERVAL_US 50000
-#define IDLE_MAX_NS \
-    1000000 /* of CPU time in such an interval: enough for timers, too little for work */
+#define IDLE_INTERVAL_US 10000
+/* Of CPU time in such an interval: enough for timers, too little for work. */
+#define IDLE_MAX_NS 500000
 
 enum ms_status write_file(const char *path, const char *data, gssize len, struct ms_error *err)
 {
@@ -21,6 +22,23 @@ enum ms_status write_file(const char *path, const char *data, gssize len, struct
     if (!g_file_set_contents_full(path, data, len, G_FILE_SET_CONTENTS_NONE, 0600, &error))
         return ms_fail(err, MS_FAILED, "%s", error->message);
     return MS_OK;
+}
+
+void evict_files(const char *path)
+{
+    g_autoptr(GPtrArray) names = NULL;
+    struct ms_error ignored;
+    if (g_file_test(path, G_FILE_TEST_IS_DIR) && ms_list_dir(path, &names, &ignored) == MS_OK) {
+        for (guint i = 0; i < names->len; i++) {
+            g_autofree char *child = g_build_filename(path, names->pdata[i], NULL);
+            evict_files(child);
+        }
+        return;
+    }
+    /* The kernel keeps pages that are still to be written. */
+    MS_AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0 && fdatasync(fd) == 0)
+        posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
 }
 
 double seconds_now(void)
@@ -100,25 +118,27 @@ static char **children_of(const char *pid)
     return g_strsplit(g_strstrip(list), " ", -1);
 }
 
-/* Adds up the nanoseconds that a process and its descendants have run. Returns whether any of them
- * is running or waits for the disk. */
+/* Adds up the nanoseconds that the living descendants of a process have run. Returns whether any of
+ * them is running or waits for the disk. */
 static bool add_activity(const char *pid, uint64_t *nanoseconds)
 {
-    g_autofree char *schedule = read_proc(pid, "schedstat");
-    *nanoseconds += g_ascii_strtoull(schedule, NULL, 10);
-    g_autofree char *status = read_proc(pid, "status");
-    bool active = strstr(status, "State:\tR") != NULL || strstr(status, "State:\tD") != NULL;
+    bool active = false;
     g_auto(GStrv) children = children_of(pid);
-    for (char **child = children; *child != NULL; child++)
+    for (char **child = children; *child != NULL; child++) {
+        g_autofree char *schedule = read_proc(*child, "schedstat");
+        *nanoseconds += g_ascii_strtoull(schedule, NULL, 10);
+        g_autofree char *status = read_proc(*child, "status");
+        active |= strstr(status, "State:\tR") != NULL || strstr(status, "State:\tD") != NULL;
         active |= add_activity(*child, nanoseconds);
+    }
     return active;
 }
 
-void process_wait_idle(GSubprocess *process, double seconds)
+void descendants_wait_idle(double seconds)
 {
-    g_autofree char *pid = g_strdup(g_subprocess_get_identifier(process));
+    g_autofree char *pid = g_strdup_printf("%d", getpid());
     uint64_t before = 0;
-    for (double since = seconds_now(); pid != NULL && seconds_now() < since + seconds;) {
+    for (double since = seconds_now(); seconds_now() < since + seconds;) {
         g_usleep(IDLE_INTERVAL_US);
         uint64_t now = 0;
         if (add_activity(pid, &now) || now - before > IDLE_MAX_NS)
@@ -127,13 +147,12 @@ void process_wait_idle(GSubprocess *process, double seconds)
     }
 }
 
-double process_cpu_seconds(GSubprocess *process)
+double descendants_cpu_seconds(void)
 {
-    g_autofree char *pid = process != NULL ? g_strdup(g_subprocess_get_identifier(process)) : NULL;
+    g_autofree char *pid = g_strdup_printf("%d", getpid());
     uint64_t nanoseconds = 0;
-    if (pid != NULL)
-        add_activity(pid, &nanoseconds);
-    return (double)nanoseconds / 1e9;
+    add_activity(pid, &nanoseconds);
+    return children_cpu_seconds() + (double)nanoseconds / 1e9;
 }
 
 static void raise_peak(uint64_t *peak, const char *status, const char *key)

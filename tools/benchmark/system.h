@@ -8,6 +8,9 @@
 /* A negative len means strlen(data). */
 enum ms_status write_file(const char *path, const char *data, gssize len, struct ms_error *err);
 
+/* Takes the files at or below the path out of the page cache. None may be mapped. */
+void evict_files(const char *path);
+
 /* On a clock that never steps. */
 double seconds_now(void);
 
@@ -20,10 +23,11 @@ enum ms_status process_start(const char *const *argv, GSubprocessFlags flags, co
 enum ms_status process_wait(GSubprocess *process, const char *log, struct ms_error *err);
 /* Both, with standard output thrown away. */
 enum ms_status process_run(const char *const *argv, const char *log, struct ms_error *err);
-/* Returns once it and its descendants have done no work for that long. */
-void process_wait_idle(GSubprocess *process, double seconds);
-/* So far, with its living descendants; 0 for NULL. */
-double process_cpu_seconds(GSubprocess *process);
+
+/* Returns once our descendants have done no work for that long. */
+void descendants_wait_idle(double seconds);
+/* Of all of them so far, ended or living. */
+double descendants_cpu_seconds(void);
 
 struct cost {
     double cpu_seconds; /* user and system, of all processes */

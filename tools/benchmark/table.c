@@ -4,26 +4,28 @@
 #include <math.h>
 #include <stdio.h>
 
-static int decimals(double milliseconds)
+/* In milliseconds, to about three digits. The caller frees it. */
+static char *format_time(double seconds)
 {
-    return milliseconds < 0.1 ? 3 : milliseconds < 1 ? 2 : milliseconds < 100;
+    double time = seconds * 1e3;
+    if (isnan(time))
+        return g_strdup("-");
+    return g_strdup_printf("%.*f", time < 0.1 ? 3 : time < 1 ? 2 : time < 100, time);
+}
+
+void add_times(struct table *table, double first, double second)
+{
+    g_autofree char *left = format_time(first);
+    g_autofree char *right = format_time(second);
+    add_cell(table, "%s / %s", left, right);
 }
 
 void add_latency(struct table *table, const struct latency *latency)
 {
-    double median = latency->median * 1e3, p99 = latency->p99 * 1e3;
     if (latency->count == 0)
         add_cell(table, "-");
     else
-        add_cell(table, "%.*f / %.*f", decimals(median), median, decimals(p99), p99);
-}
-
-void add_time(struct table *table, double seconds)
-{
-    if (isnan(seconds))
-        add_cell(table, "-");
-    else
-        add_cell(table, "%.*f", decimals(seconds * 1e3), seconds * 1e3);
+        add_times(table, latency->median, latency->p99);
 }
 
 struct table table_new(void)
