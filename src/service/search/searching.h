@@ -66,8 +66,6 @@ char *ms_searching_explain(const struct ms_searching *run, uint32_t message);
 
 /* settle.c: scans maybes until none is left or the time is up. */
 void ms_searching_settle(struct ms_searching *run);
-/* Whether the index has left any, among the mail that has a place. */
-bool ms_searching_has_maybes(struct ms_searching *run);
 
 /* hits.c: fills in the result's page of hits. */
 enum ms_status ms_searching_list_hits(struct ms_searching *run, struct ms_search_result *result,

@@ -163,7 +163,8 @@ static gboolean has_maybes(G_GNUC_UNUSED void *group, void *element, G_GNUC_UNUS
     return ms_bitset_size(&answer->definite) != ms_bitset_size(&answer->possible);
 }
 
-bool ms_searching_has_maybes(struct ms_searching *run)
+/* Among the mail that has a place. */
+static bool index_left_maybes(struct ms_searching *run)
 {
     if (run->group_answers != NULL)
         return g_hash_table_find(run->group_answers, has_maybes, NULL) != NULL;
@@ -173,7 +174,7 @@ bool ms_searching_has_maybes(struct ms_searching *run)
 static void settle_all(struct scanner *scanner)
 {
     /* The index's maybes go first: they are the likelier matches. */
-    if (ms_searching_has_maybes(scanner->run))
+    if (index_left_maybes(scanner->run))
         settle_folders(scanner, settle_placed);
     settle_folders(scanner, settle_unindexed);
 }
