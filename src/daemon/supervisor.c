@@ -4,6 +4,7 @@
 #include <systemd/sd-daemon.h>
 
 #include "base/log.h"
+#include "daemon/clock_watch.h"
 #include "daemon/dispatcher.h"
 #include "daemon/log_setup.h"
 #include "daemon/net/listener.h"
@@ -37,6 +38,7 @@ struct supervisor {
     struct ms_dispatcher *expunges;
     struct ms_pool *pools[POOL_COUNT];
     struct ms_telemetry *telemetry;
+    struct ms_clock_watch *clock_watch;
     struct ms_metrics metrics;
 };
 
@@ -200,6 +202,7 @@ static enum ms_status supervisor_start(struct supervisor *supervisor,
     evsignal_add(supervisor->sighup, NULL);
     evsignal_add(supervisor->sigterm, NULL);
     evsignal_add(supervisor->sigint, NULL);
+    supervisor->clock_watch = ms_clock_watch_new(base);
 
     MS_TRY(ms_guards_load(config, &supervisor->guards, err));
     supervisor->connections =
@@ -232,6 +235,7 @@ static void supervisor_clear(struct supervisor *supervisor)
     ms_router_close(&supervisor->router);
     ms_connections_free(&supervisor->connections);
     ms_guards_clear(&supervisor->guards);
+    ms_clock_watch_free(&supervisor->clock_watch);
     g_clear_pointer(&supervisor->stop_deadline, event_free);
     g_clear_pointer(&supervisor->sighup, event_free);
     g_clear_pointer(&supervisor->sigint, event_free);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/metrics.h"
 #include "base/scope.h"
 #include "daemon/complaint.h"
 #include "daemon/net/sockets.h"
@@ -40,6 +41,7 @@ static void on_accept_error(struct evconnlistener *socket, void *context)
 {
     const struct door *door = context;
     const char *cause = g_strerror(errno);
+    ms_metric_count(MS_METRIC_ACCEPT_ERRORS);
     if (ms_complain(&door->listener->failures) > 0)
         ms_log(MS_LOG_ERROR, "cannot accept connections", "error", cause, NULL);
     evconnlistener_disable(socket);

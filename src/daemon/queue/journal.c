@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/metrics.h"
 #include "base/scope.h"
 #include "daemon/queue/journal_format.h"
 
@@ -77,6 +78,7 @@ static enum ms_status write_anew(struct ms_journal *journal, struct ms_error *er
 
 static void report_fault(struct ms_journal *journal, const struct ms_error *err)
 {
+    ms_metric_count(MS_METRIC_JOURNAL_ERRORS);
     ms_log(MS_LOG_WARN, "queued work may not survive a restart", "error", err->text, NULL);
     ms_close_fd(&journal->fd);
     journal->next_repair = g_get_monotonic_time() + REPAIR_INTERVAL;
