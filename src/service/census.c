@@ -2,6 +2,7 @@
 
 #include "engine/folder_flags.h"
 #include "service/resolve.h"
+#include "service/vanished.h"
 
 void ms_census_clear(struct ms_census *census)
 {
@@ -70,5 +71,6 @@ enum ms_status ms_census_store(struct ms_user *user, struct ms_txn *txn,
     ms_census_apply(census, mailbox, &vanished);
     if (vanished.count > 0)
         user->service->followup.tidy = true;
+    ms_vanished_note(user, mailbox->number, &vanished);
     return ms_places_remove(txn, mailbox->number, &vanished, err);
 }

@@ -8,6 +8,7 @@
 #include "service/personal/personal.h"
 #include "service/tenure.h"
 #include "service/users/index_volume.h"
+#include "service/vanished.h"
 
 enum {
     OPEN_USERS_MAX = 64,
@@ -66,6 +67,7 @@ void ms_service_close(struct ms_service **service)
         return;
     g_hash_table_unref((*service)->users);
     g_clear_pointer(&(*service)->followup.index, g_ptr_array_unref);
+    ms_vanished_clear(*service);
     ms_document_clear(&(*service)->document);
     ms_builder_free(&(*service)->builder);
     ms_background_free(&(*service)->background);

@@ -30,6 +30,7 @@ struct ms_service {
     struct ms_document document; /* of the message in hand */
     GHashTable *users;           /* by index directory */
     GQueue recent_users;         /* most recently used first */
+    GQueue vanished;             /* see vanished.h */
     struct ms_followup followup;
 };
 

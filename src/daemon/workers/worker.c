@@ -10,10 +10,11 @@
 #include "service/indexing/disk_floor.h"
 #include "service/indexing/push.h"
 #include "service/indexing/sweep.h"
+#include "service/vanished.h"
 
 /* A slice reads for this long before it yields, so that commits do not crowd out indexing. */
 #define MIN_SLICE_TIME (25 * G_TIME_SPAN_MILLISECOND)
-/* An idle worker lets go of deleted users this often. */
+/* An idle worker lets go of deleted users, and reports vanished mail, this often. */
 #define IDLE_SWEEP_MS 5000
 
 struct slice_watch {
@@ -202,8 +203,11 @@ static bool serve_next(struct ms_service *service, int channel, struct ms_worker
 {
     g_autoptr(GString) frame = g_string_new(NULL);
     struct ms_task task;
-    while (!ms_channel_await_task(channel, IDLE_SWEEP_MS))
+    ms_vanished_report(service);
+    while (!ms_channel_await_task(channel, IDLE_SWEEP_MS)) {
+        ms_vanished_report(service);
         ms_service_close_deleted(service);
+    }
     if (!ms_channel_read_task(channel, frame, &task))
         return false;
     atomic_fetch_add(&page->progress, 1);
