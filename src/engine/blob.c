@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/random.h"
@@ -140,13 +141,22 @@ static void prune_mappings(struct ms_txn *txn)
     catalog->mapped_version = txn->version;
 }
 
+/* Reading the mapping would then fault. */
+static bool was_cut_short(GMappedFile *file, const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && (size_t)info.st_size < g_mapped_file_get_length(file);
+}
+
 static enum ms_status map_file(struct ms_txn *txn, uint64_t id, GMappedFile **file_r,
                                struct ms_error *err)
 {
     *file_r = g_hash_table_lookup(txn->catalog->mapped_blobs, &id);
+    g_autofree char *path = blob_path(txn->catalog, id);
+    if (*file_r != NULL && was_cut_short(*file_r, path))
+        return ms_fail(err, MS_CORRUPT, "%s was cut short", path);
     if (*file_r != NULL)
         return MS_OK;
-    g_autofree char *path = blob_path(txn->catalog, id);
     g_autoptr(GError) cause = NULL;
     *file_r = g_mapped_file_new(path, FALSE, &cause);
     if (*file_r == NULL)

@@ -96,7 +96,10 @@ uint32_t ms_key_number(struct ms_bytes key, size_t index);
  * goes too. */
 enum ms_status ms_catalog_rewrite(struct ms_catalog *catalog, struct ms_error *err);
 
-/* The same with only the tables up to MS_TABLE_MAILBOX_KEYS. It changes nothing in the old file,
+/* Rewrites it if most of its file is unused. An LMDB file never shrinks by itself. */
+enum ms_status ms_catalog_shrink(struct ms_catalog *catalog, struct ms_error *err);
+
+/* A rewrite with only the tables up to MS_TABLE_MAILBOX_KEYS. It changes nothing in the old file,
  * where LMDB could not safely write if its pages are damaged. */
 enum ms_status ms_catalog_salvage(struct ms_catalog *catalog, struct ms_error *err);
 

@@ -1,9 +1,11 @@
 /* One LMDB environment of a catalog: its tables, its format version and the size of its map. */
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "base/fault_guard.h"
 #include "base/file.h"
 #include "engine/catalog_private.h"
+#include "engine/lock_table.h"
 
 enum {
     FORMAT_VERSION = 1,
@@ -65,6 +67,19 @@ size_t ms_generation_size(const struct ms_generation *generation)
     return (info.me_last_pgno + 1) * stat.ms_psize;
 }
 
+enum ms_status ms_generation_used(const struct ms_txn *txn, size_t *bytes_r, struct ms_error *err)
+{
+    MS_GUARD_FAULTS(err, "the catalog");
+    *bytes_r = 0;
+    for (size_t i = 0; i < txn->catalog->schema.table_count; i++) {
+        MDB_stat stat;
+        MS_TRY(ms_lmdb_check(mdb_stat(txn->txn, txn->tables[i], &stat), "measure a table", err));
+        *bytes_r +=
+            (stat.ms_branch_pages + stat.ms_leaf_pages + stat.ms_overflow_pages) * stat.ms_psize;
+    }
+    return MS_OK;
+}
+
 static enum ms_status make_room(struct ms_generation *generation, size_t bytes,
                                 struct ms_error *err)
 {
@@ -76,9 +91,33 @@ static enum ms_status make_room(struct ms_generation *generation, size_t bytes,
     return ms_lmdb_check(mdb_env_set_mapsize(generation->env, 2 * needed), "map the catalog", err);
 }
 
+/* LMDB never shortens its file. It need not write free pages at the end, but those are whole ones,
+ * and never more than one commit made. */
+static enum ms_status check_size(struct ms_generation *generation, struct ms_error *err)
+{
+    int fd;
+    struct stat info;
+    mdb_env_get_fd(generation->env, &fd);
+    MDB_stat pages;
+    mdb_env_stat(generation->env, &pages);
+    size_t claimed = ms_generation_size(generation);
+    if (fstat(fd, &info) < 0)
+        return ms_fail_errno(err, "examine the catalog");
+    size_t size = (size_t)info.st_size;
+    if (size < generation->file_size || claimed > size + MAP_HEADROOM ||
+        (claimed > size && size % pages.ms_psize != 0))
+        return ms_fail(err, MS_CORRUPT, "the catalog's file is cut short");
+    generation->file_size = size;
+    return MS_OK;
+}
+
 enum ms_status ms_generation_begin(struct ms_generation *generation, bool write,
                                    size_t expected_bytes, MDB_txn **txn_r, struct ms_error *err)
 {
+    MS_GUARD_FAULTS(err, "the catalog");
+    if (generation->lock_table >= 0)
+        MS_TRY(ms_lock_table_check(generation->lock_table, generation->env, write, err));
+    MS_TRY(check_size(generation, err));
     /* The slot of a killed reader would keep every page that is freed from now on. */
     int dead = 0;
     if (write)
@@ -97,16 +136,6 @@ enum ms_status ms_generation_begin(struct ms_generation *generation, bool write,
 static void on_failed_assertion(G_GNUC_UNUSED MDB_env *env, G_GNUC_UNUSED const char *message)
 {
     ms_fault_guard_trip();
-}
-
-/* LMDB need not write free pages at the end of its file, but never more than one commit made. */
-static enum ms_status check_size(const struct ms_generation *generation, const char *path,
-                                 struct ms_error *err)
-{
-    size_t claimed = ms_generation_size(generation);
-    if (claimed > ms_tree_size(path) + MAP_HEADROOM)
-        return ms_fail(err, MS_CORRUPT, "%s is far shorter than it says", path);
-    return MS_OK;
 }
 
 static enum ms_status check_format(struct ms_txn *txn, uint32_t version, bool create,
@@ -147,9 +176,10 @@ static bool has_address_space(const char *path)
     return map != MAP_FAILED && munmap(map, size) == 0;
 }
 
-static enum ms_status open_env(const char *path, struct ms_schema schema, bool create,
+static enum ms_status open_env(const char *path, struct ms_schema schema, enum ms_opening how,
                                struct ms_generation *generation, struct ms_error *err)
 {
+    bool create = how == MS_OPEN_NEW;
     if (create)
         MS_TRY(ms_make_dirs(path, err));
     MS_TRY(ms_lmdb_check(mdb_env_create(&generation->env), "open the catalog", err));
@@ -157,20 +187,25 @@ static enum ms_status open_env(const char *path, struct ms_schema schema, bool c
     mdb_env_set_assert(generation->env, on_failed_assertion);
     /* In place of the size that the file names, which may be damaged. */
     mdb_env_set_mapsize(generation->env, 2 * (size_t)MAP_HEADROOM);
+    if (how != MS_OPEN_TO_COPY)
+        MS_TRY(ms_lock_table_open(path, create, &generation->lock_table, err));
     MS_GUARD_FAULTS(err, "the catalog");
-    int result = mdb_env_open(generation->env, path, MDB_NOTLS, 0600);
+    unsigned flags = MDB_NOTLS | (how == MS_OPEN_TO_COPY ? MDB_NOLOCK : 0);
+    int result = mdb_env_open(generation->env, path, flags, 0600);
+    /* LMDB starts the table anew if no other process has it open, so it is judged only now. */
+    if (how == MS_OPEN_SHARED && result <= 0)
+        MS_TRY(ms_lock_table_verify(generation->lock_table, err));
     MS_TRY(ms_lmdb_check(result == ENOMEM && has_address_space(path) ? MDB_INVALID : result, path,
                          err));
-    MS_TRY(check_size(generation, path, err));
     MS_TRY(open_tables(generation, schema, create, err));
     return create ? ms_sync_dir(path, err) : MS_OK;
 }
 
-enum ms_status ms_generation_open(const char *path, struct ms_schema schema, bool create,
+enum ms_status ms_generation_open(const char *path, struct ms_schema schema, enum ms_opening how,
                                   struct ms_generation *generation_r, struct ms_error *err)
 {
-    *generation_r = (struct ms_generation){0};
-    enum ms_status status = open_env(path, schema, create, generation_r, err);
+    *generation_r = (struct ms_generation){.lock_table = -1};
+    enum ms_status status = open_env(path, schema, how, generation_r, err);
     if (status != MS_OK)
         ms_generation_close(generation_r);
     if (status == MS_NOT_FOUND)
@@ -180,5 +215,6 @@ enum ms_status ms_generation_open(const char *path, struct ms_schema schema, boo
 
 void ms_generation_close(struct ms_generation *generation)
 {
-    g_clear_pointer(&generation->env, mdb_env_close);
+    if (generation->env != NULL)
+        ms_lock_table_close(generation->lock_table, g_steal_pointer(&generation->env));
 }

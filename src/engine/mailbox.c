@@ -92,8 +92,9 @@ static uint64_t now_in_seconds(void)
 
 bool ms_mailbox_awaits_listing(const struct ms_mailbox *mailbox)
 {
+    /* Either way, as the clock may have been set back. */
     return mailbox->unlisted.count > 0 &&
-           now_in_seconds() < mailbox->pushed_at + LISTING_GRACE_SECONDS;
+           ABS((int64_t)(now_in_seconds() - mailbox->pushed_at)) < LISTING_GRACE_SECONDS;
 }
 
 void ms_mailbox_note_unlisted(struct ms_mailbox *mailbox, const struct ms_uids *uids)

@@ -141,8 +141,10 @@ enum ms_status ms_message_retire(struct ms_txn *txn, uint32_t number, struct ms_
     return ms_txn_delete(txn, MS_TABLE_FLAWS, MS_KEY2(MS_FLAWS_BY_MESSAGE, number), err);
 }
 
-static enum ms_status delete_message(struct ms_txn *txn, uint32_t number, struct ms_error *err)
+static enum ms_status delete_message(struct ms_txn *txn, uint32_t number,
+                                     const struct ms_uids *deleted, struct ms_error *err)
 {
+    MS_TRY(ms_traits_drop(txn, number, deleted, err));
     MS_TRY(ms_message_retire(txn, number, err));
     MS_TRY(ms_file_names_delete(txn, number, err));
     return ms_txn_delete(txn, MS_TABLE_MESSAGES, MS_KEY(number), err);
@@ -229,14 +231,16 @@ enum ms_status ms_messages_collect(struct ms_catalog *catalog, bool now, struct 
         return MS_OK;
 
     /* Only the holder of the write lock adds places, so none of these has gained one. */
-    next.deleted = ms_uids_copy(&next.placeless);
+    MS_AUTO_UIDS struct ms_uids due = ms_uids_copy(&next.placeless);
     if (!now)
-        ms_uids_intersect(&next.deleted, &last.placeless);
+        ms_uids_intersect(&due, &last.placeless);
+    ms_uids_subtract(&next.placeless, &due);
+    next.deleted = ms_uids_copy(&last.deleted);
+    ms_uids_unite(&next.deleted, &due);
     MS_TRY(ms_txn_begin_write(catalog, &txn, err));
-    for (uint32_t number = 0; (number = ms_uids_next(&next.deleted, number)) != 0;)
-        MS_TRY(delete_message(txn, number, err));
-    ms_uids_subtract(&next.placeless, &next.deleted);
-    ms_uids_unite(&next.deleted, &last.deleted);
+    for (uint32_t number = 0; (number = ms_uids_next(&due, number)) != 0;)
+        MS_TRY(delete_message(txn, number, &next.deleted, err));
     MS_TRY(collection_put(txn, &next, err));
-    return ms_txn_commit(&txn, err);
+    MS_TRY(ms_txn_commit(&txn, err));
+    return !now && due.count > 0 ? ms_catalog_shrink(catalog, err) : MS_OK;
 }

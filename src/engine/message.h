@@ -42,8 +42,8 @@ enum ms_status ms_message_put(struct ms_txn *txn, uint32_t number, const struct 
 enum ms_status ms_message_retire(struct ms_txn *txn, uint32_t number, struct ms_error *err);
 
 /* Deletes the messages that have had no place for an hour, which is the time that a MOVE has to
- * bring one back unparsed. If `now`, deletes all that have no place. Begins its own transactions,
- * and needs the index's write lock. */
+ * bring one back unparsed, and gives the space back. If `now`, deletes all that have no place, and
+ * leaves the space to the caller. Begins its own transactions, and needs the index's write lock. */
 enum ms_status ms_messages_collect(struct ms_catalog *catalog, bool now, struct ms_error *err);
 
 /* Adds the numbers of the deleted messages, which can never have a place again. */

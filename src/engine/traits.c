@@ -2,7 +2,9 @@
  *
  *   TRAITS, message / 64   for each message of the chunk, up to the last that there is: the u64
  *                          mark, the u32 size, a byte of the bits below, and the language's byte
- *   FILE_NAMES, message    the names, and a NUL */
+ *   FILE_NAMES, message    the names, and a NUL
+ *
+ * A chunk goes once all of its 64 messages are deleted. */
 #include "engine/traits.h"
 
 enum {
@@ -67,6 +69,15 @@ enum ms_status ms_traits_read(struct ms_traits_reader *reader, uint32_t number,
         .language = entry[AT_LANGUAGE],
     };
     return MS_OK;
+}
+
+enum ms_status ms_traits_drop(struct ms_txn *txn, uint32_t number, const struct ms_uids *deleted,
+                              struct ms_error *err)
+{
+    uint32_t first = MAX(number - number % CHUNK_MESSAGES, 1);
+    if (ms_uids_run_end(deleted, first - 1) < (number | (CHUNK_MESSAGES - 1)))
+        return MS_OK;
+    return ms_txn_delete(txn, MS_TABLE_TRAITS, MS_KEY2(TRAITS, number / CHUNK_MESSAGES), err);
 }
 
 enum ms_status ms_file_names_put(struct ms_txn *txn, uint32_t number, const char *names,

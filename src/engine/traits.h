@@ -24,7 +24,12 @@ static inline uint64_t ms_identity_mark(const struct ms_identity *identity)
 enum ms_status ms_traits_append(struct ms_txn *txn, uint32_t first, const struct ms_traits *traits,
                                 size_t count, struct ms_error *err);
 
-/* Reads traits by number, and is fastest if the numbers ascend. Start from {.txn = ...}. */
+/* For a message that is now among the `deleted`. */
+enum ms_status ms_traits_drop(struct ms_txn *txn, uint32_t number, const struct ms_uids *deleted,
+                              struct ms_error *err);
+
+/* Reads traits by number, and is fastest if the numbers ascend. Start from {.txn = ...}. Those of
+ * ms_messages_deleted() must not be asked for. */
 struct ms_traits_reader {
     struct ms_txn *txn;
     uint32_t chunk;

@@ -35,22 +35,6 @@ static enum ms_status verify(struct ms_bytes key, MDB_val stored, struct ms_byte
     return MS_OK;
 }
 
-enum ms_status ms_txn_commit(struct ms_txn **txn, struct ms_error *err)
-{
-    MS_AUTO_TXN struct ms_txn *ending = g_steal_pointer(txn);
-    MS_GUARD_FAULTS(err, "the catalog");
-    int result = mdb_txn_commit(ending->txn);
-    ending->txn = NULL;
-    return ms_lmdb_check(result, "commit to the catalog", err);
-}
-
-void ms_txn_end(struct ms_txn **txn)
-{
-    if (*txn != NULL)
-        mdb_txn_abort((*txn)->txn);
-    g_clear_pointer(txn, g_free);
-}
-
 uint64_t ms_txn_version(const struct ms_txn *txn)
 {
     return txn->version;

@@ -207,9 +207,12 @@ static enum ms_status extend_given(const struct ms_labels *labels, struct label 
 {
     MS_AUTO_BITSET struct ms_bitset given =
         ms_bitset_resized(&label->given, labels->meta.next_message);
+    MS_AUTO_UIDS struct ms_uids deleted = {0};
+    if (label->marks->len > 0 && label->given.limit < given.limit)
+        MS_TRY(ms_messages_deleted(labels->txn, &deleted, err));
     struct ms_traits_reader reader = {.txn = labels->txn};
-    for (uint32_t number = label->given.limit; label->marks->len > 0 && number < given.limit;
-         number++) {
+    for (uint32_t number = label->given.limit - 1;
+         label->marks->len > 0 && (number = ms_uids_run_end(&deleted, number) + 1) < given.limit;) {
         struct ms_traits traits;
         MS_TRY(ms_traits_read(&reader, number, &traits, err));
         if (g_hash_table_contains(label->mark_set, &traits.mark))
