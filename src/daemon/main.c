@@ -21,7 +21,8 @@
 
 enum {
     EXIT_USAGE = 2,
-    LARGE_BLOCK_BYTES = 2 << 20,
+    LARGE_BLOCK_BYTES = 1 << 20,
+    KEPT_FREE_BYTES = 4 << 20,
 };
 
 struct options {
@@ -83,12 +84,13 @@ static void raise_descriptor_limit(void)
     }
 }
 
-/* For each open index LMDB asks for 2 MiB of zeros that it hardly touches. As a mapping of its own
- * that costs nothing, but glibc would soon raise its threshold and clear the block on the heap. */
+/* For each open index LMDB asks for blocks of 1 and 2 MiB that it hardly touches. As mappings of
+ * their own they cost nothing. On the heap, where glibc would soon put them, they are cleared or
+ * take the place of memory that was used, and so a worker grows for hours. */
 static void keep_large_blocks_off_the_heap(void)
 {
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
-    mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES); /* as glibc pairs them */
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
 }
 
 /* Better an error now than one for every pass. */
