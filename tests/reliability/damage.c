@@ -1,5 +1,6 @@
 /* Each kind of file, harmed in each way, under a running daemon and a stopped one. */
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -18,14 +19,29 @@ enum harm {
 
 static const char *const harm_names[HARM_COUNT] = {"truncated", "zeroed", "flipped", "deleted"};
 
+enum {
+    KIND_DATA,
+    KIND_LOCK_TABLE,
+    KIND_BLOB,
+};
+
 static const struct kind {
     const char *pattern;
-    bool needs_check; /* a search may not notice a flipped byte */
+    bool unchecked; /* its library trusts it: a changed byte may go unseen, or kill a writer */
+    bool spare;     /* its loss costs no rebuild */
 } kinds[] = {
-    {"*/mailseek/catalog", false}, {"*/data.mdb", true},      {"*/lock.mdb", false},
-    {"*/write.lock", false},       {"*/blobs/*", false},      {"*/iamglass", true},
-    {"*/postlist.glass", true},    {"*/flintlock", false},    {"*.uids", false},
-    {"*.uids.lock", false},        {"*/queue/*.lock", false}, {"*/queue/*.journal", false},
+    [KIND_DATA] = {"*/data.mdb", .unchecked = true},
+    [KIND_LOCK_TABLE] = {"*/lock.mdb", .spare = true},
+    [KIND_BLOB] = {.pattern = "*/blobs/*"},
+    {.pattern = "*/mailseek/catalog"},
+    {"*/write.lock", .spare = true},
+    {"*/iamglass", .unchecked = true},
+    {"*/postlist.glass", .unchecked = true},
+    {"*/flintlock", .spare = true},
+    {.pattern = "*.uids"},
+    {"*.uids.lock", .spare = true},
+    {"*/queue/*.lock", .spare = true},
+    {"*/queue/*.journal", .spare = true},
 };
 
 enum {
@@ -117,14 +133,9 @@ static void use_all(struct world *world, const struct folder *plain)
     ck_assert(injection_drain_queue(world));
 }
 
-static bool run_case(struct world *world, const struct folder *plain, unsigned number)
+static bool run_case(struct world *world, const struct folder *plain, const struct kind *kind,
+                     enum harm harm, bool stopped)
 {
-    const struct kind *kind = &kinds[number % G_N_ELEMENTS(kinds)];
-    enum harm harm = number / G_N_ELEMENTS(kinds) % HARM_COUNT;
-    bool stopped = number >= CASE_COUNT / 2;
-    /* While it is in use, this file is the memory of LMDB's mutexes. See docs/reliability.md. */
-    if (!stopped && harm != HARM_DELETE && strcmp(kind->pattern, "*/lock.mdb") == 0)
-        return false;
     world->context = test_keep(g_strdup_printf("%s %s while %s", kind->pattern, harm_names[harm],
                                                stopped ? "stopped" : "running"));
     ck_assert_msg(world_ask(world, "OPTIMIZE\t" TEST_USER), "%s", world->reply->str);
@@ -134,11 +145,13 @@ static bool run_case(struct world *world, const struct folder *plain, unsigned n
         ms_close_fd(&world->connection);
         test_daemon_stop(&world->daemon);
     }
+    world_forget_log(world);
     bool harmed = do_harm(world, kind, harm);
     if (stopped)
         test_daemon_run(&world->daemon);
 
-    if (harm == HARM_FLIP && kind->needs_check)
+    bool is_subtle = harm == HARM_FLIP && kind->unchecked;
+    if (is_subtle)
         world_ask(world, "CHECK\t" TEST_USER);
     search_all(world);
     use_all(world, plain);
@@ -150,6 +163,10 @@ static bool run_case(struct world *world, const struct folder *plain, unsigned n
     ck_assert_msg(world_ask(world, "CHECK\t" TEST_USER), "%s: %s", world->context,
                   world->reply->str);
     world_assert_not_logged(world, "dropped");
+    if (!is_subtle)
+        world_assert_not_logged(world, "worker died");
+    if (kind->spare)
+        world_assert_not_logged(world, "will be rebuilt");
     return harmed;
 }
 
@@ -159,10 +176,70 @@ START_TEST(a_damaged_index_is_rebuilt_and_never_believed)
     const struct folder *plain = add_plain_folder(world);
     unsigned rounds = soak_setting("SOAK_ROUNDS", G_N_ELEMENTS(kinds));
     unsigned harmed = 0;
-    for (unsigned round = 0; round < rounds; round++)
-        harmed += run_case(world, plain, (round * CASE_STRIDE + _i * CASE_COUNT / 2) % CASE_COUNT);
+    for (unsigned round = 0; round < rounds; round++) {
+        unsigned number = (round * CASE_STRIDE + _i * CASE_COUNT / 2) % CASE_COUNT;
+        harmed += run_case(world, plain, &kinds[number % G_N_ELEMENTS(kinds)],
+                           number / G_N_ELEMENTS(kinds) % HARM_COUNT, number >= CASE_COUNT / 2);
+    }
     ck_assert(test_daemon_has_logged(&world->daemon, "index is damaged and will be rebuilt"));
     world_report(world, "%u damaged files", harmed);
+    world_free(world);
+}
+END_TEST
+
+START_TEST(damage_to_mapped_files_kills_no_worker)
+{
+    struct world *world = activity_start(_i);
+    const struct folder *plain = add_plain_folder(world);
+    for (enum harm harm = 0; harm < HARM_COUNT; harm++)
+        ck_assert(run_case(world, plain, &kinds[KIND_LOCK_TABLE], harm, false));
+    ck_assert(test_daemon_has_logged(&world->daemon, "copied to get a new lock file"));
+    ck_assert(test_metric(&world->daemon, "fts_recovery_total{reason=\"lock_file\"}") > 0);
+    ck_assert(run_case(world, plain, &kinds[KIND_DATA], HARM_TRUNCATE, false));
+    ck_assert(run_case(world, plain, &kinds[KIND_BLOB], HARM_TRUNCATE, false));
+    world_free(world);
+}
+END_TEST
+
+/* The file is emptied while the catalog worker stands still in the middle of an EXPUNGE. */
+static void empty_during_commit(struct world *world, const struct folder *plain,
+                                const struct kind *kind)
+{
+    world->context = kind->pattern;
+    ck_assert(world_deliver(world, world->folders->pdata[0], 0));
+    use_all(world, plain);
+    g_autoptr(GPtrArray) files = world_find_files(world_index_dir(TEST_USER), kind->pattern);
+    pid_t worker = test_daemon_worker(&world->daemon, "catalog", 0);
+    struct mail *mail = world_pick_mail(world, world->folders->pdata[0]);
+    world_remove_file(mail);
+    injection_arm(test_path("index"), (struct fault){.calls = CALL_SYNC, .signal = SIGSTOP});
+    MS_AUTO_FD int client = test_daemon_connect(&world->daemon);
+    test_send(client, "EXPUNGE\t" TEST_USER "\tINBOX\t\t0\t%u\n", mail->uid);
+    wait_until(strstr(test_process_status(worker), "T (stopped)") != NULL);
+    injection_disarm();
+    ck_assert_int_eq(truncate(files->pdata[0], 0), 0);
+    ck_assert_int_eq(kill(worker, SIGCONT), 0);
+
+    const char *reply = test_receive(client);
+    ck_assert_msg(reply != NULL && (strcmp(reply, "OK") == 0 ||
+                                    (!kind->spare && g_str_has_prefix(reply, "NO\t"))),
+                  "%s", reply);
+    mail->state = MAIL_EXPUNGED;
+    search_all(world);
+    use_all(world, plain);
+    world_settle_all(world);
+    ck_assert_msg(world_ask(world, "CHECK\t" TEST_USER), "%s", world->reply->str);
+}
+
+START_TEST(damage_during_a_commit_costs_a_worker_at_most)
+{
+    struct world *world = activity_start(_i);
+    const struct folder *plain = add_plain_folder(world);
+    empty_during_commit(world, plain, &kinds[KIND_LOCK_TABLE]);
+    ck_assert(test_daemon_has_logged(&world->daemon, "a lock was destroyed while it was held"));
+    world_assert_not_logged(world, "will be rebuilt");
+    empty_during_commit(world, plain, &kinds[KIND_DATA]);
+    ck_assert(test_daemon_has_logged(&world->daemon, "will be rebuilt"));
     world_free(world);
 }
 END_TEST
@@ -170,4 +247,6 @@ END_TEST
 void damage_register(TCase *tests)
 {
     add_variants(tests, a_damaged_index_is_rebuilt_and_never_believed, ENGINE_COUNT);
+    add_variants(tests, damage_to_mapped_files_kills_no_worker, ENGINE_COUNT);
+    add_variants(tests, damage_during_a_commit_costs_a_worker_at_most, ENGINE_COUNT);
 }

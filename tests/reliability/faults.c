@@ -8,17 +8,20 @@
 #include "reliability/activity.h"
 #include "reliability/injection.h"
 #include "reliability/scenarios.h"
+#include "support/attachments.h"
 
 enum {
     MAX_SPARED_CALLS = 30,
     /* Longer than the log's limit on repeats lasts. */
     QUIET_SECONDS = 11,
+    EXPUNGE_PATIENCE_SECONDS = 31,
     STALL_SECONDS = 5 * 60,
     YEAR_SECONDS = 365 * 24 * 3600,
 };
 
 #define INDEX_ERRORS "fts_index_errors_total"
 #define READ_FAULTS "mailseek_index_read_faults_total"
+#define VANISHED "mailseek_vanished_messages_total"
 
 static const struct outage {
     const char *scope; /* under the test's directory */
@@ -48,9 +51,9 @@ static void recover(struct world *world)
 static bool is_reported(struct world *world, size_t log_offset, const char *text,
                         const char *metric, double count_before)
 {
+    bool is_counted = test_metric(&world->daemon, metric) > count_before;
     g_autofree char *log = test_daemon_log(&world->daemon);
-    return strstr(log + log_offset, text) != NULL &&
-           test_metric(&world->daemon, metric) > count_before;
+    return is_counted && strstr(log + log_offset, text) != NULL;
 }
 
 static bool deliver_and_see_fault(struct world *world)
@@ -93,9 +96,24 @@ START_TEST(failing_calls_only_delay_work)
 }
 END_TEST
 
+START_TEST(a_full_state_directory_stops_nothing)
+{
+    struct world *world = activity_start(0);
+    ck_assert(injection_drain_queue(world));
+    injection_arm(test_path("state"), (struct fault){.calls = CALL_WRITE, .error = ENOSPC});
+    activity_run(world, ACTIVITY_DELIVERY);
+    ck_assert(
+        is_reported(world, 0, "may not survive a restart", "mailseek_journal_errors_total", 0));
+    world_settle_all(world);
+    recover(world);
+    world_free(world);
+}
+END_TEST
+
 static void fail_to_read_one_message(struct world *world, unsigned calls, int error)
 {
     struct folder *folder = world->folders->pdata[0];
+    ck_assert(injection_drain_queue(world));
     struct mail *mail = world_store(world, folder, world_compose(world, 0));
     g_autofree char *log = test_daemon_log(&world->daemon);
     double count = test_metric(&world->daemon, READ_FAULTS);
@@ -133,6 +151,34 @@ START_TEST(mail_that_is_away_for_a_while_is_indexed_later)
 }
 END_TEST
 
+/* Its file goes, and a pass notices. */
+static struct mail *lose_message(struct world *world, struct folder *folder)
+{
+    struct mail *mail = world_pick_mail(world, folder);
+    world_remove_file(mail);
+    mail->state = MAIL_EXPUNGED;
+    ck_assert(world_deliver(world, folder, 0));
+    world_settle(world, folder);
+    return mail;
+}
+
+START_TEST(vanished_mail_is_reported_unless_an_expunge_follows)
+{
+    struct world *world = activity_start(_i);
+    struct folder *inbox = world->folders->pdata[0];
+    ck_assert(world_expunge(world, inbox, lose_message(world, inbox)));
+    lose_message(world, world->folders->pdata[1]);
+    control->monotonic_shift += EXPUNGE_PATIENCE_SECONDS;
+    ck_assert(world_deliver(world, inbox, 0));
+    wait_until(is_reported(world, 0,
+                           "vanished with no EXPUNGE user=" TEST_USER " folder=Work messages=1",
+                           VANISHED, 0));
+    ck_assert(test_metric(&world->daemon, VANISHED) == 1);
+    recover(world);
+    world_free(world);
+}
+END_TEST
+
 static bool skip_time_until_logged(struct world *world, int seconds, const char *text)
 {
     if (test_daemon_has_logged(&world->daemon, text))
@@ -153,6 +199,63 @@ START_TEST(a_hung_worker_is_replaced)
     wait_until(skip_time_until_logged(world, STALL_SECONDS, "it made no progress"));
     ck_assert(test_metric(&world->daemon, "mailseek_worker_crashes_total{role=\"index\"}") > 0);
     recover(world);
+    world_free(world);
+}
+END_TEST
+
+static bool has_definite(struct world *world, const char *word, uint32_t uid)
+{
+    ck_assert(world_ask(world, "SEARCH\t" TEST_USER "\tINBOX\t\t0\t%s", word));
+    g_autofree char *field = g_strdup_printf("\tdefinite=%u", uid);
+    return strstr(world->reply->str, field) != NULL;
+}
+
+START_TEST(a_hung_decoder_only_delays_its_attachments)
+{
+    struct test_decoder *decoder = test_decoder_start(TEST_SCRIPT_UNIX);
+    decoder->is_held = true;
+    g_autofree char *config = g_strdup_printf("  fts_decoder_driver: script\n"
+                                              "  fts_decoder_script_socket_path: %s\n"
+                                              "  fts_decoder_pause_ms: 10\n",
+                                              decoder->address);
+    injection_start();
+    struct world *world = world_new(_i, config);
+    activity_populate(world);
+    struct folder *inbox = world->folders->pdata[0];
+    const char *text = test_mail_with("quince covering", "application/pdf", "a.pdf", "ledger");
+    struct mail *mail = world_store(world, inbox, g_strdup(text));
+    ck_assert(world_announce(world, inbox, mail));
+    wait_until(is_reported(world, 0, "the decoder is slow", "fts_decoder_degraded_total", 0));
+
+    wait_until(has_definite(world, "covering", mail->uid));
+    ck_assert(!has_definite(world, "ledger", mail->uid));
+    ck_assert_ptr_nonnull(strstr(world->reply->str, "\tmaybe=2"));
+    ck_assert(world_deliver(world, world->folders->pdata[1], 0));
+    world_settle(world, world->folders->pdata[1]);
+
+    decoder->is_held = false;
+    wait_until(has_definite(world, "ledger", mail->uid));
+    recover(world);
+    world_free(world);
+}
+END_TEST
+
+START_TEST(a_clock_jump_is_reported)
+{
+    struct world *world = world_new(0, "");
+    injection_start();
+    test_daemon_run(&world->daemon);
+    /* Time passes on both clocks, and then one jumps. */
+    test_process_hold(world->daemon.pid);
+    control->monotonic_shift = control->wall_clock_shift = QUIET_SECONDS;
+    ck_assert_int_eq(kill(world->daemon.pid, SIGCONT), 0);
+    ck_assert(world_ask(world, "QUEUE"));
+    ck_assert(test_metric(&world->daemon, "mailseek_clock_jumps_total") == 0);
+
+    control->wall_clock_shift -= YEAR_SECONDS;
+    control->monotonic_shift += QUIET_SECONDS;
+    wait_until(is_reported(world, 0, "the clock has jumped seconds=-315",
+                           "mailseek_clock_jumps_total", 0));
     world_free(world);
 }
 END_TEST
@@ -186,6 +289,7 @@ START_TEST(clients_wait_while_the_supervisor_has_no_descriptors)
 
     ck_assert_int_eq(prlimit(world->daemon.pid, RLIMIT_NOFILE, &limit, NULL), 0);
     ck_assert_str_eq(test_receive(waiting), "VERSION\t1\tOK");
+    ck_assert(test_metric(&world->daemon, "mailseek_accept_errors_total") > 0);
     world_free(world);
 }
 END_TEST
@@ -193,8 +297,12 @@ END_TEST
 void faults_register(TCase *tests)
 {
     add_variants(tests, failing_calls_only_delay_work, VARIANT_COUNT);
+    add_variants(tests, a_full_state_directory_stops_nothing, 1);
     add_variants(tests, mail_that_is_away_for_a_while_is_indexed_later, ENGINE_COUNT);
+    add_variants(tests, vanished_mail_is_reported_unless_an_expunge_follows, ENGINE_COUNT);
     add_variants(tests, a_hung_worker_is_replaced, ENGINE_COUNT);
+    add_variants(tests, a_hung_decoder_only_delays_its_attachments, ENGINE_COUNT);
+    add_variants(tests, a_clock_jump_is_reported, 1);
     add_variants(tests, a_clock_jump_changes_no_answer, ENGINE_COUNT);
     add_variants(tests, clients_wait_while_the_supervisor_has_no_descriptors, 1);
 }

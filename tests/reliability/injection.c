@@ -21,6 +21,10 @@ void injection_start(void)
     ck_assert_ptr_ne(control, MAP_FAILED);
     g_setenv(CONTROL_VARIABLE, path, TRUE);
     g_setenv("LD_PRELOAD", TEST_BINARY_DIR "/tests/reliability_shim.so", TRUE);
+    /* ASan wants to come first. It then misses only the calls that the shim replaces. */
+    const char *options = g_getenv("ASAN_OPTIONS");
+    g_setenv("ASAN_OPTIONS", test_keep(g_strconcat("verify_asan_link_order=0:", options, NULL)),
+             TRUE);
 }
 
 void injection_arm(const char *scope, struct fault fault)

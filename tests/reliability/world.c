@@ -129,10 +129,15 @@ GPtrArray *world_find_files(const char *dir, const char *pattern)
     return files;
 }
 
+void world_forget_log(struct world *world)
+{
+    world->log_start = ms_tree_size(world->daemon.log_path);
+}
+
 void world_assert_not_logged(const struct world *world, const char *text)
 {
     g_autofree char *log = test_daemon_log(&world->daemon);
-    const char *found = strstr(log, text);
+    const char *found = strstr(log + world->log_start, text);
     ck_assert_msg(found == NULL, "%s: the log has: %.1000s", world->context, found);
 }
 

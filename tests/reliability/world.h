@@ -35,6 +35,7 @@ struct world {
     GPtrArray *folders;
     int connection; /* or -1, and then the next request makes one */
     GString *reply;
+    size_t log_start;
 };
 
 /* The number in the environment variable, through which tools/soak asks for a long run. */
@@ -57,6 +58,8 @@ const char *world_index_dir(const char *user);
 /* The paths of the files and links under `dir` that match a pattern with `*`, in order. The caller
  * owns the array. */
 GPtrArray *world_find_files(const char *dir, const char *pattern);
+/* The next call then looks only at what is logged from now on. */
+void world_forget_log(struct world *world);
 void world_assert_not_logged(const struct world *world, const char *text);
 
 unsigned world_pick(struct world *world, unsigned count);

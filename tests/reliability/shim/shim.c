@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -194,6 +195,15 @@ REPLACES int clock_gettime(clockid_t clock, struct timespec *now)
         now->tv_sec += control->wall_clock_shift;
     if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE)
         now->tv_sec += control->monotonic_shift;
+    return result;
+}
+
+REPLACES int gettimeofday(struct timeval *now_r, void *zone)
+{
+    (void)zone;
+    struct timespec now;
+    int result = clock_gettime(CLOCK_REALTIME, &now);
+    TIMESPEC_TO_TIMEVAL(now_r, &now);
     return result;
 }
 
