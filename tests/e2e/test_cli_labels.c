@@ -1,4 +1,9 @@
 /* Labels, filters, export and the two tiers, embedded and through the daemon. */
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "base/scope.h"
 #include "e2e/cli_fixture.h"
 #include "support/maildir.h"
 
@@ -68,6 +73,40 @@ START_TEST(an_export_brings_labels_to_a_new_index)
 }
 END_TEST
 
+/* As under ssh. A pipe of another user's, as under sudo, cannot be opened by name either. */
+static int run_with_socket_input(const char *words, const char *input, size_t len)
+{
+    int ends[2];
+    ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), 0);
+    MS_AUTO_FD int theirs = ends[0];
+    assert_ok(ms_write_all(ends[1], input, len, "socket", &err));
+    close(ends[1]);
+    g_auto(GStrv) argv = command(words);
+    GPid pid;
+    ck_assert(g_spawn_async_with_fds(NULL, argv, NULL,
+                                     G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
+                                     NULL, &pid, theirs, -1, -1, NULL));
+    int status;
+    ck_assert_int_eq(waitpid(pid, &status, 0), pid);
+    return status;
+}
+
+START_TEST(an_export_is_read_from_any_standard_input_and_as_utf_16)
+{
+    deliver_fruit();
+    use(EMBEDDED);
+    output_of("label --add keep pear");
+    const char *marked = test_keep(g_strconcat("\xef\xbb\xbf", output_of("export"), NULL));
+    gsize len;
+    g_autofree char *saved =
+        g_convert(marked, -1, _i == 0 ? "UTF-8" : "UTF-16LE", "UTF-8", NULL, &len, NULL);
+    output_of("user delete");
+    ck_assert_int_eq(run_with_socket_input("import", saved, len), 0);
+    ck_assert_str_eq(hits("label:keep"), "INBOX:2");
+    finish();
+}
+END_TEST
+
 START_TEST(junk_gets_its_content_when_a_search_needs_it)
 {
     deliver_fruit();
@@ -92,4 +131,5 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, people_label_mail_and_the_label_follows_a_move, 0, MODE_COUNT);
     tcase_add_loop_test(tests, an_export_brings_labels_to_a_new_index, 0, MODE_COUNT);
     tcase_add_loop_test(tests, junk_gets_its_content_when_a_search_needs_it, 0, MODE_COUNT);
+    tcase_add_loop_test(tests, an_export_is_read_from_any_standard_input_and_as_utf_16, 0, 2);
 }

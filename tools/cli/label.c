@@ -1,14 +1,10 @@
-/* mailseek label, export and import. */
+/* mailseek label. */
 #include "catch_up.h"
 #include "json_line.h"
-#include "proto/line.h"
 #include "report.h"
 #include "table.h"
 #include "terminal.h"
 #include "verbs.h"
-
-/* Escaping at most doubles a text, and a line of an export is far shorter than this. */
-#define IMPORT_REQUEST_BYTES (MS_REQUEST_LINE_MAX / 4)
 
 static enum ms_status list_labels(const struct session *session, bool json, struct ms_error *err)
 {
@@ -63,53 +59,5 @@ enum ms_status verb_label(const struct session *session, const struct options *o
                       &report, err));
     struct record outcome = report_head(report, "label");
     print_outcome(options, &outcome);
-    return MS_OK;
-}
-
-enum ms_status verb_export(const struct session *session, const struct options *options,
-                           struct ms_error *err)
-{
-    MS_AUTO_REPORT char **report = NULL;
-    MS_TRY(report_ask(
-        session,
-        REQUEST("EXPORT", session->user, NO_FOLDER_FIELDS, options->here ? "here=1" : "here=0"),
-        &report, err));
-    struct record head = report_head(report, "label");
-    fputs(record_text(&head, "export"), stdout);
-    return MS_OK;
-}
-
-static enum ms_status read_export(const char *path, char ***lines_r, struct ms_error *err)
-{
-    g_autofree char *text = NULL;
-    size_t len;
-    g_autoptr(GError) failure = NULL;
-    if (!g_file_get_contents(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &text, &len, &failure))
-        return ms_fail(err, MS_FAILED, "%s", failure->message);
-    const char *start = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0);
-    if (*start == '\0' || !g_utf8_validate_len(text, len, NULL))
-        return ms_fail(err, MS_INVALID, "%s is no export of mailseek's", path);
-    *lines_r = g_strsplit_set(start, "\r\n", -1);
-    return MS_OK;
-}
-
-enum ms_status verb_import(const struct session *session, const struct options *options,
-                           struct ms_error *err)
-{
-    g_auto(GStrv) lines = NULL;
-    MS_TRY(read_export(options->file, &lines, err));
-    char **next = lines + 1;
-    do {
-        /* Each request starts with the export's first line. */
-        g_autoptr(GString) part = g_string_new(lines[0]);
-        while (*next != NULL) {
-            g_string_append_printf(part, "\n%s", *next++);
-            if (part->len >= IMPORT_REQUEST_BYTES)
-                break;
-        }
-        MS_TRY(report_ask(session, REQUEST("IMPORT", session->user, NO_FOLDER_FIELDS, part->str),
-                          NULL, err));
-    } while (*next != NULL);
-    puts("Imported the labels and saved searches.");
     return MS_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "base/scope.h"
 #include "batch.h"
+#include "help.h"
 #include "query/parse.h"
 #include "terminal.h"
 #include "verbs.h"
@@ -90,7 +91,7 @@ int main(int argc, char **argv)
 
     int exit_status = EXIT_SUCCESS;
     if (options.help)
-        fputs(options_help, stdout);
+        fputs(help_text, stdout);
     else if (options.version)
         puts("mailseek " MS_VERSION);
     else

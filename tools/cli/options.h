@@ -1,4 +1,4 @@
-/* The command line. */
+/* What the command line asks for. */
 #pragma once
 
 #include <mailseek.h>
@@ -59,5 +59,3 @@ struct options {
 enum ms_status options_parse(int argc, char **argv, struct options *options_r,
                              struct ms_error *err);
 void options_clear(struct options *options);
-
-extern const char options_help[];

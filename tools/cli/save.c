@@ -35,9 +35,9 @@ enum ms_status verb_save(const struct session *session, const struct options *op
     MS_TRY(report_ask(
         session,
         options->query == NULL
-            ? REQUEST("UNSAVE", session->user, "", "", "0", options->saved)
-            : REQUEST("SAVE", session->user, "", "", "0", options->query, options->saved, limit,
-                      search->strict ? "strict=1" : "strict=0",
+            ? REQUEST("UNSAVE", session->user, NO_FOLDER_FIELDS, options->saved)
+            : REQUEST("SAVE", session->user, NO_FOLDER_FIELDS, options->query, options->saved,
+                      limit, search->strict ? "strict=1" : "strict=0",
                       search->sort == MAILSEEK_SORT_DATE ? "sort=date" : "sort=relevance"),
         NULL, err));
     if (!options->json)

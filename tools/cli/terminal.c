@@ -23,7 +23,7 @@ struct terminal terminal_of(FILE *out)
     return terminal;
 }
 
-void terminal_style(const struct terminal *terminal, enum style style)
+static void set_style(const struct terminal *terminal, enum style style)
 {
     static const char *const codes[] = {
         [STYLE_PLAIN] = "0",   [STYLE_DIM] = "2",      [STYLE_BOLD] = "1",
@@ -93,10 +93,10 @@ static char *fit(const struct terminal *terminal, const char *text, size_t width
 static void print_styled(const struct terminal *terminal, enum style style, const char *line)
 {
     if (style != STYLE_PLAIN)
-        terminal_style(terminal, style);
+        set_style(terminal, style);
     fputs(line, terminal->out);
     if (style != STYLE_PLAIN)
-        terminal_style(terminal, STYLE_PLAIN);
+        set_style(terminal, STYLE_PLAIN);
 }
 
 void terminal_print(const struct terminal *terminal, enum style style, const char *text,

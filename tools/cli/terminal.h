@@ -21,7 +21,6 @@ struct terminal {
 };
 
 struct terminal terminal_of(FILE *out);
-void terminal_style(const struct terminal *terminal, enum style style);
 
 /* The character to show in place of `c`; 0 to show nothing. */
 gunichar terminal_harmless_char(gunichar c);
