@@ -1,9 +1,10 @@
 #include "handler/handler.h"
 
+#include "handler/capability.h"
+#include "handler/declare_verb.h"
 #include "handler/failure_log.h"
 #include "handler/label_verbs.h"
 #include "handler/lookup_query.h"
-#include "handler/push_verbs.h"
 #include "handler/reply.h"
 #include "handler/reports.h"
 #include "handler/saved_verbs.h"
@@ -12,6 +13,7 @@
 #include "handler/watch_verb.h"
 #include "proto/line.h"
 #include "query/parse.h"
+#include "service/indexing/push.h"
 #include "service/indexing/reindex.h"
 #include "service/personal/answers.h"
 #include "service/personal/labelling.h"
@@ -115,6 +117,15 @@ static enum ms_status run_search(void *context, GString *reply, bool *is_settled
     return MS_OK;
 }
 
+/* What a kept reply is known by: the fields after the user, as on the wire. The caller frees it. */
+static char *question_of(const struct ms_request *request)
+{
+    GString *question = g_string_new(NULL);
+    for (char **field = request->fields + 2; *field != NULL; field++)
+        ms_reply_escaped(g_string_append_c(question, '\t'), *field);
+    return g_string_free(question, FALSE);
+}
+
 static enum ms_status serve_search(const struct call *call, struct ms_error *err)
 {
     struct ms_search_options options;
@@ -132,7 +143,7 @@ static enum ms_status serve_search(const struct call *call, struct ms_error *err
     struct search_call search = {call, &options.search};
     if (!ms_query_has_filter(query, MS_FILTER_SAVED))
         return run_search(&search, call->reply, &(bool){false}, err);
-    g_autofree char *question = ms_search_question(call->request);
+    g_autofree char *question = question_of(call->request);
     return ms_service_answer(call->service, call->request->user, question, run_search, &search,
                              call->reply, err);
 }
@@ -259,4 +270,20 @@ enum ms_handled ms_handle(struct ms_service *service, const struct ms_request *r
     ms_log_failed_request(request, status, err.text);
     ms_reply_no(reply, err.text);
     return MS_HANDLED_DONE;
+}
+
+enum ms_status ms_refresh_saved(struct ms_service *service, const char *user, struct ms_error *err)
+{
+    g_autoptr(GPtrArray) questions = NULL;
+    MS_TRY(ms_service_kept_questions(service, user, &questions, err));
+    for (guint i = 0; i < questions->len; i++) {
+        g_autoptr(GString) line = g_string_new("SEARCH\t");
+        ms_reply_escaped(line, user);
+        g_string_append(line, questions->pdata[i]);
+        MS_AUTO(ms_request_clear) struct ms_request request = {0};
+        MS_TRY(ms_request_parse(line->str, line->len, &request, err));
+        g_autoptr(GString) reply = g_string_new(NULL);
+        ms_handle(service, &request, reply);
+    }
+    return MS_OK;
 }

@@ -20,3 +20,6 @@ enum ms_handled {
 /* Serves a request of any other route. Afterwards the service may have followup work. */
 enum ms_handled ms_handle(struct ms_service *service, const struct ms_request *request,
                           GString *reply);
+
+/* Brings the user's kept replies, of searches that use saved:, up to date. */
+enum ms_status ms_refresh_saved(struct ms_service *service, const char *user, struct ms_error *err);

@@ -1,5 +1,6 @@
 #include "handler/label_verbs.h"
 
+#include "handler/option.h"
 #include "handler/reply.h"
 #include "query/parse.h"
 #include "service/personal/labelling.h"
@@ -35,10 +36,8 @@ static enum ms_status label_matches(struct ms_service *service, const struct ms_
                                     bool remove, GString *reply, struct ms_error *err)
 {
     char *const *fields = request->options;
-    int strict = fields[3] != NULL
-                     ? find_word(fields[3], (const char *const[]){"strict=0", "strict=1", NULL})
-                     : 0;
-    if (strict < 0)
+    bool strict = false;
+    if (fields[3] != NULL && !ms_option_switch(fields[3], "strict", &strict))
         return ms_fail(err, MS_INVALID, "LABEL takes only the option strict=0 or 1");
     MS_AUTO(ms_query_free) struct ms_query *query = NULL;
     MS_TRY(ms_query_parse(fields[2], &query, err));

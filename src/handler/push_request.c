@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "handler/option.h"
 #include "proto/line.h"
 
 enum {
@@ -12,9 +13,11 @@ enum {
 bool ms_request_announces(const char *line, size_t len, uint64_t *bytes_r)
 {
     *bytes_r = 0;
+    const char *end = line + len;
+    if (g_str_has_prefix(line, MS_BULK_PREFIX))
+        line += strlen(MS_BULK_PREFIX);
     if (!g_str_has_prefix(line, "PUSH\t"))
         return true;
-    const char *end = line + len;
     for (int field = 0; field < FIELD_SIZE; field++) {
         line = memchr(line, '\t', (size_t)(end - line));
         if (line == NULL)
@@ -23,16 +26,6 @@ bool ms_request_announces(const char *line, size_t len, uint64_t *bytes_r)
     }
     return len <= MS_REQUEST_LINE_MAX && ms_number_take(&line, UINT64_MAX, bytes_r) &&
            (line == end || *line == '\t' || *line == '\r');
-}
-
-/* Whether the field is that option, with a number up to `max`. */
-static bool read_option(const char *field, const char *name, uint32_t max, uint32_t *value_r)
-{
-    uint64_t value;
-    if (!g_str_has_prefix(field, name) || !ms_number_parse(field + strlen(name), max, &value))
-        return false;
-    *value_r = (uint32_t)value;
-    return true;
 }
 
 enum ms_status ms_parse_push(struct ms_request *request, char **arguments, struct ms_error *err)
@@ -48,11 +41,10 @@ enum ms_status ms_parse_push(struct ms_request *request, char **arguments, struc
                        "push it with size 0 and omitted=1",
                        size, MS_PUSH_MAX_BYTES);
     for (size_t i = 2; arguments[i] != NULL; i++) {
-        if (g_str_has_prefix(arguments[i], "flags="))
-            request->flags = arguments[i] + strlen("flags=");
-        else if (!read_option(arguments[i], "received=", UINT32_MAX, &request->received) &&
-                 !read_option(arguments[i], "omitted=", 1, &request->omitted) &&
-                 !read_option(arguments[i], "unreadable=", 1, &request->unreadable))
+        if (!ms_option_text(arguments[i], "flags", &request->flags) &&
+            !ms_option_number(arguments[i], "received", &request->received) &&
+            !ms_option_switch(arguments[i], "omitted", &request->omitted) &&
+            !ms_option_switch(arguments[i], "unreadable", &request->unreadable))
             return ms_fail(err, MS_INVALID, "PUSH option number %zu is unknown or malformed",
                            i - 1);
     }
@@ -64,8 +56,8 @@ enum ms_status ms_parse_wait(struct ms_request *request, char **arguments,
                              G_GNUC_UNUSED struct ms_error *err)
 {
     for (char **field = arguments; *field != NULL; field++) {
-        read_option(*field, "wait_uid=", UINT32_MAX, &request->uid);
-        read_option(*field, "wait_ms=", UINT32_MAX, &request->wait_ms);
+        ms_option_number(*field, "wait_uid", &request->uid);
+        ms_option_number(*field, "wait_ms", &request->wait_ms);
     }
     request->wait_ms = MIN(request->wait_ms, MS_WAIT_MAX_MS);
     return MS_OK;

@@ -27,6 +27,12 @@ void ms_reply_text(GString *reply, const char *key, const char *text)
     ms_reply_escaped(reply, text);
 }
 
+void ms_reply_uids(GString *reply, const char *key, const struct ms_uids *uids)
+{
+    ms_reply_key(reply, key);
+    ms_uids_format(uids, reply);
+}
+
 void ms_reply_escaped(GString *reply, const char *text)
 {
     size_t start = reply->len;

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/mailbox_id.h"
+#include "base/uids.h"
 
 void ms_reply_digits(GString *reply, uint64_t number);
 void ms_reply_escaped(GString *reply, const char *text);
@@ -11,6 +12,7 @@ void ms_reply_escaped(GString *reply, const char *text);
 void ms_reply_key(GString *reply, const char *key);
 void ms_reply_number(GString *reply, const char *key, uint64_t number);
 void ms_reply_text(GString *reply, const char *key, const char *text);
+void ms_reply_uids(GString *reply, const char *key, const struct ms_uids *uids);
 
 /* Opens the record of a folder. */
 void ms_reply_folder(GString *reply, const char *name, const struct ms_mailbox_id *id,

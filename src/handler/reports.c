@@ -1,5 +1,6 @@
 #include "handler/reports.h"
 
+#include "handler/option.h"
 #include "handler/reply.h"
 #include "query/parse.h"
 #include "service/details.h"
@@ -60,12 +61,10 @@ static enum ms_status read_switch(const struct ms_request *request, const char *
                                   struct ms_error *err)
 {
     const char *option = request->options[0];
-    g_autofree char *on = g_strconcat(name, "=1", NULL);
-    g_autofree char *off = g_strconcat(name, "=0", NULL);
-    *on_r = g_strcmp0(option, on) == 0;
-    if (option != NULL && !*on_r && strcmp(option, off) != 0)
-        return ms_fail(err, MS_INVALID, "the option of %s is %s or %s", ms_verb_name(request->verb),
-                       off, on);
+    *on_r = false;
+    if (option != NULL && !ms_option_switch(option, name, on_r))
+        return ms_fail(err, MS_INVALID, "the option of %s is %s=0 or 1",
+                       ms_verb_name(request->verb), name);
     return MS_OK;
 }
 

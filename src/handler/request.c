@@ -1,9 +1,8 @@
 #include "handler/request.h"
 
+#include "handler/option.h"
 #include "handler/push_request.h"
 #include "proto/line.h"
-
-#define BULK_PREFIX "BULK\t"
 
 enum {
     FIELD_USER = 1,
@@ -101,11 +100,8 @@ static enum ms_status parse_switch(const struct ms_request *request, const char 
 {
     if (request->fields[FIELD_FOLDER] == NULL)
         return MS_OK;
-    const char *option = request->fields[FIELD_ARGUMENT];
-    const char *value =
-        option != NULL && g_str_has_prefix(option, name) ? option + strlen(name) : "";
-    *on = strcmp(value, "=1") == 0;
-    if (ms_request_folder(request) != NULL || (!*on && strcmp(value, "=0") != 0))
+    if (ms_request_folder(request) != NULL ||
+        !ms_option_switch(request->fields[FIELD_ARGUMENT], name, on))
         return ms_fail(err, MS_INVALID, "malformed %s", ms_verb_name(request->verb));
     return MS_OK;
 }
@@ -278,9 +274,9 @@ enum ms_status ms_request_parse(const char *line, size_t len, struct ms_request 
     *request_r = (struct ms_request){.mailbox = {.name = "", .guid = ""}};
     MS_TRY(check_line(line, len, err));
     g_autofree char *text = g_strndup(line, len);
-    request_r->bulk = g_str_has_prefix(text, BULK_PREFIX);
+    request_r->bulk = g_str_has_prefix(text, MS_BULK_PREFIX);
     request_r->fields =
-        g_strsplit(text + (request_r->bulk ? strlen(BULK_PREFIX) : 0), "\t", FIELDS_MAX);
+        g_strsplit(text + (request_r->bulk ? strlen(MS_BULK_PREFIX) : 0), "\t", FIELDS_MAX);
     enum ms_status status = parse_fields(request_r, err);
     if (status != MS_OK)
         ms_request_clear(request_r);

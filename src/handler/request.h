@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/mailbox_id.h"
 
+#define MS_BULK_PREFIX "BULK\t"
+
 enum ms_verb {
     MS_VERB_VERSION,
     MS_VERB_INDEX,
@@ -60,17 +62,17 @@ struct ms_request {
     struct ms_mailbox_ref mailbox; /* name and guid are "" for all folders */
     uint32_t uid; /* of EXPUNGE and PUSH; the highest of INDEX, PREPEND and STATUS */
     int64_t max_recent;
-    uint32_t wait_ms;    /* how long STATUS may wait for the UID, and WATCH for news */
-    uint32_t received;   /* PUSH: seconds since 1970, or 0 */
-    uint32_t omitted;    /* PUSH: 1 if the message is too large to be sent */
-    uint32_t unreadable; /* PUSH: 1 if the client cannot read the message */
-    uint32_t offset;     /* of SKIPPED */
-    bool bulk;           /* it came after BULK, and gives way to all other work */
-    bool personal;       /* DELETEUSER and PRUNE: labels and saved searches go too */
-    bool here;           /* EXPORT: from this replica, whoever owns the user */
-    const char *flags;   /* of PUSH, or NULL */
+    uint32_t wait_ms;  /* how long STATUS may wait for the UID, and WATCH for news */
+    uint32_t received; /* PUSH: seconds since 1970, or 0 */
+    uint32_t offset;   /* of SKIPPED */
+    bool omitted;      /* PUSH: the message is too large to be sent */
+    bool unreadable;   /* PUSH: the client cannot read the message */
+    bool bulk;         /* it came after BULK, and gives way to all other work */
+    bool personal;     /* DELETEUSER and PRUNE: labels and saved searches go too */
+    bool here;         /* EXPORT: from this replica, whoever owns the user */
+    const char *flags; /* of PUSH, or NULL */
     const char *query;
-    char **options; /* "name=value" fields, ending with NULL */
+    char **options; /* the fields that are left to the worker, ending with NULL */
     char **fields;
 };
 

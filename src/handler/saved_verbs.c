@@ -1,9 +1,7 @@
 #include "handler/saved_verbs.h"
 
-#include "handler/handler.h"
 #include "handler/reply.h"
 #include "handler/search_options.h"
-#include "service/personal/answers.h"
 #include "service/personal/saved.h"
 
 /* The query is followed by the name and the options. */
@@ -53,28 +51,4 @@ enum ms_status ms_serve_saved_verb(struct ms_service *service, const struct ms_r
     if (request->verb == MS_VERB_UNSAVE)
         return ms_service_unsave(service, request->user, request->options[0], err);
     return serve_list(service, request->user, reply, err);
-}
-
-char *ms_search_question(const struct ms_request *request)
-{
-    GString *question = g_string_new(NULL);
-    for (char **field = request->fields + 2; *field != NULL; field++)
-        ms_reply_escaped(g_string_append_c(question, '\t'), *field);
-    return g_string_free(question, FALSE);
-}
-
-enum ms_status ms_refresh_saved(struct ms_service *service, const char *user, struct ms_error *err)
-{
-    g_autoptr(GPtrArray) questions = NULL;
-    MS_TRY(ms_service_kept_questions(service, user, &questions, err));
-    for (guint i = 0; i < questions->len; i++) {
-        g_autoptr(GString) line = g_string_new("SEARCH\t");
-        ms_reply_escaped(line, user);
-        g_string_append(line, questions->pdata[i]);
-        MS_AUTO(ms_request_clear) struct ms_request request = {0};
-        MS_TRY(ms_request_parse(line->str, line->len, &request, err));
-        g_autoptr(GString) reply = g_string_new(NULL);
-        ms_handle(service, &request, reply);
-    }
-    return MS_OK;
 }

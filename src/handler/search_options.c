@@ -1,5 +1,6 @@
 #include "handler/search_options.h"
 
+#include "handler/option.h"
 #include "proto/line.h"
 
 enum option {
@@ -48,15 +49,12 @@ static enum ms_status parse_value(enum option option, const char *text, uint32_t
                    choices[0] != NULL ? list : "a number");
 }
 
-static enum option find_option(const char *field)
+static enum option find_option(const char *field, const char **value_r)
 {
-    size_t len = strcspn(field, "=");
-    for (enum option option = 0; option < OPTION_COUNT; option++) {
-        const char *name = known[option].name;
-        if (field[len] == '=' && strlen(name) == len && memcmp(name, field, len) == 0)
-            return option;
-    }
-    return OPTION_COUNT;
+    enum option option = 0;
+    while (option < OPTION_COUNT && !ms_option_text(field, known[option].name, value_r))
+        option++;
+    return option;
 }
 
 enum ms_status ms_search_options_parse(char *const *fields, struct ms_search_options *options_r,
@@ -64,11 +62,12 @@ enum ms_status ms_search_options_parse(char *const *fields, struct ms_search_opt
 {
     uint32_t values[OPTION_COUNT] = {0};
     for (size_t i = 0; fields[i] != NULL; i++) {
-        enum option option = find_option(fields[i]);
+        const char *value;
+        enum option option = find_option(fields[i], &value);
         /* Not quoted: it may be the rest of a query whose TAB was not escaped. */
         if (option == OPTION_COUNT)
             return ms_fail(err, MS_INVALID, "SEARCH option number %zu is unknown", i + 1);
-        MS_TRY(parse_value(option, strchr(fields[i], '=') + 1, &values[option], err));
+        MS_TRY(parse_value(option, value, &values[option], err));
     }
     options_r->search = (struct ms_search){
         .reply = (enum ms_search_reply)values[OPTION_REPLY],

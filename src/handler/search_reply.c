@@ -69,10 +69,8 @@ static void append_pair(GString *reply, size_t index, uint32_t left, uint32_t ri
 
 static void append_matches(GString *reply, const struct ms_folder_result *folder, float best)
 {
-    ms_reply_key(reply, "definite");
-    ms_uids_format(&folder->definite, reply);
-    ms_reply_key(reply, "maybe");
-    ms_uids_format(&folder->maybe, reply);
+    ms_reply_uids(reply, "definite", &folder->definite);
+    ms_reply_uids(reply, "maybe", &folder->maybe);
     if (folder->scores == NULL)
         return;
     ms_reply_key(reply, "scores");

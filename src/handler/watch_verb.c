@@ -1,31 +1,21 @@
 #include "handler/watch_verb.h"
 
+#include "handler/option.h"
 #include "handler/reply.h"
-#include "proto/line.h"
 #include "service/personal/watch.h"
 
 static enum ms_status read_options(char *const *fields, struct ms_watch *watch,
                                    struct ms_error *err)
 {
     for (size_t i = 0; fields[i] != NULL; i++) {
-        const char *field = fields[i];
         uint32_t wait_ms;
-        if (g_str_has_prefix(field, "cursor="))
-            watch->since = field + strlen("cursor=");
-        else if (strcmp(field, "strict=0") == 0 || strcmp(field, "strict=1") == 0)
-            watch->strict = strcmp(field, "strict=1") == 0;
-        else if (!g_str_has_prefix(field, "wait_ms=") ||
-                 !ms_number_parse_u32(field + strlen("wait_ms="), &wait_ms))
+        if (!ms_option_text(fields[i], "cursor", &watch->since) &&
+            !ms_option_switch(fields[i], "strict", &watch->strict) &&
+            !ms_option_number(fields[i], "wait_ms", &wait_ms))
             return ms_fail(err, MS_INVALID, "WATCH option number %zu is unknown or malformed",
                            i + 1);
     }
     return MS_OK;
-}
-
-static void append_uids(GString *reply, const char *key, const struct ms_uids *uids)
-{
-    ms_reply_key(reply, key);
-    ms_uids_format(uids, reply);
 }
 
 enum ms_status ms_serve_watch(struct ms_service *service, const struct ms_request *request,
@@ -45,9 +35,9 @@ enum ms_status ms_serve_watch(struct ms_service *service, const struct ms_reques
         ms_reply_text(reply, "folder", folder->name);
         ms_reply_text(reply, "guid", folder->id.guid);
         ms_reply_number(reply, "uidvalidity", folder->id.uidvalidity);
-        append_uids(reply, "removed", &folder->removed);
-        append_uids(reply, "added", &folder->added);
-        append_uids(reply, "maybe", &folder->maybe);
+        ms_reply_uids(reply, "removed", &folder->removed);
+        ms_reply_uids(reply, "added", &folder->added);
+        ms_reply_uids(reply, "maybe", &folder->maybe);
     }
     return MS_OK;
 }

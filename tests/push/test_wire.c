@@ -32,6 +32,8 @@ START_TEST(a_refused_push_keeps_the_framing)
     test_send(fd, PUSH "0\t10\nVERSION\t1\n" PUSH "1\t3\tcolour=red\nab\n");
     ck_assert_str_eq(test_receive(fd), "NO\tmalformed PUSH uid");
     ck_assert_str_eq(test_receive(fd), "NO\tPUSH option number 1 is unknown or malformed");
+    test_send(fd, "BULK\t" PUSH "1\t10\nVERSION\t1\n");
+    ck_assert_str_eq(test_receive(fd), "NO\tPUSH cannot be bulk work");
     test_send(fd, PUSH "1\t%zu\n", MAILSEEK_MESSAGE_MAX + 1);
     ck_assert_ptr_nonnull(strstr(test_receive(fd), "the limit is 268435456"));
     send_zeros(fd, MAILSEEK_MESSAGE_MAX + 1);

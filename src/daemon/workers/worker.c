@@ -6,7 +6,6 @@
 #include "daemon/workers/priority.h"
 #include "daemon/workers/push_task.h"
 #include "handler/handler.h"
-#include "handler/saved_verbs.h"
 #include "service/indexing/disk_floor.h"
 #include "service/indexing/push.h"
 #include "service/indexing/sweep.h"

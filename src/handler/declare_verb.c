@@ -1,7 +1,9 @@
-#include "handler/push_verbs.h"
+#include "handler/declare_verb.h"
 
+#include "handler/option.h"
 #include "handler/reply.h"
 #include "proto/line.h"
+#include "service/indexing/push.h"
 
 static void declaration_clear(struct ms_declaration *declaration)
 {
@@ -27,9 +29,7 @@ static enum ms_status parse_declaration(char *const *fields, struct ms_declarati
     if (present->count > 0 && (ms_uids_next(present, 0) < first || ms_uids_last(present) > last))
         return ms_fail(err, MS_INVALID, "the DECLARE set reaches outside its range");
 
-    const char *option = fields[3] != NULL ? fields[3] : "rescan=0";
-    declaration->rescan = strcmp(option, "rescan=1") == 0;
-    if (!declaration->rescan && strcmp(option, "rescan=0") != 0)
+    if (fields[3] != NULL && !ms_option_switch(fields[3], "rescan", &declaration->rescan))
         return ms_fail(err, MS_INVALID, "DECLARE takes only the option rescan=0 or 1");
     return MS_OK;
 }
@@ -48,46 +48,6 @@ enum ms_status ms_serve_declare(struct ms_service *service, const struct ms_requ
     MS_TRY(ms_service_declare(service, request->user, &request->mailbox, &declaration, &declared,
                               err));
     ms_reply_folder(reply, request->mailbox.name, &declared.id, declared.checkpoint);
-    ms_reply_key(reply, "wanted");
-    ms_uids_format(&declared.wanted, reply);
+    ms_reply_uids(reply, "wanted", &declared.wanted);
     return MS_OK;
-}
-
-static const char *verb_name(size_t index)
-{
-    return ms_verb_name((enum ms_verb)index);
-}
-
-static const char *engine_name(size_t index)
-{
-    return ms_engine_drivers[index] != NULL ? ms_engine_drivers[index]->name : NULL;
-}
-
-static void reply_names(GString *reply, const char *key, const char *(*name_at)(size_t index))
-{
-    ms_reply_key(reply, key);
-    for (size_t i = 0; name_at(i) != NULL; i++)
-        g_string_append_printf(reply, "%s%s", i > 0 ? "," : "", name_at(i));
-}
-
-void ms_reply_pushed_only(const struct ms_config *config, GString *reply)
-{
-    if (!ms_config_has_source(config))
-        ms_reply_number(reply, "pushed_only", 1);
-}
-
-void ms_serve_capability(const struct ms_config *config, GString *reply)
-{
-    ms_reply_text(reply, "version", MS_VERSION);
-    reply_names(reply, "verbs", verb_name);
-    reply_names(reply, "engines", engine_name);
-    reply_names(reply, "sources", ms_source_driver_name);
-    reply_names(reply, "decoders", ms_decoder_name);
-    ms_reply_text(reply, "engine", config->engine);
-    ms_reply_pushed_only(config, reply);
-    ms_reply_number(reply, "max_line_bytes", MS_REQUEST_LINE_MAX);
-    ms_reply_number(reply, "max_message_bytes", MS_PUSH_MAX_BYTES);
-    ms_reply_number(reply, "max_wait_ms", MS_WAIT_MAX_MS);
-    ms_reply_number(reply, "window_bytes", MS_PUSH_WINDOW_BYTES);
-    ms_reply_number(reply, "window_requests", MS_PUSH_WINDOW_REQUESTS);
 }
