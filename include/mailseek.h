@@ -218,8 +218,8 @@ struct mailseek_hit {
     const char *snippet; /* NULL if not asked for, or if the mail is not at hand */
     const struct mailseek_highlight *highlights; /* ascending, apart, inside the snippet */
     size_t highlight_count;
-    const char
-        *shares; /* if asked to explain: a line of RULE=SHARE for each ranking rule; or NULL */
+    /* If asked to explain: a line of RULE=SHARE for each ranking rule. Otherwise NULL. */
+    const char *shares;
 };
 
 struct mailseek_summary {

@@ -61,6 +61,7 @@ static void reset(struct mailseek_batch *batch, bool connection_is_sound)
 {
     give_back(batch, connection_is_sound);
     batch->owed = batch->unanswered = batch->refused = 0;
+    batch->flags = NULL;
     batch->failure.status = MAILSEEK_OK;
 }
 

@@ -80,7 +80,7 @@ void ms_call_add_mailbox(struct ms_call *call, const struct mailseek_mailbox *ma
 void ms_call_add_guid(struct ms_call *call, const struct mailseek_mailbox *mailbox)
 {
     ms_call_require(call, mailbox->guid != NULL && *mailbox->guid != '\0',
-                    "the folder's name is missing");
+                    "the folder has neither a name nor a GUID");
     add_mailbox_fields(call, *mailbox);
 }
 
@@ -108,8 +108,14 @@ enum mailseek_status ms_call_end_line(struct ms_call *call, struct mailseek_erro
 enum mailseek_status ms_call_run(struct ms_call *call, struct mailseek_error *err)
 {
     MS_CLIENT_TRY(ms_call_end_line(call, err));
-    struct ms_exchange exchange = {call->request.text, call->request.len, "OK",      {0},
-                                   call->payload,      call->payload_len, call->user};
+    struct ms_exchange exchange = {
+        .request = call->request.text,
+        .request_len = call->request.len,
+        .success = "OK",
+        .payload = call->payload,
+        .payload_len = call->payload_len,
+        .user = call->user,
+    };
     enum mailseek_status status =
         ms_client_exchange(call->client, &exchange, call->timeout_ms, err);
     call->reply = exchange.reply;

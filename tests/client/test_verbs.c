@@ -215,8 +215,23 @@ START_TEST(a_damaged_reply_is_refused_or_usable)
 }
 END_TEST
 
+START_TEST(a_finished_batch_forgets_flags_that_no_push_took)
+{
+    AUTO_MOCK struct mock *mock = MOCK("OK\n");
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
+    MS_AUTO(mailseek_batch_free) struct mailseek_batch *batch = NULL;
+    assert_done(mailseek_batch_new(client, &batch, &err));
+    mailseek_batch_next_flags(batch, "$Junk");
+    assert_done(mailseek_batch_finish(batch, &err));
+    assert_done(mailseek_batch_push(batch, USER, INBOX, 1, 0, NULL, 0, &err));
+    assert_done(mailseek_batch_finish(batch, &err));
+    ck_assert_str_eq(mock_request(mock, 0), "PUSH\t" USER "\tINBOX\t\t0\t1\t0");
+}
+END_TEST
+
 void test_register(TCase *tests)
 {
+    tcase_add_test(tests, a_finished_batch_forgets_flags_that_no_push_took);
     tcase_add_test(tests, requests_are_as_documented);
     tcase_add_test(tests, what_would_break_a_line_is_never_sent);
     tcase_add_test(tests, status_gives_two_numbers);
