@@ -107,12 +107,13 @@ ms_tests(push LINK client_shared e2e_shared ms_engine RUNS mailseekd mailseek_cl
 
 ms_tests(network LINK client_shared e2e_shared RUNS mailseekd mailseek_cli)
 
-# The preloaded library replaces calls that the sanitizers intercept too.
-if(NOT MAILSEEK_SANITIZE)
-  add_library(reliability_shim MODULE reliability/shim/shim.c reliability/platter.c)
-  set_target_properties(reliability_shim PROPERTIES
-    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_include_directories(reliability_shim PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(reliability_shim PRIVATE ms_base)
-  ms_tests(reliability LINK e2e_shared RUNS mailseekd reliability_shim)
-endif()
+add_library(reliability_shim MODULE reliability/shim/shim.c reliability/platter.c)
+set_target_properties(reliability_shim PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(reliability_shim PRIVATE
+  ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(reliability_shim PRIVATE PkgConfig::glib)
+# It is loaded before the sanitizers' runtime, so it cannot use them.
+target_compile_options(reliability_shim PRIVATE -fno-sanitize=all)
+target_link_options(reliability_shim PRIVATE -fno-sanitize=all)
+ms_tests(reliability LINK e2e_shared RUNS mailseekd reliability_shim)
