@@ -3,6 +3,7 @@
 #include "engine/flatcurve/tidy.h"
 
 #include "base/metrics.h"
+#include "base/random.h"
 #include "engine/flatcurve/rewrite.h"
 #include "engine/flatcurve/state.h"
 #include "engine/flatcurve/words.h"
@@ -142,9 +143,11 @@ static enum ms_status step(struct ms_engine *engine, uint32_t only, bool thoroug
     MS_TRY(find_plan(engine, txn, shards, only, thorough, &live, &plan, err));
     ms_txn_end(&txn);
 
-    /* Before the job, so that the last one's leftovers make room for it. */
+    /* Before the job, so that the last one's leftovers make room for it. A sweep lists every
+     * folder, so with many shards only some steps have one. */
     ms_flatcurve_close_readers(engine);
-    MS_TRY(ms_shards_sweep(env->catalog, shards, err));
+    if (plan.job == MS_JOB_NONE || ms_random_u64() % (shards->len / 64 + 1) == 0)
+        MS_TRY(ms_shards_sweep(env->catalog, shards, err));
     MS_TRY(ms_blobs_sweep(env->catalog, err));
     if (plan.job == MS_JOB_NONE)
         return MS_OK;
