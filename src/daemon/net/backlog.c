@@ -1,6 +1,5 @@
 #include "daemon/net/backlog.h"
 
-#include "base/log.h"
 #include "base/metrics.h"
 
 enum {
@@ -32,10 +31,9 @@ static void count(struct ms_backlog *backlog, size_t bytes)
 static void cut_off(struct ms_backlog *backlog)
 {
     ms_metric_count(MS_METRIC_DROPPED_BUFFERS);
-    int64_t cuts = ms_complain(&backlog->all->cuts);
-    if (cuts > 0)
-        ms_log(MS_LOG_WARN, "cut off a stalled client, as fts_max_buffered is reached", "bytes",
-               MS_LOG_NUMBER(backlog->bytes), "clients", MS_LOG_NUMBER(cuts), NULL);
+    ms_log_limited(&backlog->all->cuts, MS_LOG_WARN,
+                   "cut off a stalled client, as fts_max_buffered is reached", "bytes",
+                   MS_LOG_NUMBER(backlog->bytes), NULL);
     ms_stream_abort(backlog->stream);
     count(backlog, 0);
 }

@@ -4,7 +4,7 @@
  * connections that have stood still for longest are cut off. */
 #pragma once
 
-#include "daemon/complaint.h"
+#include "base/log.h"
 #include "daemon/net/stream.h"
 #include "service/config/config.h"
 
@@ -13,7 +13,7 @@ struct ms_backlogs {
     const struct ms_config *config;
     uint64_t bytes;
     GQueue holders; /* of struct ms_backlog, the longest unchanged first */
-    struct ms_complaint cuts;
+    struct ms_log_limit cuts;
 };
 
 /* One for each connection. The members after the first two start zeroed. */

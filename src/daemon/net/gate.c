@@ -2,7 +2,6 @@
 
 #include <netdb.h>
 
-#include "base/log.h"
 #include "base/metrics.h"
 #include "daemon/timer.h"
 
@@ -23,10 +22,8 @@ static void stop_watching(struct ms_gate *gate)
 
 static void log_refusal(const struct ms_gate *gate, const char *cause)
 {
-    int64_t count = ms_complain(&gate->gates->refusals);
-    if (count > 0)
-        ms_log(MS_LOG_WARN, "refused a peer", "peer", *gate->peer != '\0' ? gate->peer : "local",
-               "cause", cause, "refusals", MS_LOG_NUMBER(count), NULL);
+    ms_log_limited(&gate->gates->refusals, MS_LOG_WARN, "refused a peer", "peer",
+                   *gate->peer != '\0' ? gate->peer : "local", "cause", cause, NULL);
 }
 
 /* Without a word. `cause` is NULL if the peer has just left, as a probe does. */

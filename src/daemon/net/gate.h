@@ -6,7 +6,7 @@
  * anyone who is prompt. */
 #pragma once
 
-#include "daemon/complaint.h"
+#include "base/log.h"
 #include "daemon/net/guards.h"
 #include "daemon/net/stream.h"
 #include "proto/challenge.h"
@@ -18,7 +18,7 @@ struct ms_gates {
     const struct ms_guards *guards;
     uint32_t admitted;
     GQueue strangers; /* of struct ms_gate, the oldest first */
-    struct ms_complaint refusals;
+    struct ms_log_limit refusals;
 };
 
 enum ms_gate_state {

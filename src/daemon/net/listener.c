@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/scope.h"
-#include "daemon/complaint.h"
 #include "daemon/net/sockets.h"
 #include "daemon/timer.h"
 #include "service/config/network.h"
@@ -17,7 +16,7 @@ struct ms_listener {
     struct event_base *base;
     struct ms_connections *connections;
     GPtrArray *doors;
-    struct ms_complaint failures;
+    struct ms_log_limit failures;
 };
 
 /* One listening socket. */
@@ -40,10 +39,9 @@ static void on_accept(G_GNUC_UNUSED struct evconnlistener *socket, int fd, struc
 static void on_accept_error(struct evconnlistener *socket, void *context)
 {
     const struct door *door = context;
-    const char *cause = g_strerror(errno);
     ms_metric_count(MS_METRIC_ACCEPT_ERRORS);
-    if (ms_complain(&door->listener->failures) > 0)
-        ms_log(MS_LOG_ERROR, "cannot accept connections", "error", cause, NULL);
+    ms_log_limited(&door->listener->failures, MS_LOG_ERROR, "cannot accept connections", "error",
+                   g_strerror(errno), NULL);
     evconnlistener_disable(socket);
     ms_timer_set(door->resume, ACCEPT_PAUSE);
 }
