@@ -74,3 +74,14 @@ tests:
         exp_alerts:
           - exp_labels: {instance: ill, severity: critical}
             exp_annotations: {summary: 50% of the searches on ill fail.}
+
+  - interval: 1m
+    input_series:
+      - {series: 'mailseek_accept_errors_total{instance="ill"}', values: 0+600x20}
+      - {series: 'mailseek_accept_errors_total{instance="well"}', values: 0x17 30x2}
+    alert_rule_test:
+      - alertname: MailseekNotAccepting
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {instance: ill, severity: critical}
+            exp_annotations: {summary: ill cannot accept connections.}

@@ -31,6 +31,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Bulk indexing on {{ $labels.instance }} waits for free disk."
+      - alert: MailseekNotAccepting
+        expr: rate(mailseek_accept_errors_total[5m]) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot accept connections."
       - alert: MailseekSearchesFailing
         expr: rate(fts_lookup_errors_total[5m]) / rate(fts_lookup_total[5m]) > 0.1
         for: 10m
