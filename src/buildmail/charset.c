@@ -117,6 +117,14 @@ static void replace_bad_bytes(const void *context G_GNUC_UNUSED, UConverterToUni
         ucnv_cbToUWriteUChars(args, &replacement, 1, 0, status);
 }
 
+/* Some mailers shorten "windows-1251" and its like to "win-1251". */
+static char *spelled_out(const char *label)
+{
+    const char *number = g_str_has_prefix(label, "win") ? label + strlen("win") : "";
+    number += *number == '-';
+    return g_ascii_isdigit(*number) ? g_strconcat("windows-", number, NULL) : g_strdup(label);
+}
+
 static struct charset charset_open(const char *label)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(SUPERSETS); i++) {
@@ -156,7 +164,8 @@ static const struct charset *charset_get(struct ms_charsets *charsets, const cha
     if (g_hash_table_size(charsets->by_label) == MAX_CACHED_LABELS)
         g_hash_table_remove_all(charsets->by_label);
     charset = g_new(struct charset, 1);
-    *charset = charset_open(label);
+    g_autofree char *name = spelled_out(label);
+    *charset = charset_open(name);
     g_hash_table_insert(charsets->by_label, g_strdup(label), charset);
     return charset;
 }

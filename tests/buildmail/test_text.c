@@ -50,6 +50,8 @@ START_TEST(labels_mean_what_senders_mean)
         EXAMPLE("iso-8859-16\n\n\272\376", "șț"),
         EXAMPLE("latin5\n\n\360\200", "ğ€"),
         EXAMPLE("iso-8859-2\n\n\243\363d\274", "Łódź"),
+        EXAMPLE("WIN-1251\n\n\344\340", "да"),
+        EXAMPLE("win1250\n\n\271", "ą"),
         EXAMPLE("\"'cp1251'\"\n\n\344\340", "да"),
         EXAMPLE("GB2312\n\n\210\363\203r\2252\2026", "報價𠀀"),
         EXAMPLE("gbk\n\n\210\363\2252\2026", "報𠀀"),
@@ -139,6 +141,18 @@ START_TEST(blobs_are_not_text)
 }
 END_TEST
 
+START_TEST(a_blob_is_found_wherever_it_starts)
+{
+    for (size_t len = 1; len < 100; len++) {
+        g_autofree char *before = g_strnfill(len, len % 2 == 0 ? '-' : 'a');
+        g_autofree char *raw =
+            g_strconcat("\n", before, ".\n" BLOB_LINE "\n" BLOB_LINE "\n" BLOB_LINE, NULL);
+        g_autofree char *expected = g_strconcat(before, ".", NULL);
+        check_examples("", &(struct example){raw, strlen(raw), expected}, 1, SHOW_BODIES);
+    }
+}
+END_TEST
+
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, base64_survives_bad_padding);
@@ -148,4 +162,5 @@ void test_register(TCase *tests)
     tcase_add_test(tests, wrong_labels_and_bad_bytes_lose_no_text);
     tcase_add_test(tests, flowed_lines_are_joined);
     tcase_add_test(tests, blobs_are_not_text);
+    tcase_add_test(tests, a_blob_is_found_wherever_it_starts);
 }
