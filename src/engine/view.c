@@ -6,6 +6,7 @@ struct ms_view {
     uint64_t version; /* of the snapshot that the places came from; 0 if there are none */
     GArray *numbers;  /* of the mailboxes that they belong to */
     GPtrArray *places;
+    GPtrArray *sieves; /* of as many of those as have been asked for */
     struct ms_bitset messages;
     float *lengths;
     struct ms_scope_folder *folders;
@@ -17,6 +18,7 @@ struct ms_view *ms_view_new(void)
     struct ms_view *view = g_new0(struct ms_view, 1);
     view->numbers = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     view->places = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    view->sieves = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     return view;
 }
 
@@ -25,6 +27,7 @@ static void reset(struct ms_view *view)
     view->version = 0;
     g_array_set_size(view->numbers, 0);
     g_ptr_array_set_size(view->places, 0);
+    g_ptr_array_set_size(view->sieves, 0);
     ms_bitset_clear(&view->messages);
     g_clear_pointer(&view->lengths, g_free);
     g_clear_pointer(&view->folders, g_free);
@@ -37,6 +40,7 @@ void ms_view_free(struct ms_view **view)
     reset(*view);
     g_array_unref((*view)->numbers);
     g_ptr_array_unref((*view)->places);
+    g_ptr_array_unref((*view)->sieves);
     g_clear_pointer(view, g_free);
 }
 
@@ -88,6 +92,13 @@ const struct ms_scope *ms_view_scope(const struct ms_view *view)
 const struct ms_bitset *ms_view_messages(const struct ms_view *view)
 {
     return &view->messages;
+}
+
+const GArray *ms_view_sieve(struct ms_view *view, guint folder)
+{
+    while (view->sieves->len <= folder)
+        g_ptr_array_add(view->sieves, ms_sieve_new(view->places->pdata[view->sieves->len]));
+    return view->sieves->pdata[folder];
 }
 
 const float *ms_view_lengths(struct ms_view *view)

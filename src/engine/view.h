@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "engine/sieve.h"
 
 struct ms_view;
 
@@ -18,5 +19,7 @@ enum ms_status ms_view_update(struct ms_view *view, struct ms_txn *txn, const GP
 const struct ms_scope *ms_view_scope(const struct ms_view *view);
 /* The messages that have a place in the scope. */
 const struct ms_bitset *ms_view_messages(const struct ms_view *view);
+/* That of the places of the folder with this index. */
+const GArray *ms_view_sieve(struct ms_view *view, guint folder);
 /* By message number, its length relative to the scope's average. */
 const float *ms_view_lengths(struct ms_view *view);

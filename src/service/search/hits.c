@@ -65,8 +65,8 @@ static void offer_placed(const struct ms_searching *run, struct ms_bitset *offer
 {
     for (uint32_t index = 0; index < run->mailboxes->len; index++) {
         const struct ms_search_folder *folder = &run->folders[index];
-        for (guint i = 0; i < folder->places->len; i++) {
-            const struct ms_place *place = &g_array_index(folder->places, struct ms_place, i);
+        struct ms_sifting sifting = ms_searching_sift(folder, &folder->answer->definite);
+        for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != NULL;) {
             if (!is_hit(folder, place) || ms_bitset_has(offered, place->message))
                 continue;
             if (run->search->mailbox == NULL)
@@ -198,11 +198,11 @@ static void add_further_places(const struct ms_searching *run, const struct cand
     }
     for (uint32_t index = 0; index < run->mailboxes->len; index++) {
         const struct ms_search_folder *folder = &run->folders[index];
-        for (guint i = 0; i < folder->places->len; i++) {
-            const struct ms_place *place = &g_array_index(folder->places, struct ms_place, i);
-            if (!ms_bitset_has(&shown, place->message) || !is_hit(folder, place))
-                continue;
-            add_further_place(g_hash_table_lookup(by_message, &place->message), folder, place->uid);
+        struct ms_sifting sifting = ms_searching_sift(folder, &shown);
+        for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != NULL;) {
+            if (is_hit(folder, place))
+                add_further_place(g_hash_table_lookup(by_message, &place->message), folder,
+                                  place->uid);
         }
     }
 }

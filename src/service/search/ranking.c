@@ -81,11 +81,8 @@ static void measure_age(const struct ranking *ranking, const struct ms_rank_rule
     if (rule->signal == MS_SIGNAL_RECEIVED)
         received = ms_copies_received(ms_view_scope(run->user->view), config->merge_received);
     for (guint i = 0; i < run->mailboxes->len; i++) {
-        const GArray *places = run->folders[i].places;
-        for (guint j = 0; j < places->len; j++) {
-            const struct ms_place *place = &g_array_index(places, struct ms_place, j);
-            if (!ms_bitset_has(&ranking->found, place->message))
-                continue;
+        struct ms_sifting sifting = ms_searching_sift(&run->folders[i], &ranking->found);
+        for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != NULL;) {
             int64_t since = received != NULL ? received[place->message] : place->date;
             float days = (float)MAX(now - since, 0) / DAY_SECONDS;
             signal[place->message] = days / (days + (float)rule->days);

@@ -78,8 +78,10 @@ static enum ms_status ask_index(struct ms_searching *run, struct ms_error *err)
     struct ms_user *user = run->user;
     const struct ms_search *search = run->search;
     MS_TRY(ms_view_update(user->view, run->txn, run->mailboxes, err));
-    for (guint i = 0; i < run->mailboxes->len; i++)
+    for (guint i = 0; i < run->mailboxes->len; i++) {
         run->folders[i].places = ms_view_scope(user->view)->folders[i].places;
+        run->folders[i].sieve = ms_view_sieve(user->view, i);
+    }
     bool rank = search->reply == MS_REPLY_SCORES ||
                 (search->reply == MS_REPLY_HITS && search->sort == MS_SORT_RELEVANCE);
     run->budget = ms_budget_start(user->service->config->index_time_ms);
@@ -132,33 +134,17 @@ static int compare_scored_uids(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Most places are no match, so they are sifted 64 at a time, with no branch. */
-static uint64_t sift(const struct ms_bitset *messages, const struct ms_place *places, size_t count)
-{
-    uint64_t kept = 0;
-    for (size_t i = count; i-- > 0;)
-        kept = kept << 1 | ms_bitset_has(messages, places[i].message);
-    return kept;
-}
-
 static void collect_placed(const struct ms_searching *run, const struct ms_search_folder *folder)
 {
     struct ms_folder_result *result = folder->result;
-    if (folder->places == NULL || ms_bitset_is_empty(&folder->answer->possible))
-        return;
-    for (size_t first = 0; first < folder->places->len; first += 64) {
-        const struct ms_place *places = &g_array_index(folder->places, struct ms_place, first);
-        uint64_t kept =
-            sift(&folder->answer->possible, places, MIN(64, folder->places->len - first));
-        for (; kept != 0; kept &= kept - 1) {
-            const struct ms_place *place = &places[__builtin_ctzll(kept)];
-            if (!ms_searching_keeps(folder, place))
-                continue;
-            bool definite = ms_bitset_has(&folder->answer->definite, place->message);
-            ms_uids_add(definite ? &result->definite : &result->maybe, place->uid);
-            if (result->scores != NULL)
-                add_score(result, place->uid, ms_searching_score(run, place->message));
-        }
+    struct ms_sifting sifting = ms_searching_sift(folder, &folder->answer->possible);
+    for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != NULL;) {
+        if (!ms_searching_keeps(folder, place))
+            continue;
+        bool definite = ms_bitset_has(&folder->answer->definite, place->message);
+        ms_uids_add(definite ? &result->definite : &result->maybe, place->uid);
+        if (result->scores != NULL)
+            add_score(result, place->uid, ms_searching_score(run, place->message));
     }
 }
 

@@ -11,7 +11,8 @@
 
 struct ms_search_folder {
     const struct ms_mailbox *mailbox;
-    const GArray *places;
+    const GArray *places;     /* NULL if the index is not used */
+    const GArray *sieve;      /* of those */
     struct ms_answer *answer; /* for its copies: the search's, or one of `group_answers` */
     struct ms_uids vanished;  /* have a place, but have left the source */
     struct ms_uids unindexed; /* have no place, and are neither ruled in nor out yet */
@@ -46,6 +47,12 @@ static inline bool ms_searching_keeps(const struct ms_search_folder *folder,
 {
     return ms_bitset_has(&folder->answer->possible, place->message) &&
            (folder->vanished.count == 0 || !ms_uids_contains(&folder->vanished, place->uid));
+}
+
+static inline struct ms_sifting ms_searching_sift(const struct ms_search_folder *folder,
+                                                  const struct ms_bitset *messages)
+{
+    return ms_sifting_of(folder->places, folder->sieve, messages);
 }
 
 static inline float ms_searching_score(const struct ms_searching *run, uint32_t message)

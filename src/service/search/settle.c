@@ -98,10 +98,9 @@ static bool is_maybe(const struct ms_search_folder *folder, const struct ms_plac
 
 static struct ms_uids placed_maybes(const struct ms_search_folder *folder)
 {
-    const GArray *places = folder->places;
     struct ms_uids uids = {0};
-    for (guint i = 0; places != NULL && i < places->len; i++) {
-        const struct ms_place *place = &g_array_index(places, struct ms_place, i);
+    struct ms_sifting sifting = ms_searching_sift(folder, &folder->answer->possible);
+    for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != NULL;) {
         if (is_maybe(folder, place))
             ms_uids_add(&uids, place->uid);
     }
@@ -113,8 +112,8 @@ static void settle_placed(struct scanner *scanner)
     struct ms_search_folder *folder = scanner->folder;
     struct ms_answer *answer = folder->answer;
     MS_AUTO_UIDS struct ms_uids wanted = placed_maybes(folder);
-    for (guint i = 0; folder->places != NULL && i < folder->places->len; i++) {
-        const struct ms_place *place = &g_array_index(folder->places, struct ms_place, i);
+    struct ms_sifting sifting = ms_searching_sift(folder, &answer->possible);
+    for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != NULL;) {
         if (!is_maybe(folder, place))
             continue;
         if (!can_scan(scanner, &wanted))
