@@ -83,8 +83,8 @@ void ms_pages_forget(struct ms_pages *pages)
     ms_bitset_clear(&pages->verified);
 }
 
-enum ms_status ms_pages_verify(const struct ms_pages *pages, uint64_t offset, uint64_t len,
-                               struct ms_error *err)
+enum ms_status ms_pages_verify_each(const struct ms_pages *pages, uint64_t offset, uint64_t len,
+                                    struct ms_error *err)
 {
     if (offset > pages->size || len > pages->size - offset)
         return ms_fail(err, MS_CORRUPT, "stored data points past its own end");

@@ -41,6 +41,17 @@ enum ms_status ms_pages_open(struct ms_bytes bytes, size_t summary_len, struct m
 /* For an owner that keeps the pages open: each is then verified once, until it forgets. */
 void ms_pages_remember(struct ms_pages *pages);
 void ms_pages_forget(struct ms_pages *pages);
+/* Called by the function below. */
+enum ms_status ms_pages_verify_each(const struct ms_pages *pages, uint64_t offset, uint64_t len,
+                                    struct ms_error *err);
+
 /* MS_CORRUPT unless the range lies in the content and is as it was written. */
-enum ms_status ms_pages_verify(const struct ms_pages *pages, uint64_t offset, uint64_t len,
-                               struct ms_error *err);
+static inline enum ms_status ms_pages_verify(const struct ms_pages *pages, uint64_t offset,
+                                             uint64_t len, struct ms_error *err)
+{
+    bool is_known = pages->verified.words != NULL && offset < pages->size &&
+                    len - 1 < MIN(MS_PAGE_BYTES, pages->size - offset) &&
+                    ms_bitset_has(&pages->verified, (uint32_t)(offset / MS_PAGE_BYTES)) &&
+                    ms_bitset_has(&pages->verified, (uint32_t)((offset + len - 1) / MS_PAGE_BYTES));
+    return is_known ? MS_OK : ms_pages_verify_each(pages, offset, len, err);
+}

@@ -1,10 +1,12 @@
 /* Finds a vocabulary's words by prefix, by any other piece, and by stem. */
 #include "base/block.h"
+#include "base/cpu.h"
 #include "engine/vocabulary_format.h"
 
 enum {
     MAX_TRIGRAMS = 16, /* more than this rule out hardly another block */
     SHORT_NEEDLE = 64,
+    STRIDE = 64,
     BLOCKS_AT_ONCE = 56,
 };
 
@@ -98,23 +100,41 @@ static uint32_t count_words(const char *text, const char *end)
     return count;
 }
 
-/* As memmem(), whose tables suit long needles. Three bytes of a short one are compared at 16
- * places at once, which is several times faster. */
-static const char *find_needle(const char *text, const char *end, const GString *needle)
+/* A bit for each of the STRIDE places from `text` on where three bytes of the needle stand. */
+static uint64_t likely_places(const char *text, const GString *needle)
 {
     size_t middle = needle->len / 2;
     size_t last = needle->len - 1;
+    ms_block found[STRIDE / MS_BLOCK_BYTES];
+    ms_block any = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < G_N_ELEMENTS(found); i++, text += MS_BLOCK_BYTES) {
+        found[i] = (ms_block_load(text, MS_BLOCK_BYTES) == needle->str[0]) &
+                   (ms_block_load(text + middle, MS_BLOCK_BYTES) == needle->str[middle]) &
+                   (ms_block_load(text + last, MS_BLOCK_BYTES) == needle->str[last]);
+        any |= found[i];
+    }
+    if (G_LIKELY(ms_block_bits(any) == 0))
+        return 0;
+    uint64_t places = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < G_N_ELEMENTS(found); i++)
+        places |= (uint64_t)ms_block_bits(found[i]) << i * MS_BLOCK_BYTES;
+    return places;
+}
+
+/* As memmem(), whose tables suit long needles; for a short one this is several times faster. It
+ * reads up to STRIDE bytes past the end, and a vocabulary's filter alone is longer than that. */
+MS_HOT_LOOP
+static const char *find_needle(const char *text, const char *end, const GString *needle)
+{
+    size_t last = needle->len - 1;
     if (needle->len > SHORT_NEEDLE)
         return memmem(text, (size_t)(end - text), needle->str, needle->len);
-    for (; end - text > (ptrdiff_t)last; text += MS_BLOCK_BYTES) {
-        /* Stored pages may be read a block past their end. */
-        unsigned places =
-            ms_block_bits((ms_block_load(text, MS_BLOCK_BYTES) == needle->str[0]) &
-                          (ms_block_load(text + middle, MS_BLOCK_BYTES) == needle->str[middle]) &
-                          (ms_block_load(text + last, MS_BLOCK_BYTES) == needle->str[last]));
-        for (; places != 0; places &= places - 1) {
-            const char *hit = text + __builtin_ctz(places);
-            if (hit + last < end && memcmp(hit, needle->str, last) == 0)
+    for (; end - text > (ptrdiff_t)last; text += STRIDE) {
+        for (uint64_t places = likely_places(text, needle); places != 0; places &= places - 1) {
+            const char *hit = text + __builtin_ctzll(places);
+            if (hit + last < end && (last < 3 || memcmp(hit, needle->str, last) == 0))
                 return hit;
         }
     }

@@ -1,4 +1,6 @@
 /* The lmdb engine's codes give back what was put, in the size that they promise. */
+#include "engine/lmdb/inverter.h"
+#include "engine/lmdb/lmdb.h"
 #include "engine/lmdb/merge_policy.h"
 #include "support/test.h"
 
@@ -49,6 +51,25 @@ START_TEST(positions_round_trip)
         ms_positions_get(data, offset, count, length, got);
         ck_assert_mem_eq(got, put, count * sizeof *put);
     }
+}
+END_TEST
+
+START_TEST(a_batch_is_full_before_its_documents_outgrow_their_bits)
+{
+    const struct ms_engine_driver *driver = &ms_lmdb_driver;
+    const struct ms_engine_settings settings = {.lmdb.batch_mb = 1024};
+    struct ms_engine *engine = driver->open(&(struct ms_engine_env){.settings = &settings});
+    struct ms_batch *batch = NULL;
+    assert_ok(driver->batch_begin(engine, NULL, NULL, &batch, &err));
+    MS_AUTO(ms_document_clear) struct ms_document empty;
+    ms_document_init(&empty);
+    uint32_t count = 0;
+    struct ms_error error;
+    while (!driver->batch_is_full(batch) && driver->batch_add(batch, NULL, &empty, &error) == MS_OK)
+        count++;
+    ck_assert_uint_eq(count, MS_INVERTER_MAX_DOCUMENTS);
+    driver->batch_free(batch);
+    driver->close(engine);
 }
 END_TEST
 
@@ -105,6 +126,7 @@ void test_register(TCase *tests)
 {
     tcase_add_test(tests, codes_round_trip_at_every_width);
     tcase_add_loop_test(tests, positions_round_trip, 0, 9);
+    tcase_add_test(tests, a_batch_is_full_before_its_documents_outgrow_their_bits);
     tcase_add_test(tests, deliveries_leave_few_segments_and_are_rewritten_few_times);
     tcase_add_test(tests, one_deleted_message_is_left_to_a_thorough_merge);
 }

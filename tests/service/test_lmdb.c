@@ -89,6 +89,22 @@ START_TEST(a_very_long_word_is_found_by_any_piece)
 }
 END_TEST
 
+/* Positions are encoded in one way for few, and held in memory in another for many. */
+START_TEST(the_last_of_any_number_of_occurrences_is_found)
+{
+    start();
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (uint32_t uid = 1; uid <= 70; uid++) {
+        g_string_append(text, "again ");
+        deliver("INBOX", uid, "Note", test_keep(g_strconcat(text->str, "done", NULL)));
+    }
+    index_folder("INBOX");
+    ck_assert_str_eq(search("INBOX", "\"again done\""), "1:70");
+    ck_assert_str_eq(search("INBOX", "\"again again again done\""), "3:70");
+    ck_assert_str_eq(search("INBOX", "\"done again\""), "");
+}
+END_TEST
+
 /* Long lists have many blocks, and a phrase steps over most of them. */
 START_TEST(phrases_are_exact_in_long_lists_before_and_after_merges)
 {
@@ -244,6 +260,7 @@ void test_register(TCase *tests)
 {
     tcase_add_test(tests, header_names_and_values_are_told_apart);
     tcase_add_test(tests, a_very_long_word_is_found_by_any_piece);
+    tcase_add_test(tests, the_last_of_any_number_of_occurrences_is_found);
     tcase_add_test(tests, phrases_are_exact_in_long_lists_before_and_after_merges);
     tcase_add_test(tests, a_copy_or_move_indexes_nothing_again);
     tcase_add_test(tests, a_delivery_and_an_optimize_come_between_the_steps_of_a_merge);

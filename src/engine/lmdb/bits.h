@@ -32,9 +32,10 @@ static inline uint32_t ms_bits_take_code(uint64_t *bits, unsigned *used, unsigne
 {
     unsigned zeros = (unsigned)__builtin_ctzll(*bits | UINT64_C(1) << 28);
     unsigned width = zeros + k;
+    unsigned size = 2 * zeros + k + 1;
     uint64_t rest = *bits >> 1 >> zeros;
-    *bits = rest >> width;
-    *used += zeros + 1 + width;
+    *bits >>= size % 64;
+    *used += size;
     return (uint32_t)(ms_low_bits(rest, width) + (UINT64_C(1) << width) - (UINT64_C(1) << k));
 }
 

@@ -143,10 +143,11 @@ static enum ms_status check_list(const struct ms_segment *segment, struct ms_ent
     struct ms_list list;
     MS_TRY(ms_list_open(&list, segment, entry, zone, err));
     while (ms_list_next(&list, NULL)) {
-        for (uint32_t i = 0; list.has_positions && i < list.count; i++)
-            ms_list_pass_positions(&list, i);
+        uint64_t offsets[MS_BLOCK_DOCUMENTS + 1];
+        uint32_t count = list.has_positions ? list.count : 0;
         /* Only an entry's padding may be left. */
-        list.damaged |= list.next - list.positions >= 8;
+        if (ms_list_find_positions(&list, count, offsets))
+            list.damaged = list.next - offsets[count] >= 8;
     }
     return ms_list_close(&list, err);
 }

@@ -53,18 +53,25 @@ static inline enum ms_status ms_list_close(const struct ms_list *list, struct ms
     return list->damaged ? ms_segment_damaged(err, "a list overruns its end") : MS_OK;
 }
 
-/* Moves list->positions past those of the block's i-th document, which must be the next. Returns
- * false if the list is damaged. */
-static inline bool ms_list_pass_positions(struct ms_list *list, uint32_t i)
+/* Fills count + 1 offsets: where the positions of the block's first `count` documents start, and
+ * where those of the last end. Returns false if the list is damaged. */
+static inline bool ms_list_find_positions(struct ms_list *list, uint32_t count, uint64_t *offsets)
 {
-    uint32_t length = ms_segment_length(list->segment, list->zone, list->documents[i]);
-    if (G_LIKELY(list->frequencies[i] - 1 < length)) {
-        list->positions += ms_positions_size(list->frequencies[i], length);
-        if (G_LIKELY(list->positions <= list->next))
-            return true;
+    const struct ms_segment segment = *list->segment;
+    enum ms_rank_zone zone = list->zone;
+    uint64_t offset = list->positions;
+    for (uint32_t i = 0; i < count; i++) {
+        offsets[i] = offset;
+        uint32_t length = ms_segment_length(&segment, zone, list->documents[i]);
+        if (G_UNLIKELY(list->frequencies[i] - 1 >= length)) {
+            list->damaged = true;
+            return false;
+        }
+        offset += ms_positions_size(list->frequencies[i], length);
     }
-    list->damaged = true;
-    return false;
+    offsets[count] = offset;
+    list->damaged |= offset > list->next;
+    return !list->damaged;
 }
 
 /* Verifies every byte of the segment, and decodes every list. */

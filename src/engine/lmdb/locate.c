@@ -75,13 +75,19 @@ uint32_t ms_located_count(const struct ms_located *located, const struct ms_cand
     return count;
 }
 
+enum effect {
+    EFFECT_OPENS, /* the slot is a header's marks, and any start between them will do */
+    EFFECT_NARROWS,
+    EFFECT_SETTLES, /* nothing follows, so a document leaves the running at its first start */
+};
+
 /* One slot being applied: from the starts so far to those that it agrees with. */
 struct step {
     const struct ms_candidates *candidates;
-    const struct ms_located *before; /* with no `starts` if any start will do */
+    struct ms_located *before; /* with no `starts` if any start will do */
     struct ms_located after;
-    uint32_t index;   /* of the slot in its phrase */
-    bool opens_range; /* the slot is a header's marks, and any start between them will do */
+    uint32_t index; /* of the slot in its phrase */
+    enum effect effect;
     GArray *positions;
 };
 
@@ -130,9 +136,12 @@ static void apply_positions(struct step *step, const struct ms_list *list, uint3
     ms_positions_get(list->segment->pages.data, offset, count,
                      ms_segment_length(list->segment, list->zone, document), positions);
     uint32_t base = step->candidates->offsets[document];
-    if (step->opens_range ? keep_ranges(step, base, positions, count)
-                          : keep_starts(step, base, positions, count))
-        ms_bitset_add(&step->after.documents, document);
+    if (!(step->effect == EFFECT_OPENS ? keep_ranges(step, base, positions, count)
+                                       : keep_starts(step, base, positions, count)))
+        return;
+    ms_bitset_add(&step->after.documents, document);
+    if (step->effect == EFFECT_SETTLES)
+        ms_bitset_remove(&step->before->documents, document);
 }
 
 G_STATIC_ASSERT(MS_BLOCK_DOCUMENTS <= 64);
@@ -141,19 +150,21 @@ MS_HOT_LOOP
 static void apply_block(struct step *step, struct ms_list *list)
 {
     uint64_t running = 0;
-    for (uint32_t i = 0; i < list->count; i++)
-        running |= (uint64_t)ms_bitset_has(&step->before->documents, list->documents[i]) << i;
-    for (uint32_t i = 0; running != 0; i++, running >>= 1) {
-        uint64_t offset = list->positions;
-        if (!ms_list_pass_positions(list, i))
-            return;
-        if (running & 1)
-            apply_positions(step, list, i, offset);
+    for (uint32_t i = list->count; i-- > 0;)
+        running = 2 * running + ms_bitset_has(&step->before->documents, list->documents[i]);
+    uint64_t offsets[MS_BLOCK_DOCUMENTS + 1];
+    uint32_t count = running != 0 ? ms_log2(running) + 1 : 0;
+    if (!ms_list_find_positions(list, count, offsets))
+        return;
+    for (; running != 0; running &= running - 1) {
+        uint32_t i = (uint32_t)__builtin_ctzll(running);
+        apply_positions(step, list, i, offsets[i]);
     }
 }
 
 static enum ms_status apply_slot(const struct ms_candidates *candidates, const struct ms_slot *slot,
-                                 bool opens_range, struct ms_located *located, struct ms_error *err)
+                                 enum effect effect, struct ms_located *located,
+                                 struct ms_error *err)
 {
     MS_AUTO(step_clear)
     struct step step = {
@@ -161,7 +172,7 @@ static enum ms_status apply_slot(const struct ms_candidates *candidates, const s
         .before = located,
         .after = {ms_bitset_new(candidates->documents.limit), ms_bitset_new(candidates->bits)},
         .index = slot->index,
-        .opens_range = opens_range,
+        .effect = effect,
         .positions = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
     };
     for (guint i = 0; i < slot->choices->len; i++) {
@@ -171,6 +182,8 @@ static enum ms_status apply_slot(const struct ms_candidates *candidates, const s
         while (ms_list_next(&list, &located->documents))
             apply_block(&step, &list);
         MS_TRY(ms_list_close(&list, err));
+        if (effect == EFFECT_SETTLES && ms_bitset_is_empty(&located->documents))
+            break;
     }
     struct ms_located before = *located;
     *located = step.after;
@@ -179,19 +192,21 @@ static enum ms_status apply_slot(const struct ms_candidates *candidates, const s
 }
 
 enum ms_status ms_locate(const struct ms_candidates *candidates, GArray *slots,
-                         const struct ms_slot *header, const struct ms_budget *budget,
-                         struct ms_located *located_r, struct ms_error *err)
+                         const struct ms_slot *header, enum ms_locate_detail detail,
+                         const struct ms_budget *budget, struct ms_located *located_r,
+                         struct ms_error *err)
 {
     *located_r = (struct ms_located){.documents = ms_bitset_copy(&candidates->documents)};
     if (header != NULL && !ms_bitset_is_empty(&located_r->documents))
-        MS_TRY(apply_slot(candidates, header, true, located_r, err));
+        MS_TRY(apply_slot(candidates, header, EFFECT_OPENS, located_r, err));
     g_array_sort(slots, compare_costs);
     for (guint i = 0; i < slots->len && !ms_bitset_is_empty(&located_r->documents); i++) {
         located_r->cut_short = i >= MS_BUDGET_FREE_STEPS && ms_budget_is_spent(budget);
         if (located_r->cut_short)
             break;
-        MS_TRY(apply_slot(candidates, &g_array_index(slots, struct ms_slot, i), false, located_r,
-                          err));
+        bool settles = i + 1 == slots->len && detail == MS_LOCATE_DOCUMENTS;
+        MS_TRY(apply_slot(candidates, &g_array_index(slots, struct ms_slot, i),
+                          settles ? EFFECT_SETTLES : EFFECT_NARROWS, located_r, err));
     }
     return MS_OK;
 }

@@ -31,11 +31,17 @@ enum ms_status ms_candidates_find(const struct ms_segment *segment, enum ms_rank
                                   struct ms_candidates *candidates_r, struct ms_error *err);
 void ms_candidates_clear(struct ms_candidates *candidates);
 
+enum ms_locate_detail {
+    MS_LOCATE_DOCUMENTS, /* some of their starts may be missing */
+    MS_LOCATE_STARTS,
+};
+
 /* `header` is NULL, or the slot of the marks between which the phrase must lie. Reorders the
  * slots. The caller clears *located_r, whatever the status. */
 enum ms_status ms_locate(const struct ms_candidates *candidates, GArray *slots,
-                         const struct ms_slot *header, const struct ms_budget *budget,
-                         struct ms_located *located_r, struct ms_error *err);
+                         const struct ms_slot *header, enum ms_locate_detail detail,
+                         const struct ms_budget *budget, struct ms_located *located_r,
+                         struct ms_error *err);
 void ms_located_clear(struct ms_located *located);
 
 /* How many starts the document has. */

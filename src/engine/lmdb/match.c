@@ -59,7 +59,9 @@ static enum ms_status match_in_zone(const struct matching *run, enum ms_rank_zon
     MS_AUTO(ms_candidates_clear) struct ms_candidates candidates = {0};
     MS_TRY(ms_candidates_find(run->segment, zone, slots, match->wanted, &candidates, err));
     MS_AUTO(ms_located_clear) struct ms_located located = {0};
-    MS_TRY(ms_locate(&candidates, slots, header, match->budget, &located, err));
+    MS_TRY(ms_locate(&candidates, slots, header,
+                     match->frequency != NULL ? MS_LOCATE_STARTS : MS_LOCATE_DOCUMENTS,
+                     match->budget, &located, err));
     const struct ms_bitset *found = &located.documents;
     for (uint32_t i = 0; (i = ms_bitset_next(found, i)) < found->limit; i++) {
         uint32_t number = ms_segment_number(run->segment, i);

@@ -103,15 +103,17 @@ bool ms_merge_is_current(const struct ms_merge *merge, const GArray *records)
 MS_HOT_LOOP
 static void copy_block(const struct input *input, struct ms_list *list, struct ms_list_writer *out)
 {
+    uint64_t offsets[MS_BLOCK_DOCUMENTS + 1];
+    if (list->has_positions && !ms_list_find_positions(list, list->count, offsets))
+        return;
     for (uint32_t i = 0; i < list->count; i++) {
-        uint64_t start = list->positions;
-        if (list->has_positions && !ms_list_pass_positions(list, i))
-            return;
         uint32_t document = input->renumbered[list->documents[i]];
         if (document == DROPPED)
             continue;
         ms_list_writer_add(out, document, list->has_positions ? list->frequencies[i] : 0);
-        ms_bits_copy(&out->positions, input->segment.pages.data, start, list->positions - start);
+        if (list->has_positions)
+            ms_bits_copy(&out->positions, input->segment.pages.data, offsets[i],
+                         offsets[i + 1] - offsets[i]);
     }
 }
 

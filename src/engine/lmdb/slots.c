@@ -88,8 +88,15 @@ static enum ms_status add_slot(GArray *slots, uint32_t index, const struct ms_se
     GArray *choices = g_array_sized_new(FALSE, FALSE, sizeof(struct ms_choice), terms->len);
     struct ms_slot slot = {.index = index, .choices = choices};
     enum ms_status status = add_choices(choices, segment, terms, err);
-    for (guint i = 0; i < choices->len; i++)
-        slot.bytes += g_array_index(choices, struct ms_choice, i).entry.size;
+    struct ms_choice *all = (struct ms_choice *)choices->data;
+    for (guint i = 0; i < choices->len; i++) {
+        const struct ms_choice choice = all[i];
+        slot.bytes += choice.entry.size;
+        if (choice.fit == MS_FIT_WHOLE) {
+            all[i] = all[0];
+            all[0] = choice;
+        }
+    }
     g_array_append_val(slots, slot);
     return status;
 }

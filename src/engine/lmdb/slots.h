@@ -12,7 +12,7 @@ struct ms_choice {
 /* One position of a phrase. */
 struct ms_slot {
     uint32_t index;  /* in the phrase */
-    GArray *choices; /* of struct ms_choice, each term once */
+    GArray *choices; /* of struct ms_choice, each term once; one that fits whole is first */
     uint64_t bytes;  /* of their entries: what the slot costs to read */
 };
 

@@ -55,8 +55,8 @@ static enum ms_status measure_zone(const struct ms_segment *segment, enum ms_ran
     struct ms_bitset *documents = &sighting.candidates.documents;
     while (sighting.count < phrases->len) {
         struct ms_located *located = &sighting.located[sighting.count];
-        MS_TRY(ms_locate(&sighting.candidates, phrases->pdata[sighting.count++], NULL, NULL,
-                         located, err));
+        MS_TRY(ms_locate(&sighting.candidates, phrases->pdata[sighting.count++], NULL,
+                         MS_LOCATE_STARTS, NULL, located, err));
         ms_bitset_intersect(documents, &located->documents);
     }
     for (uint32_t i = 0; (i = ms_bitset_next(documents, i)) < documents->limit; i++) {
