@@ -145,6 +145,24 @@ START_TEST(labels_outlive_the_index_and_the_counter_only_rises)
 }
 END_TEST
 
+/* Enough of them that the catalog drops their traits. */
+START_TEST(labels_are_found_past_deleted_messages)
+{
+    fixture_start(_i);
+    for (uint32_t uid = 1; uid <= 64; uid++)
+        deliver("INBOX", uid, test_keep(g_strdup_printf("Order %u", uid)), "quince");
+    deliver("INBOX", 65, "Last", "pear");
+    index_folder("INBOX");
+    label("keep", "pear");
+    for (uint32_t uid = 1; uid <= 64; uid++)
+        expunge("INBOX", uid);
+    tidy(true);
+    fixture_open();
+    ck_assert_str_eq(search("INBOX", "label:keep"), "65");
+    ck_assert_str_eq(lookup(FOLDER("INBOX"), "pear"), "65");
+}
+END_TEST
+
 /* Or a kept answer would pass for fresh. */
 START_TEST(a_new_store_does_not_repeat_the_counter)
 {
@@ -291,6 +309,7 @@ void test_register(TCase *tests)
     add_engine_test(tests, copies_share_their_flags);
     add_engine_test(tests, names_change_and_nothing_is_indexed_again);
     add_engine_test(tests, labels_outlive_the_index_and_the_counter_only_rises);
+    add_engine_test(tests, labels_are_found_past_deleted_messages);
     add_engine_test(tests, a_new_store_does_not_repeat_the_counter);
     add_engine_test(tests, an_import_joins_labels_of_another_key);
     add_engine_test(tests, a_damaged_store_fails_only_what_needs_it);
