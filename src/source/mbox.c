@@ -220,7 +220,7 @@ static enum ms_status mbox_list(struct ms_folder *folder, struct ms_listing *lis
                                 struct ms_error *err)
 {
     struct mbox *mbox = (struct mbox *)folder;
-    MS_TRY(update_map(mbox, false, err));
+    MS_TRY(update_map(mbox, folder->is_doubted, err));
     folder->id = mbox->map.header.id;
     listing->last_uid = mbox->map.header.last_uid;
     ms_records_add_uids(mbox->map.records, &listing->uids);

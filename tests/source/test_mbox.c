@@ -186,7 +186,7 @@ START_TEST(a_rewrite_keeps_uids)
 }
 END_TEST
 
-START_TEST(a_read_uncovers_an_edit_that_looked_like_an_append)
+START_TEST(a_read_or_a_rescan_uncovers_an_edit_that_looked_like_an_append)
 {
     g_autoptr(GString) text = large_mbox();
     store_write("", text->str);
@@ -198,7 +198,12 @@ START_TEST(a_read_uncovers_an_edit_that_looked_like_an_append)
     /* Only the end of the file is scanned, so the edit does not show yet. */
     assert_uids(source, "INBOX", "1:41");
 
-    assert_unreadable(store_find(source, "INBOX"), 3, MS_NOT_FOUND, "has left");
+    if (_i == 0) {
+        assert_unreadable(store_find(source, "INBOX"), 3, MS_NOT_FOUND, "has left");
+    } else {
+        ms_folder_doubt(store_find(source, "INBOX"));
+        assert_uids(source, "INBOX", "1:2,4:42");
+    }
     ck_assert_uint_ne(store_settled_stamp(source, "INBOX"), stamp);
     assert_uids(source, "INBOX", "1:2,4:42");
 }
@@ -213,5 +218,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, gzip_is_read_in_any_order);
     tcase_add_loop_test(tests, a_delivery_byte_by_byte, 0, 2);
     tcase_add_test(tests, a_rewrite_keeps_uids);
-    tcase_add_test(tests, a_read_uncovers_an_edit_that_looked_like_an_append);
+    tcase_add_loop_test(tests, a_read_or_a_rescan_uncovers_an_edit_that_looked_like_an_append, 0,
+                        2);
 }
