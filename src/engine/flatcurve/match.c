@@ -181,14 +181,33 @@ static void report_partial(struct search *search)
     ms_bitset_clear(&search->candidates.set);
 }
 
+/* Takes what `held` has off the front of the ranges from `next` on. Returns the first that is left.
+ */
+static size_t strike_off(struct ms_uids *uids, size_t next, struct ms_uid_range held)
+{
+    for (; next < uids->count && uids->ranges[next].first >= held.first; next++) {
+        struct ms_uid_range *range = &uids->ranges[next];
+        if (range->last > held.last) {
+            range->first = MAX(range->first, held.last + 1);
+            break;
+        }
+    }
+    return next;
+}
+
 /* A record that was lost must not pass for mail that does not match. */
 static bool cover(const GPtrArray *shards, const struct ms_mailbox *mailbox)
 {
     MS_AUTO_UIDS struct ms_uids left = ms_uids_copy(&mailbox->indexed);
     ms_uids_subtract(&left, &mailbox->unread);
-    for (size_t i = 0; i < shards->len; i++)
-        ms_uids_subtract(&left, &((const struct ms_shard *)shards->pdata[i])->uids);
-    return left.count == 0;
+    /* One walk over both, as expunges leave a folder with thousands of ranges. */
+    size_t next = 0;
+    for (size_t i = 0; i < shards->len; i++) {
+        const struct ms_uids *held = &((const struct ms_shard *)shards->pdata[i])->uids;
+        for (size_t j = 0; j < held->count; j++)
+            next = strike_off(&left, next, held->ranges[j]);
+    }
+    return next == left.count;
 }
 
 static enum ms_status search_folder(struct search *search, struct ms_txn *txn,
