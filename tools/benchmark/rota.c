@@ -60,12 +60,15 @@ static enum ms_status time_chore(struct scene *scene, const struct chore *chore,
     return MS_OK;
 }
 
-/* Chores change the mail, so each entry gets its own. */
-static enum ms_status make_folder(struct scene *scene, const char *work, struct ms_error *err)
+/* Chores change the mail, so each entry gets its own copy. */
+static enum ms_status make_folder(struct scene *scene, const struct request *request,
+                                  struct ms_error *err)
 {
     MS_TRY(ms_remove_tree(scene->entry.dir, err));
     MS_TRY(ms_make_dirs(scene->entry.dir, err));
-    MS_TRY(corpus_generate(scene->recipe, work, &scene->corpus, err));
+    MS_AUTO(corpus_free) struct corpus *cached = NULL;
+    MS_TRY(corpus_open_cached(scene->recipe, request->cache, &cached, err));
+    MS_TRY(corpus_import(cached->maildir, request->work, &scene->corpus, err));
     scene->entry.corpus = scene->corpus;
     g_string_assign(scene->message,
                     "From: rare@" GENERATED_SENDER_WORD ".org\n\nA " RARE_WORD ".\n");
@@ -82,7 +85,7 @@ static enum ms_status time_all(const struct rota *rota, const struct request *re
     MS_AUTO(scene_clear)
     struct scene scene = {*entry, .recipe = &recipe, .message = g_string_new(NULL)};
     scene.daemon.entry = &scene.entry;
-    MS_TRY(make_folder(&scene, request->work, err));
+    MS_TRY(make_folder(&scene, request, err));
     g_printerr("== %s, %u messages: indexing\n", entry->name, size);
     MS_TRY(rota->begin(&scene, err));
     sync();
