@@ -41,8 +41,7 @@ struct ms_driver {
 
     /* Refuses the options that make no sense for the driver. May be NULL. */
     enum ms_status (*check)(const struct ms_location *location, struct ms_error *err);
-    /* The options to read a path with ("" for none), or NULL if it is no such store. May be NULL.
-     */
+    /* The options for a path ("" for none), or NULL if it is no such store. May be NULL. */
     const char *(*detect)(const struct ms_root *root);
     /* Makes sure that the store is there. It precedes discover and refresh. */
     enum ms_status (*reach)(struct ms_store *store, struct ms_error *err);

@@ -107,12 +107,9 @@ static enum ms_status set_option(struct ms_location *location, const char *optio
     if (g_strv_contains(refused_options, key))
         return ms_fail(err, MS_INVALID, "the location option %s= is not supported", key);
 
-    if (strcmp(key, "CONTROL") == 0) {
-        if (*value == '\0')
-            return ms_fail(err, MS_INVALID, "CONTROL= needs a directory");
-        g_free(location->control);
-        location->control = g_strdup(value);
-    } else if (strcmp(key, "UTF-8") == 0) {
+    if (strcmp(key, "CONTROL") == 0)
+        return set_text(&location->control, key, value, err);
+    if (strcmp(key, "UTF-8") == 0) {
         location->utf8 = true;
     } else if (!g_strv_contains(unrelated_options, key)) {
         return ms_fail(err, MS_INVALID,

@@ -3,8 +3,7 @@
 
 #include "source/driver.h"
 
-/* The `check`, `detect` and `discover` of a driver. A folder's place is its path beneath the root.
- */
+/* A driver's `check`, `detect` and `discover`. A folder's place is its path beneath the root. */
 enum ms_status ms_mbox_check(const struct ms_location *location, struct ms_error *err);
 const char *ms_mbox_detect(const struct ms_root *root);
 enum ms_status ms_mbox_discover(struct ms_store *store, struct ms_folder_table **table_r,

@@ -23,8 +23,7 @@ struct ms_walk {
     struct ms_folder_table *table;
     bool utf8;
     struct ms_walk_verdict (*judge)(const struct ms_walk *walk, const struct ms_walk_entry *entry);
-    /* Optional. Makes a new string from a decoded level, for a store that spells names its own way.
-     */
+    /* Optional. Makes a new string of a decoded level, for a store with its own spelling. */
     char *(*rename)(const char *level, const void *context);
     const void *context;
 };

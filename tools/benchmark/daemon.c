@@ -1,5 +1,4 @@
-/* Writes the daemon's configuration, starts and stops it, and makes the calls that all parts use.
- */
+/* Configures, starts and stops the daemon, and makes the calls that all parts use. */
 #include "daemon.h"
 
 #include <signal.h>

@@ -33,6 +33,5 @@ enum ms_status ms_words_writer_finish(struct ms_words_writer *writer, struct ms_
 enum ms_status ms_words_writer_publish(struct ms_words_writer *writer, struct ms_txn *txn,
                                        struct ms_shard *shard, struct ms_error *err);
 
-/* The index from which on the shard's vocabularies are due to be merged; their count if none are.
- */
+/* The index from which on the shard's vocabularies are due to be merged, or else their count. */
 size_t ms_words_due(const struct ms_shard *shard);
