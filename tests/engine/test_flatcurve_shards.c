@@ -369,6 +369,25 @@ START_TEST(a_damaged_shard_is_never_a_wrong_answer)
 }
 END_TEST
 
+START_TEST(a_lost_record_of_a_shard_is_an_error)
+{
+    AUTO_FIXTURE struct fixture *f = numbered(3);
+    fixture_index(f, "1:7,9,11:14");
+    fixture_expunge(f, "2,12");
+    assert_shards(f, "1:3|4:6|7,9,11|12:14");
+    fixture_expect(f, "body", "common", "1,3:7,9,11,13:14");
+
+    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    g_autoptr(GPtrArray) shards = NULL;
+    assert_ok(ms_txn_begin_write(f->env.catalog, &txn, &err));
+    assert_ok(ms_shards_load(txn, f->mailbox->number, &shards, &err));
+    assert_ok(ms_shard_delete(txn, shards->pdata[_i], &err));
+    assert_ok(ms_txn_commit(&txn, &err));
+    uint32_t count = 0;
+    assert_fails(count_in(f, NULL, "common", &count, &err), MS_CORRUPT, "in no shard");
+}
+END_TEST
+
 START_TEST(a_shard_from_an_older_backup_is_an_error)
 {
     AUTO_FIXTURE struct fixture *f = numbered(FIXTURE_UIDS);
@@ -435,6 +454,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, an_old_snapshot_is_right_or_stale);
     tcase_add_loop_test(tests, a_damaged_shard_is_never_a_wrong_answer, 0,
                         2 * G_N_ELEMENTS(shard_files));
+    tcase_add_loop_test(tests, a_lost_record_of_a_shard_is_an_error, 0, 4);
     tcase_add_test(tests, a_shard_from_an_older_backup_is_an_error);
     tcase_add_test(tests, a_changed_term_is_noticed);
     tcase_add_test(tests, a_changed_summary_is_noticed);
