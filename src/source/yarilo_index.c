@@ -333,7 +333,7 @@ enum ms_status ms_yarilo_index_identify(const struct ms_yarilo_index *index,
                                         struct ms_mailbox_id *id_r, struct ms_error *err)
 {
     MS_AUTO(ms_open_file_close) struct ms_open_file base = MS_OPEN_FILE_INIT;
-    struct header header;
+    struct header header = {0};
     MS_TRY(open_base(index, &base, &header, err));
     *id_r = header.id;
     return MS_OK;
@@ -348,7 +348,7 @@ enum ms_status ms_yarilo_index_read(struct ms_yarilo_index *index, struct ms_mai
     MS_AUTO(ms_open_file_close) struct ms_open_file log = MS_OPEN_FILE_INIT;
     MS_TRY(ms_allow_missing(open_file(index, LOG_FILE, &log, err)));
     MS_AUTO(ms_open_file_close) struct ms_open_file base = MS_OPEN_FILE_INIT;
-    struct header header;
+    struct header header = {0};
     MS_TRY(open_base(index, &base, &header, err));
     if (read_base(&base, &header, &index->base, err) != MS_OK)
         return name_file(index, INDEX_FILE, err);

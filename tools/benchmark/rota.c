@@ -101,10 +101,11 @@ static enum ms_status run_entry(const struct rota *rota, const struct request *r
                                 const struct entry *entry, struct ms_error *err)
 {
     uint32_t most = request->recipe.count;
-    if (!entry->contender->is_ours && !request->slow)
+    if (entry->contender->is_in_dovecot && strcmp(entry->variant, "flatcurve") == 0 &&
+        !request->slow)
         most = MIN(most, MEDIUM_MESSAGES);
     const uint32_t sizes[MAX_SIZES] = {SMALL_MESSAGES, MIN(MEDIUM_MESSAGES, most), most};
-    g_autofree struct cost *costs = g_new(struct cost, MAX_SIZES * rota->count);
+    g_autofree struct cost *costs = g_new0(struct cost, MAX_SIZES * rota->count);
     size_t count = 0;
     for (; count < MAX_SIZES && (count == 0 || sizes[count] > sizes[count - 1]); count++)
         MS_TRY(time_all(rota, request, entry, sizes[count], costs + count * rota->count, err));

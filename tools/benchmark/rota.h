@@ -39,7 +39,7 @@ struct rota {
     size_t count;
 };
 
-/* Prints a table for each entry. A peer gets the largest folder only with --slow. */
+/* Prints a table for each entry. In Dovecot, flatcurve gets the largest folder only with --slow. */
 enum ms_status rota_run(const struct rota *rota, const struct request *request,
                         struct ms_error *err);
 
