@@ -100,18 +100,38 @@ static uint32_t count_words(const char *text, const char *end)
     return count;
 }
 
-/* A bit for each of the STRIDE places from `text` on where three bytes of the needle stand. */
-static uint64_t likely_places(const char *text, const GString *needle)
+/* What a scan looks for, and three of its bytes that rule out most places. */
+struct needle {
+    const char *text;
+    size_t len;
+    size_t probes[3];
+};
+
+/* The characters of one script differ in their last bytes. */
+static struct needle needle_of(const GString *text)
 {
-    size_t middle = needle->len / 2;
-    size_t last = needle->len - 1;
+    struct needle needle = {text->str, text->len, {0, text->len / 2, text->len - 1}};
+    for (size_t i = 0; i < G_N_ELEMENTS(needle.probes); i++) {
+        while ((text->str[needle.probes[i] + 1] & 0xc0) == 0x80)
+            needle.probes[i]++;
+    }
+    return needle;
+}
+
+static ms_block probe(const char *text, const struct needle *needle, size_t index)
+{
+    size_t at = needle->probes[index];
+    return ms_block_load(text + at, MS_BLOCK_BYTES) == needle->text[at];
+}
+
+/* A bit for each of the STRIDE places from `text` on where the needle's probes agree. */
+static uint64_t likely_places(const char *text, const struct needle *needle)
+{
     ms_block found[STRIDE / MS_BLOCK_BYTES];
     ms_block any = {0};
 #pragma GCC unroll 4
     for (size_t i = 0; i < G_N_ELEMENTS(found); i++, text += MS_BLOCK_BYTES) {
-        found[i] = (ms_block_load(text, MS_BLOCK_BYTES) == needle->str[0]) &
-                   (ms_block_load(text + middle, MS_BLOCK_BYTES) == needle->str[middle]) &
-                   (ms_block_load(text + last, MS_BLOCK_BYTES) == needle->str[last]);
+        found[i] = probe(text, needle, 0) & probe(text, needle, 1) & probe(text, needle, 2);
         any |= found[i];
     }
     if (G_LIKELY(ms_block_bits(any) == 0))
@@ -126,23 +146,23 @@ static uint64_t likely_places(const char *text, const GString *needle)
 /* As memmem(), whose tables suit long needles; for a short one this is several times faster. It
  * reads up to STRIDE bytes past the end, and a vocabulary's filter alone is longer than that. */
 MS_HOT_LOOP
-static const char *find_needle(const char *text, const char *end, const GString *needle)
+static const char *find_needle(const char *text, const char *end, const struct needle *needle)
 {
     size_t last = needle->len - 1;
     if (needle->len > SHORT_NEEDLE)
-        return memmem(text, (size_t)(end - text), needle->str, needle->len);
+        return memmem(text, (size_t)(end - text), needle->text, needle->len);
     for (; end - text > (ptrdiff_t)last; text += STRIDE) {
         for (uint64_t places = likely_places(text, needle); places != 0; places &= places - 1) {
             const char *hit = text + __builtin_ctzll(places);
-            if (hit + last < end && (last < 3 || memcmp(hit, needle->str, last) == 0))
+            if (hit + last < end && memcmp(hit, needle->text, needle->len) == 0)
                 return hit;
         }
     }
     return NULL;
 }
 
-static enum ms_status scan_block(const struct search *search, uint32_t block, const GString *needle,
-                                 struct ms_error *err)
+static enum ms_status scan_block(const struct search *search, uint32_t block,
+                                 const struct needle *needle, struct ms_error *err)
 {
     struct ms_vocabulary_cursor cursor = {.vocabulary = search->vocabulary};
     MS_TRY(ms_vocabulary_enter(&cursor, block, err));
@@ -175,16 +195,17 @@ static uint64_t filter_blocks(const struct ms_vocabulary *vocabulary, const uint
 static enum ms_status find_by_scan(const struct search *search, struct ms_error *err)
 {
     const struct ms_vocabulary *vocabulary = search->vocabulary;
-    g_autoptr(GString) needle =
+    g_autoptr(GString) sought =
         g_string_new_len(search->pattern->text, (gssize)search->pattern->len);
     if (search->pattern->at_end)
-        g_string_append_c(needle, '\0');
+        g_string_append_c(sought, '\0');
+    const struct needle needle = needle_of(sought);
 
     uint64_t rows[MAX_TRIGRAMS]; /* the first bit of each */
-    size_t trigrams = MAX(needle->len, 2) - 2;
+    size_t trigrams = MAX(needle.len, 2) - 2;
     size_t count = MIN(trigrams, MAX_TRIGRAMS);
     for (size_t i = 0; i < count; i++) {
-        const char *trigram = needle->str + i * trigrams / count;
+        const char *trigram = needle.text + i * trigrams / count;
         rows[i] = (uint64_t)(ms_trigram_row(trigram) >> ms_filter_shift(vocabulary->block_count)) *
                   vocabulary->block_count;
         MS_TRY(ms_pages_verify(&vocabulary->pages, vocabulary->filter + rows[i] / 8,
@@ -193,7 +214,7 @@ static enum ms_status find_by_scan(const struct search *search, struct ms_error 
     for (uint32_t first = 0; first < vocabulary->block_count; first += BLOCKS_AT_ONCE) {
         for (uint64_t blocks = filter_blocks(vocabulary, rows, count, first); blocks != 0;
              blocks &= blocks - 1)
-            MS_TRY(scan_block(search, first + (uint32_t)__builtin_ctzll(blocks), needle, err));
+            MS_TRY(scan_block(search, first + (uint32_t)__builtin_ctzll(blocks), &needle, err));
     }
     return MS_OK;
 }
