@@ -68,6 +68,24 @@ START_TEST(a_virtual_folder_refills_a_lost_index)
 }
 END_TEST
 
+START_TEST(a_virtual_folder_may_be_defined_by_text)
+{
+    start_with_all_mail(NULL);
+    test_dovecot_write(
+        test_keep(g_strconcat(test_dovecot_home(TEST_USER), "/virtual/Due/dovecot-virtual", NULL)),
+        "*\n  " STEM_KEY "\n");
+    AUTO_IMAP struct test_imap *imap = fill_all_mail();
+    test_imap(imap, "SELECT Virtual/Due");
+    ck_assert_str_eq(test_imap_search(imap, "ALL"), "1:2");
+    deliver(MAIL_WITHOUT);
+    deliver(MAIL_WITH_STEM);
+    test_imap(imap, "SELECT Virtual/Due");
+    ck_assert_str_eq(test_imap_search(imap, "ALL"), "1:3");
+    ck_assert_str_eq(test_imap_search(imap, "BODY soup"), "");
+    finish();
+}
+END_TEST
+
 START_TEST(a_shared_folder_is_in_its_owners_index)
 {
     g_autofree char *namespace =
@@ -119,6 +137,7 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, a_virtual_folder_searches_all_mail, 0, 2);
     tcase_add_test(tests, a_virtual_folder_refills_a_lost_index);
+    tcase_add_test(tests, a_virtual_folder_may_be_defined_by_text);
     tcase_add_test(tests, a_shared_folder_is_in_its_owners_index);
     tcase_add_test(tests, a_public_folder_has_one_index_for_all_readers);
 }

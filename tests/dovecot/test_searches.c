@@ -181,6 +181,38 @@ START_TEST(hits_that_the_session_does_not_see_yet_are_left_for_its_updates)
 }
 END_TEST
 
+START_TEST(an_updated_search_follows_flags)
+{
+    start((struct setup){.storage = "mdbox"});
+    for (int uid = 1; uid <= 5; uid++)
+        deliver(uid % 2 == 0 ? MAIL_WITH_STEM : MAIL_WITHOUT);
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    test_imap(imap, "UID SEARCH RETURN (UPDATE) FLAGGED " STEM_KEY);
+    const char *reply = test_imap(imap, "UID STORE 1:5 +FLAGS \\Flagged");
+    ck_assert_msg(strstr(reply, "UID ADDTO (0 2,4)\r") != NULL, "%s", reply);
+    reply = test_imap(imap, "UID STORE 3:5 -FLAGS \\Flagged");
+    ck_assert_msg(strstr(reply, "UID REMOVEFROM (0 4)\r") != NULL, "%s", reply);
+    finish();
+}
+END_TEST
+
+START_TEST(hits_keep_their_numbers_until_the_session_hears_of_an_expunge)
+{
+    start((struct setup){.storage = _i == 0 ? "maildir" : "mdbox"});
+    for (int uid = 1; uid <= 6; uid++)
+        deliver(uid % 2 == 0 ? MAIL_WITH_STEM : MAIL_WITHOUT);
+    AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
+    ck_assert_str_eq(results_of(imap, "SEARCH " STEM_KEY), " 2 4 6");
+    test_doveadm(&dovecot, "expunge -u " TEST_USER " mailbox INBOX uid 1,4");
+    ck_assert_str_eq(results_of(imap, "SEARCH " STEM_KEY), " 2 6");
+    ck_assert_str_eq(results_of(imap, "SEARCH NOT " STEM_KEY), " 3 5");
+    ck_assert_str_eq(results_of(imap, "SEARCH UNFLAGGED " STEM_KEY), " 2 6");
+    test_imap(imap, "NOOP");
+    ck_assert_str_eq(results_of(imap, "SEARCH " STEM_KEY), " 1 4");
+    finish();
+}
+END_TEST
+
 START_TEST(doveadm_reads_and_changes_the_hits)
 {
     start((struct setup){0});
@@ -267,6 +299,8 @@ void test_register(TCase *tests)
     tcase_add_test(tests, every_case_is_answered_right);
     tcase_add_loop_test(tests, random_searches_equal_the_scan, 0, G_N_ELEMENTS(engines));
     tcase_add_test(tests, hits_that_the_session_does_not_see_yet_are_left_for_its_updates);
+    tcase_add_test(tests, an_updated_search_follows_flags);
+    tcase_add_loop_test(tests, hits_keep_their_numbers_until_the_session_hears_of_an_expunge, 0, 2);
     tcase_add_test(tests, doveadm_reads_and_changes_the_hits);
     tcase_add_test(tests, a_long_backlog_is_scanned_for_headers_and_indexed_for_the_body);
     tcase_add_test(tests, values_stay_text_and_what_cannot_be_asked_is_scanned);
