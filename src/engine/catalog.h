@@ -41,7 +41,8 @@ typedef enum ms_status ms_creation_fn(void *context, struct ms_error *err);
  */
 void ms_catalog_before_creation(struct ms_catalog *catalog, ms_creation_fn *prepare, void *context);
 
-/* A snapshot of the latest commit; it never waits. MS_NOT_FOUND if nothing was ever written. */
+/* A snapshot of the latest commit. It waits for writers only to replace a damaged lock.mdb.
+ * MS_NOT_FOUND if nothing was ever written. */
 enum ms_status ms_txn_begin_read(struct ms_catalog *catalog, struct ms_txn **txn_r,
                                  struct ms_error *err);
 /* Waits for other writers, so keep it short. Creates the catalog if there is none. */
