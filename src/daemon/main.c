@@ -1,6 +1,5 @@
 /* mailseekd: its options, and the set-up of the process. */
 #include <locale.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/heap.h"
 #include "base/log.h"
 #include "base/scope.h"
 #include "daemon/account.h"
@@ -20,9 +20,7 @@
 #include "service/users/index_volume.h"
 
 enum {
-    EXIT_USAGE = 2,
-    LARGE_BLOCK_BYTES = 1 << 20,
-    KEPT_FREE_BYTES = 4 << 20,
+    EXIT_USAGE = 2
 };
 
 struct options {
@@ -82,15 +80,6 @@ static void raise_descriptor_limit(void)
         limit.rlim_cur = limit.rlim_max;
         setrlimit(RLIMIT_NOFILE, &limit);
     }
-}
-
-/* For each open index LMDB asks for blocks of 1 and 2 MiB that it hardly touches. As mappings of
- * their own they cost nothing. On the heap, where glibc would soon put them, they are cleared or
- * take the place of memory that was used, and so a worker grows for hours. */
-static void keep_large_blocks_off_the_heap(void)
-{
-    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
-    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
 }
 
 /* Better an error now than one for every pass. */
@@ -163,7 +152,7 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
     raise_descriptor_limit();
-    keep_large_blocks_off_the_heap();
+    ms_heap_map_large_blocks();
     if (prepare_state_dir(config, err) != MS_OK)
         return ms_error_prefix(err, "fts_state_dir");
     return ms_supervisor_run(config, options->config_path, err);

@@ -4,6 +4,7 @@
 
 #include "base/fault_guard.h"
 #include "base/file.h"
+#include "base/heap.h"
 #include "engine/catalog_private.h"
 #include "engine/lock_table.h"
 
@@ -189,6 +190,8 @@ static enum ms_status open_env(const char *path, struct ms_schema schema, enum m
     mdb_env_set_mapsize(generation->env, 2 * (size_t)MAP_HEADROOM);
     if (how != MS_OPEN_TO_COPY)
         MS_TRY(ms_lock_table_open(path, create, &generation->lock_table, err));
+    /* LMDB asks for blocks of 1 and 2 MiB that it hardly touches. */
+    G_GNUC_UNUSED g_autoptr(GPtrArray) fillers = ms_heap_fill_gaps();
     MS_GUARD_FAULTS(err, "the catalog");
     unsigned flags = MDB_NOTLS | (how == MS_OPEN_TO_COPY ? MDB_NOLOCK : 0);
     int result = mdb_env_open(generation->env, path, flags, 0600);

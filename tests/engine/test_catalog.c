@@ -1,10 +1,12 @@
 /* The catalog as several processes share it. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "base/heap.h"
 #include "base/log.h"
 #include "engine/blob.h"
 #include "engine/mailbox.h"
@@ -110,6 +112,21 @@ START_TEST(only_a_mostly_unused_file_is_shrunk)
     assert_ok(ms_catalog_shrink(catalog, &err));
     ck_assert_uint_lt(ms_tree_size(test_path("index")), 100000);
     ck_assert_uint_eq(size_of(catalog, 1), 1);
+}
+END_TEST
+
+START_TEST(an_open_catalog_takes_no_free_stretch_of_the_heap)
+{
+    ms_heap_map_large_blocks();
+    g_autoptr(GPtrArray) burst = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; i < 100; i++)
+        g_ptr_array_add(burst, g_malloc(100000));
+    g_ptr_array_remove_range(burst, 0, burst->len - 1);
+
+    size_t before = mallinfo2().uordblks;
+    MS_AUTO(ms_catalog_free) struct ms_catalog *catalog = ms_catalog_new(test_path("index"));
+    put(catalog, 1, 1);
+    ck_assert_uint_lt(mallinfo2().uordblks, before + (1 << 20));
 }
 END_TEST
 
@@ -267,6 +284,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, the_map_grows_for_the_writer_and_its_readers);
     tcase_add_test(tests, killed_readers_hold_neither_slots_nor_pages);
     tcase_add_test(tests, readers_and_writers_follow_a_rewrite);
+    tcase_add_test(tests, an_open_catalog_takes_no_free_stretch_of_the_heap);
     tcase_add_test(tests, only_a_mostly_unused_file_is_shrunk);
     tcase_add_loop_test(tests, a_damaged_lock_table_loses_no_commit, 0, 2);
     tcase_add_loop_test(tests, a_catalog_that_is_cut_short_is_damage, 0, 3);

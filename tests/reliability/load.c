@@ -20,7 +20,7 @@ enum {
     UPKEEP_DELAY_SECONDS = 2,
     HOUR_SECONDS = 3600,
     /* After fewer, indexes and caches are still filling. */
-    MIN_WARM_UPS_TO_BE_LEVEL = 8,
+    MIN_WARM_UPS_TO_BE_LEVEL = 6,
     MAX_GROWTH_PERCENT = 1,
     MAX_DESCRIPTORS_PER_WORKER = 1000,
 };
