@@ -136,12 +136,15 @@ static bool apply_events(struct ms_subdir *subdir, const GArray *events, guint c
 }
 
 /* Returns false if the directory has to be read after all. */
-static bool follow_watch(struct ms_subdir *subdir, bool keep_old)
+static bool follow_watch(struct ms_subdir *subdir, bool has_changed, bool keep_old)
 {
     if (subdir->watch == NULL || (!keep_old && subdir->dead_names > subdir->files.count))
         return false;
     const GArray *events = ms_dir_watch_events(subdir->watch, &subdir->dir);
-    guint count = events != NULL && !keep_old ? events->len : 0;
+    /* Some changes send none, such as a return to a snapshot. */
+    if (events == NULL || (events->len == 0 && has_changed))
+        return false;
+    guint count = !keep_old ? events->len : 0;
     /* The last may be half of a rename. So we ask again, and take from the later events only what
      * keeps a file from being missed. The next scan applies them in full. */
     if (count > 0)
@@ -195,7 +198,7 @@ enum ms_status ms_subdir_scan(struct ms_subdir *subdir, bool keep_old, struct ms
     MS_TRY(ms_allow_missing(ms_subdir_open(subdir, err)));
 
     subdir->stamp.recent = true;
-    if (subdir->dir.fd < 0 || !follow_watch(subdir, keep_old)) {
+    if (subdir->dir.fd < 0 || !follow_watch(subdir, now.hash != subdir->stamp.hash, keep_old)) {
         ms_dir_watch_stop(&subdir->watch);
         if (!keep_old)
             MS_TRY(read_afresh(subdir, err));

@@ -234,6 +234,17 @@ START_TEST(a_change_does_not_read_the_folder_again)
 }
 END_TEST
 
+START_TEST(a_change_that_sends_no_event_reads_the_folder_again)
+{
+    MS_AUTO(scene_clear) struct scene scene = scene_new(WITH_UIDLIST);
+    const struct timespec earlier[] = {{.tv_sec = 1}, {.tv_sec = 1}};
+    ck_assert_int_eq(utimensat(AT_FDCWD, store_path("cur"), earlier, 0), 0);
+    size_t before = bytes_listed;
+    g_free(describe_listing(scene.source));
+    ck_assert_uint_gt(bytes_listed - before, 10 * MESSAGES);
+}
+END_TEST
+
 static void add_and_remove_a_twin(struct scene *scene)
 {
     store_write("cur/1.M1.host:2,S", "text");
@@ -324,5 +335,6 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, random_changes_are_followed, 0, KIND_COUNT);
     tcase_add_loop_test(tests, a_change_does_not_read_the_folder_again, 0, KIND_COUNT);
+    tcase_add_test(tests, a_change_that_sends_no_event_reads_the_folder_again);
     tcase_add_loop_test(tests, odd_changes_are_followed, 0, G_N_ELEMENTS(oddities));
 }
