@@ -54,9 +54,10 @@ static enum ms_status options_parse(int argc, char **argv, struct options *optio
     g_option_context_set_summary(
         context, "The mailseek full-text search daemon. It stays in the foreground,\n"
                  "logs to standard error, reloads on SIGHUP, and stops on SIGTERM or SIGINT.");
-    g_option_context_set_description(context, "Examples:\n"
-                                              "  mailseekd -c /etc/mailseek.yaml --check-config\n"
-                                              "  mailseekd -c /etc/mailseek.yaml");
+    g_option_context_set_description(context,
+                                     "Examples:\n"
+                                     "  mailseekd -c /etc/mailseek/mailseek.yaml --check-config\n"
+                                     "  mailseekd -c /etc/mailseek/mailseek.yaml");
     g_autoptr(GError) error = NULL;
     setlocale(LC_CTYPE, ""); /* for GLib's help text */
     bool parsed = g_option_context_parse(context, &argc, &argv, &error);

@@ -94,7 +94,8 @@ const struct ms_mail *ms_attachments_build_for_index(const struct ms_user *user,
     return mail;
 }
 
-struct ms_uids ms_attachments_incomplete(const struct ms_mailbox *mailbox)
+/* The mailbox's messages that are indexed without the text of a part. The caller clears the set. */
+static struct ms_uids incomplete_in(const struct ms_mailbox *mailbox)
 {
     struct ms_uids uids = ms_uids_copy(&mailbox->retry);
     ms_uids_subtract(&uids, &mailbox->unread);
@@ -128,7 +129,7 @@ static enum ms_status decode_ahead(struct ms_user *user, const struct ms_mailbox
     struct ms_service *service = user->service;
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
-    MS_AUTO_UIDS struct ms_uids incomplete = ms_attachments_incomplete(mailbox);
+    MS_AUTO_UIDS struct ms_uids incomplete = incomplete_in(mailbox);
     uint32_t uid = ms_uids_any(&incomplete);
     size_t text_bytes = 0;
     for (uint32_t left = MIN(ms_uids_size(&incomplete), STEP_MESSAGES); left > 0; left--) {

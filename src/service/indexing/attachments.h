@@ -17,8 +17,5 @@ const struct ms_mail *ms_attachments_build_for_index(const struct ms_user *user,
                                                      const struct ms_stored_message *stored,
                                                      int64_t began);
 
-/* The mailbox's messages that are indexed without the text of a part. The caller clears the set. */
-struct ms_uids ms_attachments_incomplete(const struct ms_mailbox *mailbox);
-
 /* Leaves followup work if the mailbox has such messages and we can read them again. */
 void ms_attachments_request_completion(struct ms_user *user, const struct ms_mailbox *mailbox);
