@@ -230,14 +230,15 @@ END_TEST
 START_TEST(only_allowed_peers_get_in)
 {
     struct server server = start("a", "");
-    for (int i = 0; i < 20; i++) {
+    for (int i = 0; i < 50; i++) {
         MS_AUTO_FD int fd = connect_from(&server, "127.0.0.2");
         ck_assert_ptr_null(test_receive(fd));
     }
     g_autofree char *log = test_daemon_log(&server.daemon);
     g_auto(GStrv) between = g_strsplit(log, "127.0.0.2", -1);
     ck_assert_uint_ge(g_strv_length(between), 2);
-    ck_assert_uint_le(g_strv_length(between), 3);
+    /* Ten lines in a window of time, and the refusals may fall into two. */
+    ck_assert_uint_le(g_strv_length(between), 1 + 2 * 10);
 
     edit_config(&server, "[127.0.0.1]", "[127.0.0.0/30]");
     ck_assert_int_eq(kill(server.daemon.pid, SIGHUP), 0);

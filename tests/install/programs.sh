@@ -70,7 +70,7 @@ check_service() {
 
 install_programs
 PATH=$prefix/bin:$PATH
-mapfile -t options < <(names tools/cli/options.c '\[OPTION_\w+\] = ')
+mapfile -t options < <(names tools/cli/arguments.c '\[OPTION_\w+\] = ')
 check_completion
 check_manual_pages
 check_service

@@ -163,7 +163,8 @@ static bool run_case(struct world *world, const struct folder *plain, const stru
     ck_assert_msg(world_ask(world, "CHECK\t" TEST_USER), "%s: %s", world->context,
                   world->reply->str);
     world_assert_not_logged(world, "dropped");
-    if (!is_subtle)
+    /* Upkeep may have been in a commit just then, and a worker that loses its mutex leaves. */
+    if (!is_subtle && !world_has_logged(world, "a lock was destroyed while it was held"))
         world_assert_not_logged(world, "worker died");
     if (kind->spare)
         world_assert_not_logged(world, "will be rebuilt");

@@ -134,6 +134,12 @@ void world_forget_log(struct world *world)
     world->log_start = ms_tree_size(world->daemon.log_path);
 }
 
+bool world_has_logged(const struct world *world, const char *text)
+{
+    g_autofree char *log = test_daemon_log(&world->daemon);
+    return strstr(log + world->log_start, text) != NULL;
+}
+
 void world_assert_not_logged(const struct world *world, const char *text)
 {
     g_autofree char *log = test_daemon_log(&world->daemon);

@@ -58,8 +58,9 @@ const char *world_index_dir(const char *user);
 /* The paths of the files and links under `dir` that match a pattern with `*`, in order. The caller
  * owns the array. */
 GPtrArray *world_find_files(const char *dir, const char *pattern);
-/* The next call then looks only at what is logged from now on. */
+/* The next two then look only at what is logged from now on. */
 void world_forget_log(struct world *world);
+bool world_has_logged(const struct world *world, const char *text);
 void world_assert_not_logged(const struct world *world, const char *text);
 
 unsigned world_pick(struct world *world, unsigned count);
