@@ -91,15 +91,14 @@ static inline struct ms_span ms_span_take_blocks(struct ms_span *rest, ms_block 
     const char *start = rest->start;
     const char *at = start;
     uint32_t found = 0;
-    for (; rest->end - at >= MS_BLOCK_BYTES; at += MS_BLOCK_BYTES) {
+    size_t left = ms_span_len(*rest);
+    for (; left >= MS_BLOCK_BYTES; at += MS_BLOCK_BYTES, left -= MS_BLOCK_BYTES) {
         found = ms_block_bits(stops(ms_block_load(at, MS_BLOCK_BYTES)));
         if (found != 0)
             break;
     }
-    if (found == 0) {
-        size_t left = (size_t)(rest->end - at);
+    if (left < MS_BLOCK_BYTES)
         found = ms_block_bits(stops(ms_block_load(at, left))) | 1U << left;
-    }
     rest->start = at + __builtin_ctz(found);
     return (struct ms_span){start, rest->start};
 }
