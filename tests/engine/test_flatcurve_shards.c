@@ -1,5 +1,7 @@
 /* Shards through rotation, compaction, crashes, old snapshots and damage. */
 #include <ftw.h>
+#include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -439,6 +441,32 @@ START_TEST(a_changed_summary_is_noticed)
 }
 END_TEST
 
+START_TEST(a_compaction_that_runs_out_of_room_holds_on_to_none)
+{
+    const char *source = test_path("source");
+    const char *target = test_path("target");
+    MS_AUTO(ms_xapian_close) struct ms_xapian *db = NULL;
+    assert_ok(ms_xapian_open(source, MS_XAPIAN_DRAFT, &db, &err));
+    for (uint32_t docid = 1; docid <= 2000; docid++) {
+        g_autofree char *word = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (void *)&docid, 4);
+        const struct ms_xapian_term term = {word, strlen(word), 1};
+        assert_ok(ms_xapian_add(db, docid, &(struct ms_xapian_document){&term, 1, "s", 1}, &err));
+    }
+    assert_ok(ms_xapian_commit(db, &err));
+    assert_ok(ms_make_dirs(target, &err));
+
+    struct rlimit before;
+    ck_assert_int_eq(getrlimit(RLIMIT_FSIZE, &before), 0);
+    ck_assert(signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+    struct ms_error error;
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){64 << 10, before.rlim_max});
+    enum ms_status status = ms_xapian_compact(&source, 1, target, &error);
+    setrlimit(RLIMIT_FSIZE, &before);
+    ck_assert_int_eq(status, MS_FAILED);
+    ck_assert_uint_eq(ms_tree_size(target), 0);
+}
+END_TEST
+
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, shards_rotate_and_late_uids_keep_ranges_apart);
@@ -458,4 +486,5 @@ void test_register(TCase *tests)
     tcase_add_test(tests, a_shard_from_an_older_backup_is_an_error);
     tcase_add_test(tests, a_changed_term_is_noticed);
     tcase_add_test(tests, a_changed_summary_is_noticed);
+    tcase_add_test(tests, a_compaction_that_runs_out_of_room_holds_on_to_none);
 }

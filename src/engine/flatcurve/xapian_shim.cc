@@ -3,9 +3,13 @@
 #include "engine/flatcurve/xapian_shim.h"
 
 #include <cerrno>
+#include <filesystem>
 #include <memory>
 #include <sstream>
 #include <xapian.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 struct ms_xapian {
     std::string path;
@@ -74,6 +78,13 @@ int write_flags(ms_xapian_mode mode)
     if (mode == MS_XAPIAN_UPDATE)
         return always | Xapian::DB_OPEN;
     return always | Xapian::DB_CREATE_OR_OPEN | Xapian::DB_DANGEROUS | Xapian::DB_NO_SYNC;
+}
+
+void empty_files(const char *dir)
+{
+    std::error_code ignored;
+    for (const auto &file : std::filesystem::directory_iterator(dir, ignored))
+        std::filesystem::resize_file(file, 0, ignored);
 }
 
 } // namespace
@@ -187,15 +198,25 @@ ms_status ms_xapian_each_term(ms_xapian *db, uint32_t first, uint32_t last,
     });
 }
 
+/* When Xapian 1.4 fails in this, it leaks the table that it was writing, open file and all. Only
+ * emptying that file gives its space back to a full disk. */
 ms_status ms_xapian_compact(const char *const *sources, size_t count, const char *path,
                             ms_error *err)
 {
-    return guarded(path, err, [&] {
+#ifdef __SANITIZE_ADDRESS__
+    const __lsan::ScopedDisabler known_leak;
+#endif
+    const ms_status status = guarded(path, err, [&] {
         Xapian::Database all;
         for (size_t i = 0; i < count; i++)
             all.add_database(Xapian::Database(sources[i], Xapian::DB_BACKEND_GLASS));
         all.compact(path, Xapian::DBCOMPACT_NO_RENUMBER | Xapian::Compactor::FULL);
     });
+    if (status != MS_OK) {
+        ms_error ignored;
+        guarded(path, &ignored, [&] { empty_files(path); });
+    }
+    return status;
 }
 
 #ifdef __SANITIZE_ADDRESS__
