@@ -22,6 +22,8 @@ enum {
     /* After fewer, indexes and caches are still filling. */
     MIN_WARM_UPS_TO_BE_LEVEL = 6,
     MAX_GROWTH_PERCENT = 1,
+    /* They swing by that much, with the shards that happen to be open. */
+    MAX_DESCRIPTOR_GROWTH_PERCENT = 3,
     MAX_DESCRIPTORS_PER_WORKER = 1000,
 };
 
@@ -180,7 +182,8 @@ static void assert_level(const struct usage usage[SAMPLES], enum resource resour
         first += usage[i].of[resource];
         last += usage[SAMPLES - 1 - i].of[resource];
     }
-    ck_assert_msg(last * 100 <= first * (100 + MAX_GROWTH_PERCENT), "%s: %.1f%% more", name,
+    unsigned percent = resource == DESCRIPTORS ? MAX_DESCRIPTOR_GROWTH_PERCENT : MAX_GROWTH_PERCENT;
+    ck_assert_msg(last * 100 <= first * (100 + percent), "%s: %.1f%% more", name,
                   100.0 * last / first - 100);
 }
 
