@@ -117,3 +117,6 @@ target_link_libraries(reliability_shim PRIVATE PkgConfig::glib)
 target_compile_options(reliability_shim PRIVATE -fno-sanitize=all)
 target_link_options(reliability_shim PRIVATE -fno-sanitize=all)
 ms_tests(reliability LINK e2e_shared RUNS mailseekd reliability_shim)
+
+# The longest start first, so that no core idles at the end.
+set_tests_properties(reliability_scenarios network_replicas PROPERTIES COST 100)

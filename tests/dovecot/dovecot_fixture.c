@@ -110,14 +110,15 @@ static void expect_reply(const struct test_dovecot *dovecot, int fd, const char 
 
 static const char *as_lmtp_data(const char *message)
 {
-    GString *data = g_string_new("\n");
-    g_string_append(data, message);
-    g_string_replace(data, "\r\n", "\n", 0);
-    if (data->str[data->len - 1] != '\n')
-        g_string_append_c(data, '\n');
-    g_string_replace(data, "\n.", "\n..", 0);
-    g_string_erase(data, 0, 1);
-    g_string_replace(data, "\n", "\r\n", 0);
+    GString *data = g_string_new(NULL);
+    for (const char *line = message; *line != '\0';) {
+        const char *end = strchrnul(line, '\n');
+        bool has_cr = *end == '\n' && end > line && end[-1] == '\r';
+        g_string_append(data, *line == '.' ? "." : "");
+        g_string_append_len(data, line, end - line - has_cr);
+        g_string_append(data, "\r\n");
+        line = end + (*end == '\n');
+    }
     return test_keep(g_string_free(data, FALSE));
 }
 
