@@ -9,7 +9,7 @@ enum ms_status ms_curl_load(const struct ms_curl **curl_r, struct ms_error *err)
     static struct ms_curl curl;
     static bool loaded;
     static GMutex mutex;
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&mutex);
     *curl_r = &curl;
     if (loaded)
         return MS_OK;

@@ -89,7 +89,8 @@ static struct job *job_new(struct ms_queue *queue, enum ms_job_kind kind, const 
     memcpy(job->name, name, name_size);
     job->user = user_get(queue, user);
     job->user->job_count++;
-    job->public = (struct ms_job){kind, job->user->name, .mailbox = {job->name, job->guid}};
+    job->public =
+        (struct ms_job){kind, job->user->name, .mailbox = {.name = job->name, .guid = job->guid}};
     job->priority = priority;
     job->link.data = job;
     g_hash_table_add(queue->jobs, job);

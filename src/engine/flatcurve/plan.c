@@ -71,7 +71,7 @@ static struct ms_plan plan_merge(struct ms_shard_run folder)
         }
     }
     if (total > MERGED_MESSAGES_MAX)
-        return (struct ms_plan){MS_JOB_NONE};
+        return (struct ms_plan){.job = MS_JOB_NONE};
     size_t end = first + 2;
     while (end - first < MERGED_SHARDS_MAX) {
         if (end < folder.count && joins(size_at(folder, end), total))
@@ -117,7 +117,7 @@ struct ms_plan ms_plan_routine(struct ms_shard_run folder, const struct ms_uids 
         if (has_words_due(folder.shards[i], is_idle))
             return plan_of(MS_JOB_MERGE_WORDS, folder, i, i + 1);
     }
-    return (struct ms_plan){MS_JOB_NONE};
+    return (struct ms_plan){.job = MS_JOB_NONE};
 }
 
 struct ms_plan ms_plan_thorough(struct ms_shard_run folder, const struct ms_uids *live)
@@ -134,5 +134,5 @@ struct ms_plan ms_plan_thorough(struct ms_shard_run folder, const struct ms_uids
         if (end - first > 1 || dead > 0 || folder.shards[first]->state != MS_SHARD_COMPACT)
             return plan_of(MS_JOB_REWRITE, folder, first, end);
     }
-    return (struct ms_plan){MS_JOB_NONE};
+    return (struct ms_plan){.job = MS_JOB_NONE};
 }

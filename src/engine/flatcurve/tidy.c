@@ -50,7 +50,7 @@ static enum ms_status find_plan(const struct ms_engine *engine, struct ms_txn *t
                                 const GPtrArray *all_shards, uint32_t only, bool thorough,
                                 struct ms_uids *live, struct ms_plan *plan_r, struct ms_error *err)
 {
-    *plan_r = (struct ms_plan){MS_JOB_NONE};
+    *plan_r = (struct ms_plan){.job = MS_JOB_NONE};
     struct ms_shard **shards = (struct ms_shard **)all_shards->pdata;
     for (size_t first = 0, end = 0; first < all_shards->len && plan_r->job == MS_JOB_NONE;
          first = end) {

@@ -170,7 +170,8 @@ static enum ms_status apply_slot(const struct ms_candidates *candidates, const s
     struct step step = {
         .candidates = candidates,
         .before = located,
-        .after = {ms_bitset_new(candidates->documents.limit), ms_bitset_new(candidates->bits)},
+        .after = {.documents = ms_bitset_new(candidates->documents.limit),
+                  .starts = ms_bitset_new(candidates->bits)},
         .index = slot->index,
         .effect = effect,
         .positions = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
