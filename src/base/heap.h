@@ -6,9 +6,13 @@
 
 #include <glib.h>
 
-/* For the whole process: glibc would otherwise stop mapping blocks of a size once one is freed. */
+/* For the whole process: glibc would otherwise stop mapping blocks of a size once one is freed.
+ * Also gives back the heap's free pages. */
 void ms_heap_map_large_blocks(void);
+/* The opposite, until that is called again. For a burst of large blocks that are all written in
+ * full: faulting in new pages costs several times as much as filling them. */
+void ms_heap_reuse_large_blocks(void);
 
-/* Even then it prefers a free stretch of the heap. This takes all that could hold a large block,
- * until the caller unrefs the array. */
+/* Even while it maps large blocks, glibc prefers a free stretch of the heap. This takes all that
+ * could hold a large block, until the caller unrefs the array. */
 GPtrArray *ms_heap_fill_gaps(void);

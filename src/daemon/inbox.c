@@ -1,5 +1,6 @@
 #include "daemon/inbox.h"
 
+#include "base/heap.h"
 #include "base/log.h"
 #include "daemon/timer.h"
 #include "daemon/workers/push_task.h"
@@ -18,6 +19,8 @@ enum {
 
 #define GATHER_PAUSE (5 * G_TIME_SPAN_MILLISECOND)
 #define GATHER_TIME (100 * G_TIME_SPAN_MILLISECOND)
+/* After this long with no bulk work, the memory that it went through is given back. */
+#define BULK_PAUSE G_TIME_SPAN_SECOND
 
 struct push {
     struct ms_call *call;
@@ -53,6 +56,7 @@ struct ms_inboxes {
     uint64_t serial;
     GQueue followers;
     struct event *followers_check;
+    struct event *bulk_end;
     void (*on_queued)(void *context);
     void *context;
 };
@@ -79,6 +83,17 @@ static void inbox_free(void *data)
     g_free(inbox);
 }
 
+static void on_bulk_end(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, G_GNUC_UNUSED void *unused)
+{
+    ms_heap_map_large_blocks();
+}
+
+static void note_bulk_work(struct ms_inboxes *inboxes)
+{
+    ms_heap_reuse_large_blocks();
+    ms_timer_set(inboxes->bulk_end, BULK_PAUSE);
+}
+
 /* Queues a job, gathers on or frees the inbox, which has no job. Returns whether it queued one. */
 static bool schedule(struct ms_inbox *inbox)
 {
@@ -95,6 +110,8 @@ static bool schedule(struct ms_inbox *inbox)
     }
     evtimer_del(inbox->gathering);
     bool bulk = inbox->pipelined && inbox->waiting_bytes >= BULK_BYTES;
+    if (bulk)
+        note_bulk_work(inbox->set);
     ms_queue_add_push(inbox->set->queue, request_of(inbox)->user, inbox,
                       bulk ? MS_PRIORITY_AWAITED : MS_PRIORITY_FRESH, now);
     inbox->has_job = true;
@@ -343,6 +360,7 @@ struct ms_inboxes *ms_inboxes_new(struct event_base *base, struct ms_queue *queu
         .queue = queue,
         .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, inbox_free),
         .followers_check = evtimer_new(base, on_followers_check, inboxes),
+        .bulk_end = evtimer_new(base, on_bulk_end, NULL),
         .on_queued = on_queued,
         .context = context,
     };
@@ -356,5 +374,6 @@ void ms_inboxes_free(struct ms_inboxes **inboxes)
     g_hash_table_unref((*inboxes)->by_key);
     g_queue_clear_full(&(*inboxes)->followers, g_free);
     event_free((*inboxes)->followers_check);
+    event_free((*inboxes)->bulk_end);
     g_clear_pointer(inboxes, g_free);
 }

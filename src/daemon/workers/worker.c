@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/heap.h"
 #include "base/log.h"
 #include "daemon/workers/priority.h"
 #include "daemon/workers/push_task.h"
@@ -15,6 +16,9 @@
 #define MIN_SLICE_TIME (25 * G_TIME_SPAN_MILLISECOND)
 /* An idle worker lets go of deleted users, and reports vanished mail, this often. */
 #define IDLE_SWEEP_MS 5000
+/* A bulk push is a run of large tasks, and each would otherwise fault in new pages. */
+#define BULK_FRAME_BYTES (1 << 20)
+#define BULK_PAUSE_MS 200
 
 struct slice_watch {
     struct ms_worker_page *page;
@@ -198,9 +202,9 @@ static enum ms_outcome run_task(struct ms_service *service, const struct ms_task
     return run_request(service, task, reply);
 }
 
-static bool serve_next(struct ms_service *service, int channel, struct ms_worker_page *page)
+static bool serve_next(struct ms_service *service, int channel, struct ms_worker_page *page,
+                       GString *frame)
 {
-    g_autoptr(GString) frame = g_string_new(NULL);
     struct ms_task task;
     ms_vanished_report(service);
     while (!ms_channel_await_task(channel, IDLE_SWEEP_MS)) {
@@ -223,6 +227,7 @@ static bool serve_next(struct ms_service *service, int channel, struct ms_worker
 
 int ms_worker_run(int channel, struct ms_worker_page *page, const struct ms_config *config)
 {
+    ms_heap_map_large_blocks(); /* the supervisor may have been in a bulk push */
     MS_AUTO(ms_service_close) struct ms_service *service = NULL;
     struct ms_error err;
     if (ms_service_open(config, &service, &err) != MS_OK) {
@@ -231,8 +236,13 @@ int ms_worker_run(int channel, struct ms_worker_page *page, const struct ms_conf
     }
     ms_service_watch_folders(service);
     bool connected = ms_channel_write_ready(channel);
-    while (connected)
-        connected = serve_next(service, channel, page);
+    while (connected) {
+        g_autoptr(GString) frame = g_string_new(NULL);
+        do {
+            connected = serve_next(service, channel, page, frame);
+        } while (connected && frame->len >= BULK_FRAME_BYTES &&
+                 ms_channel_await_task(channel, BULK_PAUSE_MS));
+    }
     return EXIT_SUCCESS;
 }
 
