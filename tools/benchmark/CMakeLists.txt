@@ -18,7 +18,7 @@ function(benchmark_test name)
 endfunction()
 
 if(BUILD_TESTING)
-  benchmark_test(sample --only mailseek --only fts5 --random 300
+  benchmark_test(sample --only mailseek --only fts5 --random 300 --rounds 1
     --mail ${PROJECT_SOURCE_DIR}/tools/sample-mail)
   benchmark_test(scale --part scale --only mailseek-lmdb --count 200)
   benchmark_test(load --part load --only mailseek-lmdb --count 40)

@@ -1,5 +1,6 @@
 /* The compare and styles parts: every contender on the same mail and the same searches. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "headline.h"
 #include "parts.h"
@@ -7,6 +8,32 @@
 
 /* The styles part asks this share of the searches. */
 #define STYLE_SEARCHES_ONE_IN 5
+
+static int compare_cpu_times(const void *a, const void *b)
+{
+    double left = ((const struct cost *)a)->cpu_seconds;
+    double right = ((const struct cost *)b)->cpu_seconds;
+    return (left > right) - (left < right);
+}
+
+/* A machine's speed drifts, so the entries take turns, and each is given its median round. */
+static enum ms_status index_in_rounds(GArray *outcomes, size_t rounds, struct ms_error *err)
+{
+    struct outcome *all = (struct outcome *)outcomes->data;
+    g_autofree struct cost *costs = g_new(struct cost, outcomes->len * rounds);
+    for (size_t round = 0; round < rounds; round++) {
+        for (guint i = 0; i < outcomes->len; i++) {
+            if (measure_indexing(&all[i], err) != MS_OK)
+                return ms_error_prefix(err, "%s", all[i].entry.name);
+            costs[i * rounds + round] = all[i].index;
+        }
+    }
+    for (guint i = 0; i < outcomes->len; i++) {
+        qsort(costs + i * rounds, rounds, sizeof *costs, compare_cpu_times);
+        all[i].index = costs[i * rounds + (rounds - 1) / 2];
+    }
+    return MS_OK;
+}
 
 /* Appends an outcome for each entry. */
 static enum ms_status measure_all(const struct request *request, const struct workload_plan *plan,
@@ -17,9 +44,13 @@ static enum ms_status measure_all(const struct request *request, const struct wo
     for (guint i = 0; i < request->entries->len; i++) {
         struct outcome outcome = {.entry = *(struct entry *)request->entries->pdata[i]};
         outcome.entry.corpus = corpus;
-        if (measure(&outcome, searches, err) != MS_OK)
-            return ms_error_prefix(err, "%s", outcome.entry.name);
         g_array_append_val(outcomes, outcome);
+    }
+    MS_TRY(index_in_rounds(outcomes, request->rounds, err));
+    for (guint i = 0; i < outcomes->len; i++) {
+        struct outcome *outcome = &g_array_index(outcomes, struct outcome, i);
+        if (measure_searching(outcome, searches, err) != MS_OK)
+            return ms_error_prefix(err, "%s", outcome->entry.name);
     }
     return MS_OK;
 }

@@ -50,6 +50,7 @@ struct options {
     char *mail;
     char *style;
     int count;
+    int rounds;
     char *work;
     char *cache;
     char *chart;
@@ -88,6 +89,7 @@ static enum ms_status options_parse(struct options *options, int argc, char **ar
         {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->only,
          "Only columns whose name starts so; may be repeated", "NAME"},
         {"slow", 0, 0, G_OPTION_ARG_NONE, &options->slow, "Also the slow columns", NULL},
+        {"rounds", 0, 0, G_OPTION_ARG_INT, &options->rounds, "Of timed indexing", "N"},
         {"seed", 0, 0, G_OPTION_ARG_INT, &plan->seed, "Of searches and generated mail", "N"},
         {"random", 0, 0, G_OPTION_ARG_INT, &plan->random, "Random searches", "N"},
         {"timed", 0, 0, G_OPTION_ARG_INT, &plan->timed_per_kind, "Timed searches per kind", "N"},
@@ -105,6 +107,8 @@ static enum ms_status options_parse(struct options *options, int argc, char **ar
         return ms_fail(err, MS_INVALID, "give --work, and any --cache, with an absolute path");
     if (plan->random < 0 || plan->timed_per_kind < 0 || options->count < 0)
         return ms_fail(err, MS_INVALID, "--random, --timed and --count cannot be negative");
+    if (options->rounds < 1)
+        return ms_fail(err, MS_INVALID, "--rounds must be at least 1");
     if (options->mail != NULL && (options->style != NULL || options->count != 0))
         return ms_fail(err, MS_INVALID, "--style and --count are for generated mail, not --mail");
     return MS_OK;
@@ -181,6 +185,7 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
         .cache = options->cache != NULL ? options->cache : options->work,
         .chart = options->chart,
         .slow = options->slow,
+        .rounds = (size_t)options->rounds,
         .plan = options->plan,
         .entries = entries,
     };
@@ -197,7 +202,8 @@ int main(int argc, char **argv)
     /* A peer that dies shows as a failed write. */
     signal(SIGPIPE, SIG_IGN);
     MS_AUTO(options_clear)
-    struct options options = {.plan = {.seed = 1, .timed_per_kind = 100, .random = 1000}};
+    struct options options = {.rounds = 3,
+                              .plan = {.seed = 1, .timed_per_kind = 100, .random = 1000}};
     struct ms_error err = {0};
     if (options_parse(&options, argc, argv, &err) == MS_OK && run(&options, &err) == MS_OK)
         return EXIT_SUCCESS;

@@ -206,7 +206,7 @@ static enum ms_status metered(const struct entry *entry,
     return status;
 }
 
-static enum ms_status build_index(struct outcome *outcome, struct ms_error *err)
+enum ms_status measure_indexing(struct outcome *outcome, struct ms_error *err)
 {
     const struct entry *entry = &outcome->entry;
     MS_TRY(ms_remove_tree(entry->dir, err));
@@ -220,17 +220,17 @@ static enum ms_status build_index(struct outcome *outcome, struct ms_error *err)
 enum ms_status measure_as_built(struct outcome *outcome, const GPtrArray *searches,
                                 struct ms_error *err)
 {
-    MS_TRY(build_index(outcome, err));
+    MS_TRY(measure_indexing(outcome, err));
     struct course course = {outcome, searches, .seconds_per_kind = SHORT_SECONDS_PER_KIND};
     return in_session(course, ask_timed, err);
 }
 
-enum ms_status measure(struct outcome *outcome, const GPtrArray *searches, struct ms_error *err)
+enum ms_status measure_searching(struct outcome *outcome, const GPtrArray *searches,
+                                 struct ms_error *err)
 {
     const struct entry *entry = &outcome->entry;
     const struct contender *contender = entry->contender;
     struct course course = {outcome, searches, .seconds_per_kind = INFINITY};
-    MS_TRY(build_index(outcome, err));
     MS_TRY(in_session(course, ask_random, err));
 
     g_printerr("== %s: optimising\n", entry->name);

@@ -40,8 +40,11 @@ static inline const struct outcome *outcome_at(const GArray *outcomes, guint ind
 /* Our own promise: definite <= the scan's answer <= definite + maybe. */
 bool answer_admits(const struct answer *answer, const struct ms_uids *expected);
 
-/* Fills in the outcome of outcome->entry. Each wrong answer of ours is told on standard error. */
-enum ms_status measure(struct outcome *outcome, const GPtrArray *searches, struct ms_error *err);
+/* Builds the index of outcome->entry anew, and fills in its cost and size. */
+enum ms_status measure_indexing(struct outcome *outcome, struct ms_error *err);
+/* The rest of the course, on that index. Each wrong answer of ours is told on standard error. */
+enum ms_status measure_searching(struct outcome *outcome, const GPtrArray *searches,
+                                 struct ms_error *err);
 /* The short course for large folders: index, then timed searches through the main way. A kind of
  * search that turns out slow is cut short. */
 enum ms_status measure_as_built(struct outcome *outcome, const GPtrArray *searches,

@@ -12,6 +12,7 @@ struct request {
     const char *cache;    /* keeps generated mail between runs */
     const char *chart;    /* the file to draw into, or NULL */
     bool slow;
+    size_t rounds; /* how often an index is built for its time; at least 1 */
     struct workload_plan plan;
     GPtrArray *entries; /* of struct entry: the columns; at least one */
 };

@@ -3,11 +3,12 @@
 
 #include "base/file.h"
 #include "daemon.h"
+#include "latency.h"
 #include "parts.h"
 #include "table.h"
 
 static enum ms_status time_first_index(struct entry entry, const struct corpus *corpus, int workers,
-                                       double *seconds_r, struct ms_error *err)
+                                       GArray *times, struct ms_error *err)
 {
     g_printerr("== %s: first index, fts_index_workers: %d\n", entry.name, workers);
     entry.corpus = corpus;
@@ -18,7 +19,23 @@ static enum ms_status time_first_index(struct entry entry, const struct corpus *
     MS_TRY(daemon_start(&daemon, err));
     double began = seconds_now();
     MS_TRY(daemon_index(&daemon, CORPUS_USER, err));
-    *seconds_r = seconds_now() - began;
+    double seconds = seconds_now() - began;
+    g_array_append_val(times, seconds);
+    return MS_OK;
+}
+
+/* The medians for one worker and for two. */
+static enum ms_status time_in_rounds(const struct entry *entry, const struct corpus *corpus,
+                                     size_t rounds, double seconds_r[2], struct ms_error *err)
+{
+    g_autoptr(GArray) one = times_new();
+    g_autoptr(GArray) two = times_new();
+    for (size_t round = 0; round < rounds; round++) {
+        MS_TRY(time_first_index(*entry, corpus, 1, one, err));
+        MS_TRY(time_first_index(*entry, corpus, 2, two, err));
+    }
+    seconds_r[0] = latency_of(one).median;
+    seconds_r[1] = latency_of(two).median;
     return MS_OK;
 }
 
@@ -27,11 +44,9 @@ enum ms_status workers_run(const struct request *request, struct ms_error *err)
     MS_AUTO(corpus_free) struct corpus *corpus = NULL;
     MS_TRY(corpus_open_cached(&request->recipe, request->cache, &corpus, err));
     g_autofree double(*seconds)[2] = g_malloc_n(request->entries->len, sizeof *seconds);
-    for (guint i = 0; i < request->entries->len; i++) {
-        const struct entry *entry = request->entries->pdata[i];
-        MS_TRY(time_first_index(*entry, corpus, 1, &seconds[i][0], err));
-        MS_TRY(time_first_index(*entry, corpus, 2, &seconds[i][1], err));
-    }
+    for (guint i = 0; i < request->entries->len; i++)
+        MS_TRY(
+            time_in_rounds(request->entries->pdata[i], corpus, request->rounds, seconds[i], err));
 
     printf("Generated mail, style %s. Seed %u.\n", style_name(request->recipe.style),
            request->recipe.seed);
