@@ -1,7 +1,11 @@
 /* Dovecot's headers, which must come first and in this order, and the version that they are of. */
 #pragma once
 
+/* 2.3 has a typedef for bool, which is a keyword in C23. */
+typedef bool ms_dovecot_bool;
+#define bool ms_dovecot_bool
 #include <lib.h>
+#undef bool
 
 #include <array.h>
 #include <fts-api-private.h>

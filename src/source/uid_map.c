@@ -25,7 +25,7 @@
 #include "base/scope.h"
 #include "source/root.h"
 
-static const char magic[8] = "MSUIDS\0\1";
+[[gnu::nonstring]] static const char magic[8] = "MSUIDS\0\1";
 
 enum {
     HEADER_LEN = 112,

@@ -47,7 +47,7 @@ version=$(LD_LIBRARY_PATH=${library%/*} "$root/c++")
 [[ $version == "$(pkg-config --modversion mailseek)" ]] || fail "mailseek.pc is not for $version"
 
 cat >"$root/CMakeLists.txt" <<END
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(consumer C)
 find_package(mailseek $version REQUIRED)
 add_executable(consumer "$(realpath "$examples")/imap_search.c")
