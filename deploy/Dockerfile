@@ -1,5 +1,8 @@
 # From the top of the source tree: docker build -f deploy/Dockerfile -t mailseek:0.1.0 .
 FROM debian:12-slim AS build
+# tools/package fetches GCC and CMake with it, as Debian 12's are too old.
+COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
 COPY . /src
 RUN /src/tools/package
 

@@ -3,6 +3,8 @@
 
 # The top of the source tree.
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+GCC_VERSION=16
+CMAKE_VERSION=4.4
 
 # Progress goes to standard error, so that a script's results can be piped.
 say() {
@@ -94,6 +96,7 @@ install_groups() {
         packages+=("${listed[@]}")
     done
     install_packages "${packages[@]}"
+    [[ " $* " != *" build "* ]] || find_toolchain
 }
 
 # bootstrap SUITE DIR: makes a minimal Debian tree if it is missing. It is made under another
@@ -108,16 +111,60 @@ bootstrap() {
     as_root mv "$partial" "$tree"
 }
 
+# conda_install NAME PACKAGE...: from conda-forge into .cache/NAME. Fails if there is no micromamba.
+conda_install() {
+    command -v micromamba >/dev/null || return
+    say "Installing ${*:2} in $ROOT/.cache/$1"
+    quietly micromamba create --yes --prefix "$ROOT/.cache/$1" --channel conda-forge "${@:2}"
+}
+
 # find_conda_tool PROGRAM PACKAGE...: for what Debian 12 lacks. Puts the program in PATH, from
 # conda-forge if need be. Fails if it is not there and neither is micromamba.
 find_conda_tool() {
-    local program=$1 prefix=$ROOT/.cache/$1
-    shift
-    PATH+=:$prefix/bin
-    if ! command -v "$program" >/dev/null && command -v micromamba >/dev/null; then
-        quietly micromamba create --yes --prefix "$prefix" --channel conda-forge "$@"
-    fi
-    command -v "$program" >/dev/null
+    PATH+=:$ROOT/.cache/$1/bin
+    command -v "$1" >/dev/null || conda_install "$@"
+    command -v "$1" >/dev/null
+}
+
+# is_at_least PROGRAM VERSION: by the first line of its --version.
+is_at_least() {
+    local found
+    found=$("$1" --version 2>/dev/null | sed -En '1s/.* ([0-9]+\.[0-9.]+).*/\1/p') &&
+        [[ -n $found ]] && printf '%s\n' "$2" "$found" | sort --check=quiet --version-sort
+}
+
+# conda-forge's GCC builds for conda's own libraries, so it is pointed at the system's. Only its
+# sanitizers stay where they are.
+install_gcc() {
+    local prefix=$ROOT/.cache/gcc machine platform name
+    machine=$(uname -m)
+    platform=linux-${machine/x86_64/64}
+    conda_install gcc {gcc,gxx}"_impl_$platform=$GCC_VERSION" || return
+    sed -i 's/%{!static:-rpath /%{%:sanitize(address):-rpath /' "$prefix"/lib/gcc/*/*/specs
+    mkdir -p "$prefix/wrappers"
+    for name in cc:gcc c++:g++; do
+        printf '#!/usr/bin/env bash\nexec %q --sysroot=/ "$@"\n' \
+            "$prefix/bin/$machine-conda-linux-gnu-${name#*:}" |
+            install -m 755 /dev/stdin "$prefix/wrappers/${name%:*}"
+    done
+}
+
+# Its bin/ also has the programs of its dependencies, such as openssl, which stay out of PATH.
+install_cmake() {
+    conda_install cmake "cmake>=$CMAKE_VERSION" || return
+    mkdir -p "$ROOT/.cache/cmake/wrappers"
+    ln -sf ../bin/{cmake,cpack,ctest} "$ROOT/.cache/cmake/wrappers"
+}
+
+# Puts GCC and CMake in PATH, from conda-forge if those there are too old, as Debian 12's are.
+find_toolchain() {
+    local remedy="or micromamba to install it; see docs/install.md"
+    PATH=$ROOT/.cache/gcc/wrappers:$ROOT/.cache/cmake/wrappers:$PATH
+    [[ -n ${CC:-} ]] || is_at_least c++ "$GCC_VERSION" || install_gcc ||
+        die "this needs GCC $GCC_VERSION, $remedy"
+    is_at_least cmake "$CMAKE_VERSION" || install_cmake ||
+        die "this needs CMake $CMAKE_VERSION, $remedy"
+    hash -r
 }
 
 # A TCP port on 127.0.0.1 that nothing uses now.
