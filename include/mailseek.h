@@ -76,11 +76,13 @@ struct mailseek_options {
     const char *tls_server_name; /* what that must name; NULL for the address's host */
 };
 
+/* clang-format off */
 #define MAILSEEK_OPTIONS_INIT                                                                      \
     {                                                                                              \
         sizeof(struct mailseek_options), 4, 10000, 10000, 60000, 3600000, 30000, 2000, true, true, \
             NULL, NULL, NULL, NULL, NULL                                                           \
     }
+/* clang-format on */
 
 struct mailseek;
 
@@ -408,11 +410,13 @@ struct mailseek_search {
     uint32_t limit; /* 0 = all */
 };
 
+/* clang-format off */
 #define MAILSEEK_SEARCH_INIT                                                            \
     {                                                                                   \
         sizeof(struct mailseek_search), NULL, MAILSEEK_REPLY_UIDS, false, false, false, \
             MAILSEEK_SORT_RELEVANCE, 0, 0                                               \
     }
+/* clang-format on */
 
 /* SEARCH: in one folder, which is then the result's only one, or in all if the mailbox is NULL. */
 MAILSEEK_API enum mailseek_status mailseek_search(struct mailseek *client, const char *user,

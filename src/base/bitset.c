@@ -28,7 +28,7 @@ struct ms_bitset ms_bitset_resized(const struct ms_bitset *set, uint32_t limit)
 void ms_bitset_clear(struct ms_bitset *set)
 {
     g_free(set->words);
-    *set = (struct ms_bitset){0};
+    *set = (struct ms_bitset){};
 }
 
 void ms_bitset_unite(struct ms_bitset *set, const struct ms_bitset *other)

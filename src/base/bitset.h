@@ -1,7 +1,6 @@
 /* A set of the integers below a fixed limit. Sets that are combined share their limit. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -22,7 +22,7 @@ static inline ms_block ms_block_load(const char *text, size_t len)
         memcpy(&block, text, MS_BLOCK_BYTES);
         return block;
     }
-    char padded[MS_BLOCK_BYTES] = {0};
+    char padded[MS_BLOCK_BYTES] = {};
     memcpy(padded, text, len);
     memcpy(&block, padded, MS_BLOCK_BYTES);
     return block;

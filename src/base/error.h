@@ -3,11 +3,10 @@
 
 #include <errno.h>
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
-enum ms_status {
+enum [[nodiscard]] ms_status {
     MS_OK,
     MS_INVALID,   /* bad input; trying again cannot help */
     MS_NOT_FOUND, /* no such folder, message or record */

@@ -8,18 +8,18 @@ static _Thread_local struct ms_fault_guard *volatile innermost;
 
 void ms_fault_guard_trip(void)
 {
-    if (innermost != NULL)
+    if (innermost != nullptr)
         siglongjmp(innermost->jump, 1);
 }
 
-static void on_fault(int number, siginfo_t *info, G_GNUC_UNUSED void *context)
+static void on_fault(int number, siginfo_t *info, void *)
 {
     bool was_sent = info->si_code <= 0;
     if (!was_sent)
         ms_fault_guard_trip();
     /* The instruction faults again when we return, and then meets the former action. */
     for (size_t i = 0; i < G_N_ELEMENTS(fault_signals); i++)
-        sigaction(fault_signals[i], &former_actions[i], NULL);
+        sigaction(fault_signals[i], &former_actions[i], nullptr);
     if (was_sent)
         raise(number);
 }

@@ -8,17 +8,17 @@ enum {
 
 void ms_fields_init(struct ms_fields *fields)
 {
-    fields->text = g_string_new(NULL);
+    fields->text = g_string_new(nullptr);
     fields->list = g_array_new(FALSE, FALSE, sizeof(struct ms_field));
 }
 
 void ms_fields_clear(struct ms_fields *fields)
 {
-    if (fields->text == NULL)
+    if (fields->text == nullptr)
         return;
     g_string_free(fields->text, TRUE);
     g_array_unref(fields->list);
-    *fields = (struct ms_fields){0};
+    *fields = (struct ms_fields){};
 }
 
 void ms_fields_reset(struct ms_fields *fields)
@@ -35,7 +35,7 @@ void ms_fields_begin(struct ms_fields *fields, enum ms_field_kind kind, const ch
                      size_t name_len)
 {
     struct ms_field field = {.kind = kind, .start = (uint32_t)fields->text->len};
-    if (name != NULL) {
+    if (name != nullptr) {
         field.name_len = (uint32_t)name_len;
         ms_put_fixed(fields->text, name, name_len);
         ms_put_fixed(fields->text, ": ", 2);

@@ -65,7 +65,7 @@ static enum ms_status write_synced(const char *path, const void *data, size_t le
 
 enum ms_status ms_replace_file(const char *path, const void *data, size_t len, struct ms_error *err)
 {
-    g_autofree char *temp = g_strconcat(path, ".tmp", NULL);
+    g_autofree char *temp = g_strconcat(path, ".tmp", nullptr);
     enum ms_status status = write_synced(temp, data, len, err);
     if (status == MS_OK && rename(temp, path) < 0)
         status = ms_fail_errno(err, "replace %s", path);
@@ -76,8 +76,8 @@ enum ms_status ms_replace_file(const char *path, const void *data, size_t len, s
     return sync_parent(path, err);
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *info,
-                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, [[maybe_unused]] int type,
+                        struct FTW *)
 {
     return remove(path) < 0 && errno != ENOENT ? -1 : 0;
 }
@@ -97,13 +97,13 @@ uint64_t ms_tree_size(const char *path)
     if (!S_ISDIR(info.st_mode))
         return S_ISREG(info.st_mode) ? (uint64_t)info.st_size : 0;
 
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     struct ms_error ignored;
     if (ms_list_dir(path, &names, &ignored) != MS_OK)
         return 0;
     uint64_t size = 0;
     for (guint i = 0; i < names->len; i++) {
-        g_autofree char *child = g_build_filename(path, names->pdata[i], NULL);
+        g_autofree char *child = g_build_filename(path, names->pdata[i], nullptr);
         size += ms_tree_size(child);
     }
     return size;
@@ -113,11 +113,11 @@ enum ms_status ms_list_dir(const char *path, GPtrArray **names_r, struct ms_erro
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     DIR *dir = opendir(path);
-    if (dir == NULL && errno != ENOENT)
+    if (dir == nullptr && errno != ENOENT)
         return ms_fail_errno(err, "list %s", path);
-    if (dir != NULL) {
+    if (dir != nullptr) {
         const struct dirent *entry;
-        while (errno = 0, (entry = readdir(dir)) != NULL) {
+        while (errno = 0, (entry = readdir(dir)) != nullptr) {
             if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
                 g_ptr_array_add(names, g_strdup(entry->d_name));
         }

@@ -24,13 +24,13 @@ const char *ms_filesystem_network_name(uint32_t type)
         if (kinds[i].type == type)
             return kinds[i].name;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool ms_filesystem_may_be_remote(uint32_t type)
 {
     return type == FUSE_SUPER_MAGIC || type == V9FS_MAGIC ||
-           ms_filesystem_network_name(type) != NULL;
+           ms_filesystem_network_name(type) != nullptr;
 }
 
 bool ms_filesystem_is_local(uint32_t type)

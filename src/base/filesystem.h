@@ -1,7 +1,6 @@
 /* Kinds of file system, by the f_type of statfs(). */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* The name of a kind that several machines can share, or NULL. */

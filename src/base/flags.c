@@ -14,7 +14,7 @@ GHashTable *ms_flags_new(void)
 struct ms_uids *ms_flags_uids(GHashTable *flags, const char *name)
 {
     struct ms_uids *uids = g_hash_table_lookup(flags, name);
-    if (uids == NULL) {
+    if (uids == nullptr) {
         uids = g_new0(struct ms_uids, 1);
         g_hash_table_insert(flags, g_strdup(name), uids);
     }

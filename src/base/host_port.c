@@ -11,10 +11,11 @@ enum ms_status ms_host_port_parse(const char *text, struct ms_host_port *address
                                   struct ms_error *err)
 {
     const char *colon = strrchr(text, ':');
-    size_t len = colon != NULL ? (size_t)(colon - text) : 0;
+    size_t len = colon != nullptr ? (size_t)(colon - text) : 0;
     bool bracketed = len > 2 && text[0] == '[' && text[len - 1] == ']';
     guint64 port;
-    if (colon == NULL || !g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT16_MAX, &port, NULL) ||
+    if (colon == nullptr ||
+        !g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT16_MAX, &port, nullptr) ||
         len >= sizeof address_r->host || (!bracketed && strcspn(text, ":/[ ") != len))
         return ms_fail(err, MS_INVALID, "\"%.64s\" is not HOST:PORT, [IPV6]:PORT or :PORT", text);
     *address_r = (struct ms_host_port){.port = (uint16_t)port};
@@ -29,7 +30,7 @@ static int listen_at(const struct addrinfo *info)
         return -1;
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     if (info->ai_family == AF_INET6)
-        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){}, sizeof(int));
     if (bind(fd, info->ai_addr, info->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0)
         return -1;
     return g_steal_fd(&fd);
@@ -42,14 +43,14 @@ enum ms_status ms_host_port_listen(const char *text, int *fd_r, struct ms_error 
     g_autofree char *port = g_strdup_printf("%u", address.port);
     bool everywhere = address.host[0] == '\0';
     struct addrinfo hints = {.ai_flags = AI_PASSIVE | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-    g_autoptr(addrinfo) found = NULL;
-    int code = getaddrinfo(everywhere ? NULL : address.host, port, &hints, &found);
-    if (code != 0 || found == NULL)
+    g_autoptr(addrinfo) found = nullptr;
+    int code = getaddrinfo(everywhere ? nullptr : address.host, port, &hints, &found);
+    if (code != 0 || found == nullptr)
         return ms_fail(err, MS_FAILED, "look up %s: %s", text, gai_strerror(code));
 
     /* The IPv6 wildcard serves both families. Of a name's addresses, IPv4 is the safer guess. */
     const struct addrinfo *choice = found;
-    for (const struct addrinfo *info = found; info != NULL; info = info->ai_next) {
+    for (const struct addrinfo *info = found; info != nullptr; info = info->ai_next) {
         if (info->ai_family == (everywhere ? AF_INET6 : AF_INET))
             choice = info;
     }

@@ -16,7 +16,7 @@
 /* Each curl_NAME() as a member NAME. */
 struct ms_curl {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
-#define MS_CURL_MEMBER(name) __typeof__(curl_##name) *name;
+#define MS_CURL_MEMBER(name) typeof(curl_##name) *name;
     MS_CURL_FUNCTIONS(MS_CURL_MEMBER)
 };
 /* clang-format on */

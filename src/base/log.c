@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 
-#define LIMIT_WINDOW (10 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan LIMIT_WINDOW = 10 * G_TIME_SPAN_SECOND;
 
 enum {
     LIMIT_LINES = 10,
@@ -75,7 +75,7 @@ void ms_log_set_format(enum ms_log_format format)
 enum ms_status ms_log_share_level(struct ms_error *err)
 {
     atomic_int *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         return ms_fail_errno(err, "map shared memory");
     *shared = *threshold;
@@ -92,7 +92,7 @@ const char *ms_log_number(char buffer[24], int64_t number)
 static void append_value(GString *line, const char *value)
 {
     g_autofree char *valid = g_utf8_make_valid(value, -1);
-    bool quoted = valid[0] == '\0' || strpbrk(valid, " \"=") != NULL;
+    bool quoted = valid[0] == '\0' || strpbrk(valid, " \"=") != nullptr;
     if (quoted)
         g_string_append_c(line, '"');
     for (const char *next = valid; *next != '\0'; next = g_utf8_next_char(next)) {
@@ -126,13 +126,13 @@ static void append_json(GString *line, const struct field *fields, size_t count)
     }
     /* As ASCII, no name can hold a control sequence for the reader's terminal. */
     char *text = json_dumps(object, JSON_COMPACT | JSON_ENSURE_ASCII);
-    g_string_append(line, text != NULL ? text : "{}");
+    g_string_append(line, text != nullptr ? text : "{}");
     free(text);
 }
 
 static void add_field(GArray *fields, const char *key, const char *value)
 {
-    if (value != NULL)
+    if (value != nullptr)
         g_array_append_val(fields, ((struct field){key, value}));
 }
 
@@ -145,18 +145,18 @@ static void write_line(enum ms_log_level level, const char *message, va_list pai
     add_field(fields, "time", time);
     add_field(fields, "level", level_names[level]);
     add_field(fields, "msg", message);
-    for (const char *key; (key = va_arg(pairs, const char *)) != NULL;)
+    for (const char *key; (key = va_arg(pairs, const char *)) != nullptr;)
         add_field(fields, key, va_arg(pairs, const char *));
     add_field(fields, "suppressed", suppressed);
 
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     if (line_format == MS_LOG_JSON)
         append_json(line, (const struct field *)fields->data, fields->len);
     else
         append_plain(line, (const struct field *)fields->data, fields->len);
     g_string_append_c(line, '\n');
     struct ms_error ignored; /* there is nowhere left to report it */
-    ms_write_all(STDERR_FILENO, line->str, line->len, "log", &ignored);
+    (void)ms_write_all(STDERR_FILENO, line->str, line->len, "log", &ignored);
 }
 
 void ms_log(enum ms_log_level level, const char *message, ...)
@@ -165,7 +165,7 @@ void ms_log(enum ms_log_level level, const char *message, ...)
         return;
     va_list pairs;
     va_start(pairs, message);
-    write_line(level, message, pairs, NULL);
+    write_line(level, message, pairs, nullptr);
     va_end(pairs);
 }
 
@@ -185,7 +185,7 @@ void ms_log_limited(struct ms_log_limit *limit, enum ms_log_level level, const c
     va_list pairs;
     va_start(pairs, message);
     write_line(level, message, pairs,
-               limit->suppressed > 0 ? MS_LOG_NUMBER((int64_t)limit->suppressed) : NULL);
+               limit->suppressed > 0 ? MS_LOG_NUMBER((int64_t)limit->suppressed) : nullptr);
     va_end(pairs);
     limit->written++;
     limit->suppressed = 0;

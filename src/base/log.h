@@ -45,5 +45,5 @@ void ms_log_limited(struct ms_log_limit *limit, enum ms_log_level level, const c
                     ...) G_GNUC_NULL_TERMINATED;
 
 /* A number as a value for ms_log(); it lasts until the end of the enclosing block. */
-#define MS_LOG_NUMBER(number) ms_log_number((char[24]){0}, (number))
+#define MS_LOG_NUMBER(number) ms_log_number((char[24]){}, (number))
 const char *ms_log_number(char buffer[24], int64_t number);

@@ -1,7 +1,6 @@
 /* How folders are named and told apart. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

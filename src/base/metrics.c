@@ -16,19 +16,19 @@ static void add(_Atomic int64_t *number, int64_t amount)
 
 void ms_metric_add(enum ms_metric metric, int64_t amount)
 {
-    if (own != NULL)
+    if (own != nullptr)
         add(&own->cells[metric].value, amount);
 }
 
 void ms_metric_set(enum ms_metric metric, int64_t value)
 {
-    if (own != NULL)
+    if (own != nullptr)
         own->cells[metric].value = value;
 }
 
 void ms_metric_observe(enum ms_metric metric, int64_t value)
 {
-    if (own == NULL)
+    if (own == nullptr)
         return;
     const struct ms_metric_buckets *buckets = ms_metric_table[metric].buckets;
     size_t bucket = 0;
@@ -40,7 +40,7 @@ void ms_metric_observe(enum ms_metric metric, int64_t value)
 
 int64_t ms_metric_clock(void)
 {
-    return own != NULL ? g_get_monotonic_time() : 0;
+    return own != nullptr ? g_get_monotonic_time() : 0;
 }
 
 int64_t ms_metric_since(enum ms_metric metric, int64_t start)

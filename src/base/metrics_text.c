@@ -12,7 +12,7 @@ void ms_metrics_write_head(GString *out, const char *name, enum ms_metric_type t
 /* In the metric's published unit. */
 static void write_amount(GString *out, const struct ms_metric_row *row, int64_t amount)
 {
-    if (strstr(row->name, "_seconds") != NULL)
+    if (strstr(row->name, "_seconds") != nullptr)
         g_string_append_printf(out, "%.15g", (double)amount / G_USEC_PER_SEC);
     else
         g_string_append_printf(out, "%" PRId64, amount);
@@ -21,7 +21,7 @@ static void write_amount(GString *out, const struct ms_metric_row *row, int64_t 
 static void write_name(GString *out, const struct ms_metric_row *row, const char *suffix)
 {
     g_string_append_printf(out, "%s%s", row->name, suffix);
-    if (row->label != NULL)
+    if (row->label != nullptr)
         g_string_append_printf(out, "{%s}", row->label);
     g_string_append_c(out, ' ');
 }
@@ -32,7 +32,7 @@ static void write_buckets(GString *out, const struct ms_metric_row *row,
     int64_t count = 0;
     for (size_t bucket = 0; bucket <= row->buckets->count; bucket++) {
         g_string_append_printf(out, "%s_bucket{", row->name);
-        if (row->label != NULL)
+        if (row->label != nullptr)
             g_string_append_printf(out, "%s,", row->label);
         g_string_append(out, "le=\"");
         if (bucket < row->buckets->count)
@@ -50,7 +50,7 @@ void ms_metrics_write(GString *out, const struct ms_metrics *metrics)
 {
     for (size_t i = 0; i < MS_METRIC_COUNT; i++) {
         const struct ms_metric_row *row = &ms_metric_table[i];
-        if (row->help != NULL)
+        if (row->help != nullptr)
             ms_metrics_write_head(out, row->name, row->type, row->help);
         if (row->type == MS_METRIC_HISTOGRAM)
             write_buckets(out, row, &metrics->cells[i]);

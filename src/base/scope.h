@@ -7,9 +7,9 @@
 /* Runs destructor(&variable) when the variable leaves its scope. Our destructors take a pointer
  * to the handle, accept a NULL handle and clear it, so they fit as they are:
  *
- *     MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+ *     MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
  */
-#define MS_AUTO(destructor) __attribute__((cleanup(destructor)))
+#define MS_AUTO(destructor) [[gnu::cleanup(destructor)]]
 
 static inline void ms_close_fd(int *fd)
 {

@@ -17,7 +17,7 @@ void ms_sort_by_key(struct ms_sortable *items, size_t count)
 {
     if (count < 2)
         return;
-    uint32_t starts[KEY_BYTES][BYTE_VALUES] = {0};
+    uint32_t starts[KEY_BYTES][BYTE_VALUES] = {};
     for (size_t i = 0; i < count; i++) {
         for (unsigned index = 0; index < KEY_BYTES; index++)
             starts[index][byte_of(&items[i], index)]++;
@@ -45,7 +45,7 @@ GPtrArray *ms_sorted_keys(GHashTable *table)
 {
     g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(table), (GCompareFunc)strcmp);
     GPtrArray *sorted = g_ptr_array_new_full(g_hash_table_size(table), g_free);
-    for (const GList *key = keys; key != NULL; key = key->next)
+    for (const GList *key = keys; key != nullptr; key = key->next)
         g_ptr_array_add(sorted, g_strdup(key->data));
     return sorted;
 }

@@ -1,7 +1,6 @@
 #include "base/spelling.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
 
 enum {
@@ -13,7 +12,7 @@ enum {
 /* Insertions, deletions, replacements and swaps of neighbours that turn one text into the other. */
 static size_t edit_distance(const char *a, size_t a_len, const char *b, size_t b_len)
 {
-    size_t rows[3][LONGEST_NAME + 1] = {0};
+    size_t rows[3][LONGEST_NAME + 1] = {};
     for (size_t i = 0; i <= a_len; i++) {
         size_t *row = rows[i % 3];
         const size_t *above = rows[(i + 2) % 3];
@@ -36,18 +35,18 @@ const char *ms_nearest_name(const char *word, const char *const *names)
 {
     size_t len = strlen(word);
     if (len > LONGEST_NAME)
-        return NULL;
+        return nullptr;
     g_autofree char *typed = g_ascii_strdown(word, -1);
-    const char *best = NULL;
+    const char *best = nullptr;
     size_t best_distance = G_MAXSIZE;
-    for (; *names != NULL; names++) {
+    for (; *names != nullptr; names++) {
         g_autofree char *name = g_ascii_strdown(*names, -1);
         size_t name_len = strlen(name);
         if (name_len > LONGEST_NAME)
             continue;
         size_t distance = edit_distance(typed, len, name, name_len);
         bool is_close = distance <= MAX(1, len / BYTES_PER_SLIP) ||
-                        (len >= SHORTEST_FRAGMENT && strstr(name, typed) != NULL);
+                        (len >= SHORTEST_FRAGMENT && strstr(name, typed) != nullptr);
         if (is_close && distance < best_distance) {
             best = *names;
             best_distance = distance;

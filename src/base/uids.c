@@ -5,7 +5,7 @@
 void ms_uids_clear(struct ms_uids *uids)
 {
     g_free(uids->ranges);
-    *uids = (struct ms_uids){0};
+    *uids = (struct ms_uids){};
 }
 
 static void replace(struct ms_uids *uids, struct ms_uids with)
@@ -47,7 +47,7 @@ void ms_uids_add(struct ms_uids *uids, uint32_t uid)
 
 void ms_uids_unite(struct ms_uids *uids, const struct ms_uids *other)
 {
-    struct ms_uids out = {0};
+    struct ms_uids out = {};
     for (size_t i = 0, j = 0; i < uids->count || j < other->count;) {
         bool ours = j == other->count ||
                     (i < uids->count && uids->ranges[i].first < other->ranges[j].first);
@@ -59,7 +59,7 @@ void ms_uids_unite(struct ms_uids *uids, const struct ms_uids *other)
 
 void ms_uids_intersect(struct ms_uids *uids, const struct ms_uids *other)
 {
-    struct ms_uids out = {0};
+    struct ms_uids out = {};
     for (size_t i = 0, j = 0; i < uids->count && j < other->count;) {
         struct ms_uid_range ours = uids->ranges[i];
         struct ms_uid_range theirs = other->ranges[j];
@@ -76,7 +76,7 @@ void ms_uids_subtract(struct ms_uids *uids, const struct ms_uids *other)
 {
     if (uids->count == 0 || other->count == 0)
         return;
-    MS_AUTO_UIDS struct ms_uids gaps = {0};
+    MS_AUTO_UIDS struct ms_uids gaps = {};
     uint32_t previous = 0;
     for (size_t i = 0; i < other->count; i++) {
         if (other->ranges[i].first > 0)
@@ -170,7 +170,7 @@ void ms_uids_format(const struct ms_uids *uids, GString *out)
 
 bool ms_uids_parse(struct ms_uids *uids, const char *text)
 {
-    for (struct ms_uid_range range = {0}; *text != '\0';) {
+    for (struct ms_uid_range range = {}; *text != '\0';) {
         if (!ms_uid_range_parse(&text, range.last, &range))
             return false;
         ms_uids_add_range(uids, range.first, range.last);

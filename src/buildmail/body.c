@@ -19,8 +19,8 @@ static bool is_repeat(struct ms_body *body, const struct ms_fields *fields, size
 {
     const char *text = fields->text->str;
     size_t len = fields->text->len - from;
-    if (body->seen == NULL)
-        body->seen = g_hash_table_new(NULL, NULL);
+    if (body->seen == nullptr)
+        body->seen = g_hash_table_new(nullptr, nullptr);
     void *key = GSIZE_TO_POINTER(ms_hash(text + from, len, 0));
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(body->seen, key));
     if (number == 0) {

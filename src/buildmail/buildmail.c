@@ -105,7 +105,7 @@ static struct ms_entity open_entity(struct ms_builder *builder, struct ms_span b
 {
     size_t room = MS_MAIL_MAX_HEADERS - MIN(builder->mail.fields.list->len, MS_MAIL_MAX_HEADERS);
     struct ms_entity entity = ms_entity_parse(bytes, content, builder->headers, room);
-    if (entity.repair != NULL)
+    if (entity.repair != nullptr)
         note_damage(builder, MS_DAMAGE_PARSE, entity.repair);
     if (position->depth == 0)
         builder->mail.date = ms_header_parse_date(entity.date);
@@ -140,12 +140,12 @@ static void add_file_names(struct ms_builder *builder, const struct ms_entity *e
     struct ms_fields *fields = &builder->mail.fields;
     GString *text = fields->text;
     size_t first = text->len;
-    ms_fields_begin(fields, MS_FIELD_OTHER, NULL, 0);
+    ms_fields_begin(fields, MS_FIELD_OTHER, nullptr, 0);
     append_file_name(builder, text, entity->disposition, "filename", hint);
     ms_fields_end(fields);
 
     size_t second = text->len;
-    ms_fields_begin(fields, MS_FIELD_OTHER, NULL, 0);
+    ms_fields_begin(fields, MS_FIELD_OTHER, nullptr, 0);
     append_file_name(builder, text, entity->type, "name", hint);
     size_t len = text->len - second;
     if (len == second - first && memcmp(text->str + first, text->str + second, len) == 0)
@@ -178,7 +178,7 @@ static void append_html(struct ms_builder *builder, GString *out, struct ms_span
                         const struct ms_charset_label *charset)
 {
     g_string_truncate(builder->html, 0);
-    struct ms_charset_label meta = {0};
+    struct ms_charset_label meta = {};
     if (!ms_charsets_know(builder->charsets, charset))
         meta = ms_html_charset(bytes);
     if (meta.name[0] != '\0')
@@ -200,7 +200,7 @@ static void add_text(struct ms_builder *builder, const struct ms_entity *entity)
 
     struct ms_fields *fields = &builder->mail.fields;
     size_t from = fields->text->len;
-    ms_fields_begin(fields, MS_FIELD_BODY, NULL, 0);
+    ms_fields_begin(fields, MS_FIELD_BODY, nullptr, 0);
     if (entity->content == MS_CONTENT_HTML) {
         append_html(builder, fields->text, bytes, &charset);
     } else {
@@ -221,7 +221,7 @@ static struct ms_attachment_text decode_attachment(struct ms_builder *builder,
         return (struct ms_attachment_text){.reading = MS_READING_DONE};
     struct ms_span token = ms_params_token(entity->type);
     g_autofree char *type = g_ascii_strdown(token.start, (gssize)ms_span_len(token));
-    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(nullptr);
     append_file_name(builder, name, entity->disposition, "filename", hint);
     if (name->len == 0)
         append_file_name(builder, name, entity->type, "name", hint);
@@ -234,7 +234,7 @@ static void add_attachment(struct ms_builder *builder, const struct ms_entity *e
                            const struct ms_charset_label *hint)
 {
     struct ms_fields *fields = &builder->mail.fields;
-    if (builder->decode == NULL || ms_body_is_full(&builder->body, &builder->settings) ||
+    if (builder->decode == nullptr || ms_body_is_full(&builder->body, &builder->settings) ||
         fields->text->len >= MS_MAIL_MAX_TEXT)
         return;
     struct ms_attachment_text decoded = decode_attachment(builder, entity, hint);
@@ -246,7 +246,7 @@ static void add_attachment(struct ms_builder *builder, const struct ms_entity *e
 
     const char *start = (const char *)decoded.text.data;
     struct ms_span text = within_limit(builder, (struct ms_span){start, start + decoded.text.len});
-    ms_fields_begin(fields, MS_FIELD_BODY, NULL, 0);
+    ms_fields_begin(fields, MS_FIELD_BODY, nullptr, 0);
     ms_charsets_append(builder->charsets, fields->text, text, &(struct ms_charset_label){"utf-8"});
     ms_body_end_field(&builder->body, &builder->settings, fields);
 }
@@ -262,7 +262,7 @@ static void add_as_text(struct ms_builder *builder, const struct ms_entity *enti
 static void walk_parts(struct ms_builder *builder, const struct ms_entity *entity,
                        struct position position)
 {
-    g_autoptr(GString) boundary = g_string_new(NULL);
+    g_autoptr(GString) boundary = g_string_new(nullptr);
     ms_params_get(entity->type, "boundary", boundary);
     struct ms_multipart multipart;
     if (!ms_multipart_open(&multipart, entity->body, ms_span_tail(boundary, 0),
@@ -293,7 +293,7 @@ static void walk_enclosed(struct ms_builder *builder, const struct ms_entity *en
         add_as_text(builder, entity, "encoded messages nested too deeply");
         return;
     }
-    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_autoptr(GString) buffer = g_string_new(nullptr);
     struct ms_span message = ms_transfer_decode(entity->transfer, entity->body, buffer);
     walk(builder, ms_skip_envelope(message), MS_CONTENT_TEXT, position);
 }
@@ -324,7 +324,7 @@ static char *copy_if_cr_ends_lines(struct ms_span message)
     struct ms_span rest = message;
     struct ms_span first_line = ms_span_take_line(&rest);
     if (ms_span_find(first_line, '\r') == first_line.end)
-        return NULL;
+        return nullptr;
     size_t len = ms_span_len(message);
     char *copy = g_memdup2(message.start, len);
     for (size_t i = 0; i < len; i++) {
@@ -339,7 +339,7 @@ static void shrink_buffer(GString **buffer)
 {
     if ((*buffer)->allocated_len > KEPT_BUFFER_BYTES) {
         g_string_free(*buffer, TRUE);
-        *buffer = g_string_new(NULL);
+        *buffer = g_string_new(nullptr);
     }
 }
 
@@ -355,11 +355,11 @@ static const struct ms_mail *build(struct ms_builder *builder, const char *raw, 
 
     struct ms_span message = len > 0 ? (struct ms_span){raw, raw + len} : ms_span_of("");
     g_autofree char *copy = copy_if_cr_ends_lines(message);
-    if (copy != NULL)
+    if (copy != nullptr)
         message = (struct ms_span){copy, copy + len};
     message = ms_skip_envelope(message);
 
-    struct position top = {0};
+    struct position top = {};
     if (headers_only) {
         open_entity(builder, message, MS_CONTENT_TEXT, &top);
     } else {
@@ -392,9 +392,9 @@ struct ms_builder *ms_builder_new(void)
     ms_fields_init(&builder->mail.shown);
     builder->charsets = ms_charsets_new();
     builder->headers = g_array_new(FALSE, FALSE, sizeof(struct ms_header));
-    builder->param = g_string_new(NULL);
-    builder->decoded = g_string_new(NULL);
-    builder->html = g_string_new(NULL);
+    builder->param = g_string_new(nullptr);
+    builder->decoded = g_string_new(nullptr);
+    builder->html = g_string_new(nullptr);
     return builder;
 }
 
@@ -408,7 +408,7 @@ void ms_builder_configure(struct ms_builder *builder, const struct ms_builder_se
 
 void ms_builder_free(struct ms_builder **builder)
 {
-    if (*builder == NULL)
+    if (*builder == nullptr)
         return;
     ms_fields_clear(&(*builder)->mail.fields);
     ms_fields_clear(&(*builder)->mail.shown);

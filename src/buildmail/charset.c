@@ -71,7 +71,7 @@ static bool is_label_padding(char byte)
 
 struct ms_charset_label ms_charset_label_of(struct ms_span text)
 {
-    struct ms_charset_label label = {0};
+    struct ms_charset_label label = {};
     ms_span_take_while(&text, is_label_padding);
     text = ms_span_head(text, sizeof label.name - 1);
     for (size_t i = 0; i < ms_span_len(text) && is_label_char(text.start[i]); i++)
@@ -101,12 +101,13 @@ static const char *canonical_name(const char *label)
 static bool is_same_charset(const char *label, const char *other)
 {
     const char *name = canonical_name(label);
-    return name != NULL ? g_strcmp0(name, canonical_name(other)) == 0 : strcmp(label, other) == 0;
+    return name != nullptr ? g_strcmp0(name, canonical_name(other)) == 0
+                           : strcmp(label, other) == 0;
 }
 
 /* An irregular sequence is two ISO-2022 escapes in a row, as where encoded words were joined. */
-static void replace_bad_bytes(const void *context G_GNUC_UNUSED, UConverterToUnicodeArgs *args,
-                              const char *bytes G_GNUC_UNUSED, int32_t len G_GNUC_UNUSED,
+static void replace_bad_bytes(const void *context [[maybe_unused]], UConverterToUnicodeArgs *args,
+                              const char *bytes [[maybe_unused]], int32_t len [[maybe_unused]],
                               UConverterCallbackReason reason, UErrorCode *status)
 {
     static const UChar replacement = 0xfffd;
@@ -122,7 +123,7 @@ static char *spelled_out(const char *label)
 {
     const char *number = g_str_has_prefix(label, "win") ? label + strlen("win") : "";
     number += *number == '-';
-    return g_ascii_isdigit(*number) ? g_strconcat("windows-", number, NULL) : g_strdup(label);
+    return g_ascii_isdigit(*number) ? g_strconcat("windows-", number, nullptr) : g_strdup(label);
 }
 
 static struct charset charset_open(const char *label)
@@ -135,7 +136,7 @@ static struct charset charset_open(const char *label)
     }
     if (ucnv_compareNames(label, "iso-8859-16") == 0)
         return (struct charset){.kind = CHARSET_LATIN10};
-    if (canonical_name(label) == NULL || is_same_charset(label, "us-ascii"))
+    if (canonical_name(label) == nullptr || is_same_charset(label, "us-ascii"))
         return (struct charset){.kind = CHARSET_UNKNOWN};
     if (is_same_charset(label, "windows-1252"))
         return (struct charset){.kind = CHARSET_WESTERN};
@@ -144,8 +145,8 @@ static struct charset charset_open(const char *label)
 
     UErrorCode status = U_ZERO_ERROR;
     UConverter *converter = ucnv_open(canonical_name(label), &status);
-    ucnv_setToUCallBack(converter, replace_bad_bytes, NULL, NULL, NULL, &status);
-    return (struct charset){converter != NULL ? CHARSET_OTHER : CHARSET_UNKNOWN, converter};
+    ucnv_setToUCallBack(converter, replace_bad_bytes, nullptr, nullptr, nullptr, &status);
+    return (struct charset){converter != nullptr ? CHARSET_OTHER : CHARSET_UNKNOWN, converter};
 }
 
 static void charset_free(void *data)
@@ -159,7 +160,7 @@ static void charset_free(void *data)
 static const struct charset *charset_get(struct ms_charsets *charsets, const char *label)
 {
     struct charset *charset = g_hash_table_lookup(charsets->by_label, label);
-    if (charset != NULL)
+    if (charset != nullptr)
         return charset;
     if (g_hash_table_size(charsets->by_label) == MAX_CACHED_LABELS)
         g_hash_table_remove_all(charsets->by_label);
@@ -181,7 +182,7 @@ struct ms_charsets *ms_charsets_new(void)
 
 void ms_charsets_free(struct ms_charsets **charsets)
 {
-    if (*charsets == NULL)
+    if (*charsets == nullptr)
         return;
     g_hash_table_unref((*charsets)->by_label);
     ucnv_close((*charsets)->utf8);
@@ -278,7 +279,8 @@ static void append_converted(struct ms_charsets *charsets, GString *out, struct 
 static bool has_jis_escape(struct ms_span bytes)
 {
     bytes.start = ms_span_find(bytes, '\x1b');
-    return !ms_span_is_empty(bytes) && memmem(bytes.start, ms_span_len(bytes), "\x1b$B", 3) != NULL;
+    return !ms_span_is_empty(bytes) &&
+           memmem(bytes.start, ms_span_len(bytes), "\x1b$B", 3) != nullptr;
 }
 
 void ms_charsets_append(struct ms_charsets *charsets, GString *out, struct ms_span bytes,

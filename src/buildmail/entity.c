@@ -45,7 +45,7 @@ struct ms_entity ms_entity_parse(struct ms_span bytes, enum ms_content content, 
         else
             entity.repair = "too many headers";
     }
-    if (entity.repair == NULL)
+    if (entity.repair == nullptr)
         entity.repair = block.repair;
     entity.head = (struct ms_span){bytes.start, block.rest.start};
     entity.body = block.rest;
@@ -56,7 +56,7 @@ struct ms_entity ms_entity_parse(struct ms_span bytes, enum ms_content content, 
     /* A bad last header line was taken for the start of the body. In base64 it cannot be that, and
      * it would garble all that follows. */
     struct ms_span rest = entity.body;
-    if (entity.transfer == MS_TRANSFER_BASE64 && block.repair != NULL &&
+    if (entity.transfer == MS_TRANSFER_BASE64 && block.repair != nullptr &&
         !ms_is_base64(ms_span_trim(ms_span_take_line(&rest))) &&
         ms_span_is_empty(ms_span_take_line(&rest)))
         entity.body = rest;

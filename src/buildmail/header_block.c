@@ -60,7 +60,7 @@ static const char *find_last_header(struct ms_span rest)
 
 static bool is_before_a_header(struct ms_header_block *block, const char *line)
 {
-    if (block->last_header == NULL)
+    if (block->last_header == nullptr)
         block->last_header = find_last_header((struct ms_span){line, block->rest.end});
     return line < block->last_header;
 }

@@ -66,7 +66,7 @@ static void append_payload(GString *bytes, const struct word *word)
 static const char *append_words(struct ms_charsets *charsets, GString *out, struct word word,
                                 const char *value_end)
 {
-    g_autoptr(GString) bytes = g_string_new(NULL);
+    g_autoptr(GString) bytes = g_string_new(nullptr);
     for (;;) {
         append_payload(bytes, &word);
         struct ms_span rest = {word.whole.end, value_end};
@@ -123,7 +123,7 @@ void ms_header_append_text(struct ms_charsets *charsets, GString *out,
             drop_escapes(out, plain_from);
         rest.start = has_word ? append_words(charsets, out, word, rest.end) : rest.end;
     }
-    if (memchr(out->str + from, '\n', out->len - from) != NULL) {
+    if (memchr(out->str + from, '\n', out->len - from) != nullptr) {
         ms_lines_drop_blobs(out, from);
         ms_lines_unfold(out, from);
     }
@@ -134,5 +134,5 @@ gint64 ms_header_parse_date(struct ms_span value)
 {
     g_autofree char *text = g_strndup(value.start, MIN(ms_span_len(value), MAX_DATE_LEN));
     g_autoptr(GDateTime) date = g_mime_utils_header_decode_date(text);
-    return date != NULL ? g_date_time_to_unix(date) : 0;
+    return date != nullptr ? g_date_time_to_unix(date) : 0;
 }

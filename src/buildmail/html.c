@@ -202,7 +202,7 @@ void ms_html_append_text(GString *out, struct ms_span html)
 
 struct ms_charset_label ms_html_charset(struct ms_span bytes)
 {
-    struct ms_charset_label label = {0};
+    struct ms_charset_label label = {};
     struct ms_span rest = ms_span_head(bytes, META_SEARCH_BYTES);
     while (label.name[0] == '\0' && (rest.start = ms_span_search(rest, "<meta")) < rest.end)
         label = ms_charset_label_find(ms_span_take_until(&rest, '>'));

@@ -25,7 +25,7 @@ static const char *read_number(GString *out, struct ms_span text)
         code = MIN(code * (gunichar)base + (gunichar)digit, BEYOND_UNICODE);
     }
     if (text.start == digits)
-        return NULL;
+        return nullptr;
     ms_span_take(&text, ';');
 
     if (code == 0 || !g_unichar_validate(code))
@@ -60,12 +60,12 @@ static const char *read_name(GString *out, struct ms_span text)
         name[len] = '\0';
         const struct entity *entity =
             bsearch(name, ENTITIES, G_N_ELEMENTS(ENTITIES), sizeof *ENTITIES, compare_entity);
-        if (entity != NULL) {
+        if (entity != nullptr) {
             g_string_append(out, entity->text);
             return text.start + len;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 void ms_html_references_append(GString *out, struct ms_span text)
@@ -77,7 +77,7 @@ void ms_html_references_append(GString *out, struct ms_span text)
             return;
         struct ms_span rest = text;
         const char *end = ms_span_take(&rest, '#') ? read_number(out, rest) : read_name(out, rest);
-        if (end != NULL)
+        if (end != nullptr)
             text.start = end;
         else
             g_string_append_c(out, '&');

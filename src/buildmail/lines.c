@@ -57,7 +57,7 @@ static struct ms_span find_blob(struct ms_span rest)
 {
     for (const char *probe; (probe = ms_base64_probe(rest, BLOB_MIN_LINE_LEN)) < rest.end;) {
         const char *line_end = memrchr(rest.start, '\n', (size_t)(probe - rest.start));
-        if (line_end != NULL)
+        if (line_end != nullptr)
             rest.start = line_end + 1;
         struct ms_span blob = rest;
         size_t lines = 0;

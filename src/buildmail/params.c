@@ -115,7 +115,7 @@ static struct ms_charset_label take_charset(struct param *first)
     struct ms_span rest = first->value;
     struct ms_span charset = ms_span_take_until(&rest, '\'');
     if (!first->is_encoded || ms_span_take_until(&rest, '\'').end == rest.end)
-        return (struct ms_charset_label){0};
+        return (struct ms_charset_label){};
     first->value = rest;
     return ms_charset_label_of(charset);
 }
@@ -136,20 +136,20 @@ static struct ms_charset_label join_sections(GString *out, GArray *sections)
 
 struct ms_charset_label ms_params_get(struct ms_span header_value, const char *name, GString *value)
 {
-    g_autoptr(GArray) sections = NULL;
+    g_autoptr(GArray) sections = nullptr;
     g_string_truncate(value, 0);
     for (struct param param; take_param(&header_value, &param);) {
         if (!ms_span_is(param.name, name))
             continue;
-        if (param.is_section && sections == NULL)
+        if (param.is_section && sections == nullptr)
             sections = g_array_new(FALSE, FALSE, sizeof param);
         if (param.is_section && sections->len < MAX_SECTIONS)
             g_array_append_val(sections, param);
         else if (!param.is_section && value->len == 0)
             append_value(value, &param);
     }
-    if (sections == NULL)
-        return (struct ms_charset_label){0};
+    if (sections == nullptr)
+        return (struct ms_charset_label){};
     /* A plain value beside them is the sender's fallback for old clients. */
     g_string_truncate(value, 0);
     return join_sections(value, sections);

@@ -4,7 +4,7 @@
 
 static bool is_listed(char *const *patterns, const char *name, size_t len)
 {
-    for (; patterns != NULL && *patterns != NULL; patterns++) {
+    for (; patterns != nullptr && *patterns != nullptr; patterns++) {
         bool is_prefix = g_str_has_suffix(*patterns, "*");
         size_t fixed = strlen(*patterns) - is_prefix;
         if ((is_prefix ? len >= fixed : len == fixed) &&

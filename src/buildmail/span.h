@@ -45,7 +45,7 @@ static inline void ms_span_append(GString *out, struct ms_span span)
 static inline const char *ms_span_find(struct ms_span span, char byte)
 {
     const char *found = memchr(span.start, byte, ms_span_len(span));
-    return found != NULL ? found : span.end;
+    return found != nullptr ? found : span.end;
 }
 
 /* These three ignore ASCII letter case; the text that they are given is in lower case. */

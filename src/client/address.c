@@ -31,7 +31,7 @@ static bool parse_host_and_port(const char *text, struct ms_address *address)
 {
     const char *colon = strrchr(text, ':');
     uint64_t port;
-    if (colon == NULL || !ms_number_parse(colon + 1, UINT16_MAX, &port) || port == 0)
+    if (colon == nullptr || !ms_number_parse(colon + 1, UINT16_MAX, &port) || port == 0)
         return false;
     *ms_number_format(address->port, port) = '\0';
     size_t len = (size_t)(colon - text);
@@ -43,7 +43,7 @@ static bool parse_host_and_port(const char *text, struct ms_address *address)
 enum mailseek_status ms_address_parse(const char *text, struct ms_address *address_r,
                                       struct mailseek_error *err)
 {
-    *address_r = (struct ms_address){0};
+    *address_r = (struct ms_address){};
     snprintf(address_r->text, sizeof address_r->text, "%s", text);
     if (strncmp(text, MS_UNIX_PREFIX, strlen(MS_UNIX_PREFIX)) != 0) {
         if (parse_host_and_port(text, address_r))
@@ -106,7 +106,7 @@ static int open_socket(const struct sockaddr *peer, socklen_t len, int64_t deadl
 static int open_any(const struct addrinfo *peers, int64_t deadline, int *fd_r)
 {
     int64_t left = 0;
-    for (const struct addrinfo *peer = peers; peer != NULL; peer = peer->ai_next)
+    for (const struct addrinfo *peer = peers; peer != nullptr; peer = peer->ai_next)
         left++;
     int cause = EADDRNOTAVAIL;
     for (; left > 0 && cause != 0; peers = peers->ai_next, left--) {

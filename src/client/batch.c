@@ -39,11 +39,11 @@ struct mailseek_batch {
 enum mailseek_status mailseek_batch_new(struct mailseek *client, struct mailseek_batch **batch_r,
                                         struct mailseek_error *err)
 {
-    *batch_r = NULL;
-    if (ms_client_pool(client, "") == NULL)
+    *batch_r = nullptr;
+    if (ms_client_pool(client, "") == nullptr)
         return ms_client_fail(err, MAILSEEK_INVALID, "a batch needs a daemon");
     *batch_r = calloc(1, sizeof **batch_r);
-    if (*batch_r == NULL)
+    if (*batch_r == nullptr)
         return ms_client_no_memory(err);
     (*batch_r)->client = client;
     return MAILSEEK_OK;
@@ -51,9 +51,9 @@ enum mailseek_status mailseek_batch_new(struct mailseek *client, struct mailseek
 
 static void give_back(struct mailseek_batch *batch, bool connection_is_sound)
 {
-    if (batch->pool != NULL)
+    if (batch->pool != nullptr)
         ms_pool_give_back(batch->pool, batch->wire, connection_is_sound);
-    batch->pool = NULL;
+    batch->pool = nullptr;
     batch->gathered_len = batch->replies_len = 0;
 }
 
@@ -61,17 +61,17 @@ static void reset(struct mailseek_batch *batch, bool connection_is_sound)
 {
     give_back(batch, connection_is_sound);
     batch->owed = batch->unanswered = batch->refused = 0;
-    batch->flags = NULL;
+    batch->flags = nullptr;
     batch->failure.status = MAILSEEK_OK;
 }
 
 void mailseek_batch_free(struct mailseek_batch **batch)
 {
-    if (*batch == NULL)
+    if (*batch == nullptr)
         return;
     reset(*batch, false);
     free(*batch);
-    *batch = NULL;
+    *batch = nullptr;
 }
 
 /* The static functions below describe a failure in batch->failure. */
@@ -97,7 +97,7 @@ static enum mailseek_status take_replies(struct mailseek_batch *batch)
 {
     char *line = batch->replies;
     const char *end = line + batch->replies_len;
-    for (char *lf; (lf = memchr(line, '\n', (size_t)(end - line))) != NULL; line = lf + 1)
+    for (char *lf; (lf = memchr(line, '\n', (size_t)(end - line))) != nullptr; line = lf + 1)
         MS_CLIENT_TRY(take_reply(batch, line, (size_t)(lf - line)));
     batch->replies_len = (size_t)(end - line);
     memmove(batch->replies, line, batch->replies_len);
@@ -203,7 +203,7 @@ static enum mailseek_status put_piece(struct mailseek_batch *batch, const void *
 static enum mailseek_status report(const struct mailseek_batch *batch, enum mailseek_status status,
                                    struct mailseek_error *err)
 {
-    if (status != MAILSEEK_OK && err != NULL)
+    if (status != MAILSEEK_OK && err != nullptr)
         *err = batch->failure;
     return status;
 }
@@ -215,10 +215,10 @@ enum mailseek_status mailseek_batch_begin(struct mailseek_batch *batch, const ch
 {
     MS_AUTO_CALL struct ms_call call =
         ms_push_call_begin(batch->client, user, mailbox, uid, received, len);
-    if (batch->flags != NULL) {
+    if (batch->flags != nullptr) {
         ms_call_add_text(&call, "flags=");
         ms_call_append_text(&call, batch->flags);
-        batch->flags = NULL;
+        batch->flags = nullptr;
     }
     MS_CLIENT_TRY(report(batch, put_request(batch, &call), err));
     batch->owed = len;

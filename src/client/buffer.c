@@ -17,13 +17,13 @@ char *ms_buffer_reserve(struct ms_buffer *buffer, size_t len)
     if (len > SIZE_MAX / 4 - buffer->len)
         buffer->failed = true;
     if (buffer->failed)
-        return NULL;
+        return nullptr;
     if (buffer->len + len >= buffer->capacity) {
         size_t capacity = FIRST_CAPACITY + 2 * buffer->len + len;
         char *text = realloc(buffer->text, capacity);
-        if (text == NULL) {
+        if (text == nullptr) {
             buffer->failed = true;
-            return NULL;
+            return nullptr;
         }
         buffer->text = text;
         buffer->capacity = capacity;
@@ -40,7 +40,7 @@ void ms_buffer_commit(struct ms_buffer *buffer, size_t len)
 void ms_buffer_append(struct ms_buffer *buffer, const char *data, size_t len)
 {
     char *room = ms_buffer_reserve(buffer, len);
-    if (room == NULL)
+    if (room == nullptr)
         return;
     memcpy(room, data, len);
     ms_buffer_commit(buffer, len);
@@ -54,6 +54,6 @@ void ms_buffer_append_text(struct ms_buffer *buffer, const char *text)
 char *ms_buffer_steal(struct ms_buffer *buffer)
 {
     char *text = buffer->text;
-    *buffer = (struct ms_buffer){0};
+    *buffer = (struct ms_buffer){};
     return text;
 }

@@ -1,7 +1,6 @@
 /* Text that grows. A failed allocation sticks, so a caller checks once, after its last append. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,7 +13,7 @@ struct ms_buffer {
 };
 
 void ms_buffer_clear(struct ms_buffer *buffer);
-#define MS_AUTO_BUFFER __attribute__((cleanup(ms_buffer_clear)))
+#define MS_AUTO_BUFFER [[gnu::cleanup(ms_buffer_clear)]]
 
 /* Room for len more bytes, or NULL. ms_buffer_commit() then says how many of them were written. */
 char *ms_buffer_reserve(struct ms_buffer *buffer, size_t len);

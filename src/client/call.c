@@ -15,7 +15,7 @@ struct ms_call ms_call_begin(struct mailseek *client, const char *verb, enum ms_
         .timeout_ms = ms_client_options(client)->call_timeout_ms,
     };
     ms_buffer_append_text(&call.request, verb);
-    ms_call_require(&call, user != NULL && *user != '\0', "the user's name is missing");
+    ms_call_require(&call, user != nullptr && *user != '\0', "the user's name is missing");
     ms_call_add_text(&call, user);
     return call;
 }
@@ -28,7 +28,7 @@ void ms_call_clear(struct ms_call *call)
 
 void ms_call_require(struct ms_call *call, bool condition, const char *mistake)
 {
-    if (!condition && call->mistake == NULL)
+    if (!condition && call->mistake == nullptr)
         call->mistake = mistake;
 }
 
@@ -40,17 +40,17 @@ void ms_call_add_text(struct ms_call *call, const char *text)
 
 void ms_call_append_text(struct ms_call *call, const char *text)
 {
-    if (text == NULL)
+    if (text == nullptr)
         return;
     if (call->style == MS_CALL_PLAIN) {
-        ms_call_require(call, strpbrk(text, "\t\n") == NULL,
+        ms_call_require(call, strpbrk(text, "\t\n") == nullptr,
                         "a name holds a TAB or a line break, which this request cannot carry");
         ms_buffer_append_text(&call->request, text);
         return;
     }
     size_t len = strlen(text);
     char *room = ms_buffer_reserve(&call->request, 2 * len);
-    if (room != NULL)
+    if (room != nullptr)
         ms_buffer_commit(&call->request, ms_escape(text, len, room));
 }
 
@@ -71,7 +71,7 @@ static void add_mailbox_fields(struct ms_call *call, struct mailseek_mailbox mai
 void ms_call_add_mailbox(struct ms_call *call, const struct mailseek_mailbox *mailbox)
 {
     /* On the wire an empty name means all folders, which must never happen by accident. */
-    bool named = mailbox != NULL && mailbox->name != NULL && *mailbox->name != '\0';
+    bool named = mailbox != nullptr && mailbox->name != nullptr && *mailbox->name != '\0';
     ms_call_require(call, named, "the folder's name is missing");
     if (named)
         add_mailbox_fields(call, *mailbox);
@@ -79,22 +79,22 @@ void ms_call_add_mailbox(struct ms_call *call, const struct mailseek_mailbox *ma
 
 void ms_call_add_guid(struct ms_call *call, const struct mailseek_mailbox *mailbox)
 {
-    ms_call_require(call, mailbox->guid != NULL && *mailbox->guid != '\0',
+    ms_call_require(call, mailbox->guid != nullptr && *mailbox->guid != '\0',
                     "the folder has neither a name nor a GUID");
     add_mailbox_fields(call, *mailbox);
 }
 
 void ms_call_add_scope(struct ms_call *call, const struct mailseek_mailbox *mailbox)
 {
-    if (mailbox != NULL)
+    if (mailbox != nullptr)
         ms_call_add_mailbox(call, mailbox);
     else
-        add_mailbox_fields(call, (struct mailseek_mailbox){0});
+        add_mailbox_fields(call, (struct mailseek_mailbox){});
 }
 
 enum mailseek_status ms_call_end_line(struct ms_call *call, struct mailseek_error *err)
 {
-    if (call->mistake != NULL)
+    if (call->mistake != nullptr)
         return ms_client_fail(err, MAILSEEK_INVALID, "%s", call->mistake);
     if (call->request.len > MS_REQUEST_LINE_MAX)
         return ms_client_fail(err, MAILSEEK_INVALID, "the request is longer than %zu bytes",
@@ -126,9 +126,9 @@ enum mailseek_status ms_call_run(struct ms_call *call, struct mailseek_error *er
 
 char *ms_call_find_field(struct ms_call *call, const char *key)
 {
-    for (char *field; (field = strsep(&call->fields, "\t")) != NULL;) {
-        if (strcmp(strsep(&field, "="), key) == 0 && field != NULL)
+    for (char *field; (field = strsep(&call->fields, "\t")) != nullptr;) {
+        if (strcmp(strsep(&field, "="), key) == 0 && field != nullptr)
             return field;
     }
-    return NULL;
+    return nullptr;
 }

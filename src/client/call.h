@@ -25,7 +25,7 @@ struct ms_call {
 struct ms_call ms_call_begin(struct mailseek *client, const char *verb, enum ms_call_style style,
                              const char *user);
 void ms_call_clear(struct ms_call *call);
-#define MS_AUTO_CALL __attribute__((cleanup(ms_call_clear)))
+#define MS_AUTO_CALL [[gnu::cleanup(ms_call_clear)]]
 
 /* Does nothing if the condition holds. */
 void ms_call_require(struct ms_call *call, bool condition, const char *mistake);

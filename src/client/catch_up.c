@@ -40,8 +40,8 @@ static enum mailseek_status await_progress(const struct goal *goal, int64_t stal
     if (call_timeout != 0 && call_timeout < timeout)
         timeout = call_timeout;
     struct ms_wait wait = {*checkpoint + 1, (uint32_t)wait_ms, (uint32_t)(timeout + wait_ms)};
-    MS_CLIENT_TRY(
-        ms_client_checkpoint(goal->client, goal->user, goal->mailbox, wait, checkpoint, NULL, err));
+    MS_CLIENT_TRY(ms_client_checkpoint(goal->client, goal->user, goal->mailbox, wait, checkpoint,
+                                       nullptr, err));
     if (*checkpoint < wait.uid)
         ms_clock_pause(clamp(start + wait_ms - ms_clock_now(), 0, POLL_PAUSE_MS));
     return MAILSEEK_OK;
@@ -83,7 +83,7 @@ enum mailseek_status mailseek_catch_up(struct mailseek *client, const char *user
                                        struct mailseek_error *err)
 {
     uint32_t checkpoint;
-    MS_CLIENT_TRY(mailseek_checkpoint(client, user, mailbox, &checkpoint, NULL, err));
+    MS_CLIENT_TRY(mailseek_checkpoint(client, user, mailbox, &checkpoint, nullptr, err));
     return wait_for_goal(&(struct goal){client, user, mailbox, uid}, &checkpoint, err);
 }
 
@@ -119,7 +119,7 @@ static enum mailseek_status search_caught_up(const struct goal *goal,
         return search_as_is(goal, search, result_r, err);
     bool will_scan = ms_client_options(goal->client)->search_read_fallback;
     if (status == MAILSEEK_LAGGING && will_scan && checkpoint > 0)
-        search_as_is(goal, search, result_r, NULL); /* if it fails, the caller scans it all */
+        search_as_is(goal, search, result_r, nullptr); /* if it fails, the caller scans it all */
     return status;
 }
 
@@ -130,11 +130,11 @@ enum mailseek_outcome mailseek_imap_search(struct mailseek *client, const char *
                                            struct mailseek_result **result_r,
                                            struct mailseek_error *err)
 {
-    *result_r = NULL;
+    *result_r = nullptr;
     const struct mailseek_options *options = ms_client_options(client);
     struct goal goal = {client, user, mailbox, highest_uid};
     enum mailseek_status status;
-    if (mailbox == NULL || (search != NULL && search->reply == MAILSEEK_REPLY_HITS))
+    if (mailbox == nullptr || (search != nullptr && search->reply == MAILSEEK_REPLY_HITS))
         status = ms_client_fail(err, MAILSEEK_INVALID,
                                 "an IMAP search is for UIDs or scores in one folder");
     else if (options->search_add_missing)

@@ -42,16 +42,16 @@ enum mailseek_status ms_client_copy_sized(void *ours, size_t size, size_t first_
 static enum mailseek_status client_new(const struct mailseek_options *given,
                                        struct mailseek **client_r, struct mailseek_error *err)
 {
-    *client_r = NULL;
+    *client_r = nullptr;
     struct mailseek_options options = MAILSEEK_OPTIONS_INIT;
     size_t first_size = offsetof(struct mailseek_options, search_read_fallback) + sizeof(bool);
-    if (given != NULL)
+    if (given != nullptr)
         MS_CLIENT_TRY(ms_client_copy_sized(&options, sizeof options, first_size, given, err));
     if (options.max_conns < 1 || options.max_conns > MAX_CONNS_LIMIT)
         return ms_client_fail(err, MAILSEEK_INVALID, "max_conns must be from 1 to %d",
                               MAX_CONNS_LIMIT);
     *client_r = malloc(sizeof **client_r);
-    if (*client_r == NULL)
+    if (*client_r == nullptr)
         return ms_client_no_memory(err);
     **client_r = (struct mailseek){.options = options};
     return MAILSEEK_OK;
@@ -62,7 +62,7 @@ enum mailseek_status mailseek_open(const char *address, const struct mailseek_op
 {
     MS_CLIENT_TRY(client_new(options, client_r, err));
     struct mailseek *client = *client_r;
-    enum mailseek_status status = ms_replica_pools_open(address != NULL ? address : "",
+    enum mailseek_status status = ms_replica_pools_open(address != nullptr ? address : "",
                                                         &client->options, &client->replicas, err);
     if (status != MAILSEEK_OK)
         mailseek_close(client_r);
@@ -82,11 +82,11 @@ enum mailseek_status ms_client_open_transport(ms_transport_fn *transport, void *
 
 void mailseek_close(struct mailseek **client)
 {
-    if (*client == NULL)
+    if (*client == nullptr)
         return;
     ms_replica_pools_clear(&(*client)->replicas);
     free(*client);
-    *client = NULL;
+    *client = nullptr;
 }
 
 const struct mailseek_options *ms_client_options(const struct mailseek *client)
@@ -96,7 +96,7 @@ const struct mailseek_options *ms_client_options(const struct mailseek *client)
 
 struct ms_pool *ms_client_pool(const struct mailseek *client, const char *user)
 {
-    return client->transport == NULL ? ms_replica_pools_find(&client->replicas, user) : NULL;
+    return client->transport == nullptr ? ms_replica_pools_find(&client->replicas, user) : nullptr;
 }
 
 static enum mailseek_status run_transport(const struct mailseek *client,
@@ -104,9 +104,9 @@ static enum mailseek_status run_transport(const struct mailseek *client,
 {
     size_t len = exchange->request_len - 1;
     char *request = strndup(exchange->request, len);
-    char *reply = request != NULL ? client->transport(client->context, request, len) : NULL;
+    char *reply = request != nullptr ? client->transport(client->context, request, len) : nullptr;
     free(request);
-    if (reply == NULL)
+    if (reply == nullptr)
         return ms_client_no_memory(err);
     exchange->reply = (struct ms_buffer){.text = reply, .len = strlen(reply)};
     return ms_exchange_judge(exchange, err);
@@ -115,7 +115,7 @@ static enum mailseek_status run_transport(const struct mailseek *client,
 enum mailseek_status ms_client_exchange(struct mailseek *client, struct ms_exchange *exchange,
                                         uint32_t timeout_ms, struct mailseek_error *err)
 {
-    if (client->transport != NULL)
+    if (client->transport != nullptr)
         return run_transport(client, exchange, err);
     return ms_replica_pools_exchange(&client->replicas, exchange, timeout_ms, err);
 }

@@ -10,12 +10,12 @@
 static enum mailseek_status receive_line(struct ms_wire *wire, struct ms_buffer *line,
                                          int64_t deadline, struct mailseek_error *err)
 {
-    char *end = NULL;
-    while (end == NULL) {
+    char *end = nullptr;
+    while (end == nullptr) {
         size_t start = line->len;
         MS_CLIENT_TRY(ms_wire_receive_some(wire, line, deadline, err));
         end = memchr(line->text + start, '\n', line->len - start);
-        if (line->len - (end != NULL) > MS_REPLY_LINE_MAX)
+        if (line->len - (end != nullptr) > MS_REPLY_LINE_MAX)
             return ms_client_fail(err, MAILSEEK_BAD_REPLY,
                                   "the reply is longer than %zu bytes; ask for fewer hits",
                                   MS_REPLY_LINE_MAX);
@@ -95,7 +95,7 @@ static enum mailseek_status prove_secret(struct ms_wire *wire, const char *secre
 static enum mailseek_status shake_hands(struct ms_wire *wire, const char *secret, int64_t deadline,
                                         struct mailseek_error *err)
 {
-    if (secret != NULL)
+    if (secret != nullptr)
         MS_CLIENT_TRY(prove_secret(wire, secret, deadline, err));
     struct ms_exchange hello = ms_exchange_hello();
     enum mailseek_status status = ms_connection_exchange(wire, &hello, deadline, err);

@@ -33,5 +33,5 @@ int ms_deadline_poll(int fd, short events, int64_t deadline)
 
 void ms_clock_pause(int64_t ms)
 {
-    poll(NULL, 0, (int)ms);
+    poll(nullptr, 0, (int)ms);
 }

@@ -6,7 +6,7 @@
 void ms_client_error_set(struct mailseek_error *err, enum mailseek_status status,
                          const char *format, ...)
 {
-    if (err == NULL)
+    if (err == nullptr)
         return;
     va_list args;
     va_start(args, format);

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdbool.h>
 
 static struct ms_openssl functions;
 static bool complete;
@@ -10,10 +9,10 @@ static bool complete;
 static void load(void)
 {
     void *library = dlopen(MS_OPENSSL_LIBRARY, RTLD_NOW);
-    if (library == NULL)
+    if (library == nullptr)
         return;
     complete = true;
-#define LOAD(name) complete &= (functions.name = dlsym(library, #name)) != NULL;
+#define LOAD(name) complete &= (functions.name = dlsym(library, #name)) != nullptr;
     MS_OPENSSL_FUNCTIONS(LOAD)
 }
 
@@ -21,5 +20,5 @@ const struct ms_openssl *ms_openssl(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    return complete ? &functions : NULL;
+    return complete ? &functions : nullptr;
 }

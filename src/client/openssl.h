@@ -52,7 +52,7 @@
 /* clang-format on */
 
 struct ms_openssl {
-#define MS_OPENSSL_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+#define MS_OPENSSL_MEMBER(name) typeof(name) *name; /* NOLINT(bugprone-macro-parentheses) */
     MS_OPENSSL_FUNCTIONS(MS_OPENSSL_MEMBER)
 };
 

@@ -32,7 +32,7 @@ static bool init_locks(struct ms_pool *pool)
     bool ready = pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC) == 0 &&
                  pthread_cond_init(&pool->changed, &attributes) == 0;
     pthread_condattr_destroy(&attributes);
-    if (ready && pthread_mutex_init(&pool->mutex, NULL) != 0) {
+    if (ready && pthread_mutex_init(&pool->mutex, nullptr) != 0) {
         pthread_cond_destroy(&pool->changed);
         return false;
     }
@@ -43,11 +43,11 @@ enum mailseek_status ms_pool_new(const char *address, const struct mailseek_opti
                                  const struct ms_credentials *credentials, struct ms_pool **pool_r,
                                  struct mailseek_error *err)
 {
-    *pool_r = NULL;
+    *pool_r = nullptr;
     struct ms_address parsed;
     MS_CLIENT_TRY(ms_address_parse(address, &parsed, err));
     struct ms_pool *pool = calloc(1, sizeof *pool + options->max_conns * sizeof pool->idle[0]);
-    if (pool == NULL || !init_locks(pool)) {
+    if (pool == nullptr || !init_locks(pool)) {
         free(pool);
         return ms_client_no_memory(err);
     }
@@ -61,14 +61,14 @@ enum mailseek_status ms_pool_new(const char *address, const struct mailseek_opti
 void ms_pool_free(struct ms_pool **pool)
 {
     struct ms_pool *old = *pool;
-    if (old == NULL)
+    if (old == nullptr)
         return;
     for (uint32_t i = 0; i < old->idle_count; i++)
         ms_wire_close(&old->idle[i]);
     pthread_cond_destroy(&old->changed);
     pthread_mutex_destroy(&old->mutex);
     free(old);
-    *pool = NULL;
+    *pool = nullptr;
 }
 
 /* The link that leads to the waiter; for NULL, the end of the queue. */
@@ -99,9 +99,9 @@ static bool wait_for_change(struct ms_pool *pool, int64_t deadline)
 static bool acquire(struct ms_pool *pool, struct ms_wire *wire_r)
 {
     int64_t deadline = ms_deadline_in(pool->options->wait_timeout_ms);
-    struct waiter self = {0};
+    struct waiter self = {};
     pthread_mutex_lock(&pool->mutex);
-    *find_link(pool, NULL) = &self;
+    *find_link(pool, nullptr) = &self;
     for (bool in_time = true; in_time && !is_served(pool, &self);)
         in_time = wait_for_change(pool, deadline);
     bool served = is_served(pool, &self);

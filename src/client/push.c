@@ -10,7 +10,7 @@
 #include "proto/uid_ranges.h"
 
 /* The header states the protocol's limit. NOLINTNEXTLINE(misc-redundant-expression) */
-_Static_assert(MAILSEEK_MESSAGE_MAX == MS_PUSH_MAX_BYTES, "the limits differ");
+static_assert(MAILSEEK_MESSAGE_MAX == MS_PUSH_MAX_BYTES, "the limits differ");
 
 enum {
     /* Half a request line at most. */
@@ -40,7 +40,7 @@ enum mailseek_status mailseek_push(struct mailseek *client, const char *user,
 {
     MS_AUTO_CALL struct ms_call call =
         ms_push_call_begin(client, user, mailbox, uid, received, len);
-    ms_call_require(&call, data != NULL || len == 0, "the message is missing");
+    ms_call_require(&call, data != nullptr || len == 0, "the message is missing");
     call.payload = data;
     call.payload_len = len <= MS_PUSH_MAX_BYTES ? len : 0;
     return ms_call_run(&call, err);
@@ -100,9 +100,9 @@ enum mailseek_status mailseek_declare(struct mailseek *client, const char *user,
                                       enum mailseek_declaration declaration,
                                       struct mailseek_result **result_r, struct mailseek_error *err)
 {
-    if (result_r != NULL)
-        *result_r = NULL;
-    if (present == NULL || !lies_in(present, range))
+    if (result_r != nullptr)
+        *result_r = nullptr;
+    if (present == nullptr || !lies_in(present, range))
         return ms_client_fail(err, MAILSEEK_INVALID, "the UIDs must ascend, inside the range");
     for (struct mailseek_uids rest = *present;;) {
         MS_AUTO_CALL struct ms_call call = ms_call_begin(client, "DECLARE", MS_CALL_ESCAPED, user);
@@ -111,8 +111,8 @@ enum mailseek_status mailseek_declare(struct mailseek *client, const char *user,
         if (declaration == MAILSEEK_DECLARE_RESCAN)
             ms_call_add_text(&call, "rescan=1");
         if (rest.count == 0)
-            return result_r != NULL ? ms_call_run_for_result(&call, true, result_r, err)
-                                    : ms_call_run(&call, err);
+            return result_r != nullptr ? ms_call_run_for_result(&call, true, result_r, err)
+                                       : ms_call_run(&call, err);
         MS_CLIENT_TRY(ms_call_run(&call, err));
     }
 }
@@ -126,9 +126,9 @@ enum mailseek_status mailseek_flags(struct mailseek *client, const char *user,
     static const char changes[][sizeof "remove"] = {[MAILSEEK_FLAGS_SET] = "set",
                                                     [MAILSEEK_FLAGS_ADD] = "add",
                                                     [MAILSEEK_FLAGS_REMOVE] = "remove"};
-    if (uids == NULL || !lies_in(uids, (struct mailseek_range){1, UINT32_MAX}))
+    if (uids == nullptr || !lies_in(uids, (struct mailseek_range){1, UINT32_MAX}))
         return ms_client_fail(err, MAILSEEK_INVALID, "the UIDs must ascend");
-    if (flags == NULL || (size_t)change > MAILSEEK_FLAGS_REMOVE)
+    if (flags == nullptr || (size_t)change > MAILSEEK_FLAGS_REMOVE)
         return ms_client_fail(err, MAILSEEK_INVALID, "the flags or their change are missing");
     for (size_t done = 0; done < uids->count; done += REQUEST_MAX_RANGES) {
         size_t left = uids->count - done;
@@ -159,7 +159,7 @@ enum mailseek_status mailseek_rename_folder(struct mailseek *client, const char 
 {
     MS_AUTO_CALL struct ms_call call = ms_call_begin(client, "RENAMEFOLDER", MS_CALL_ESCAPED, user);
     ms_call_add_mailbox(&call, mailbox);
-    ms_call_require(&call, new_name != NULL && *new_name != '\0', "the new name is missing");
+    ms_call_require(&call, new_name != nullptr && *new_name != '\0', "the new name is missing");
     ms_call_add_text(&call, new_name);
     return ms_call_run(&call, err);
 }
@@ -175,17 +175,17 @@ enum mailseek_status mailseek_delete_user(struct mailseek *client, const char *u
 enum mailseek_status mailseek_capability(struct mailseek *client, const char *key, char **value_r,
                                          struct mailseek_error *err)
 {
-    *value_r = NULL;
+    *value_r = nullptr;
     MS_AUTO_CALL struct ms_call call = {.client = client,
                                         .timeout_ms = ms_client_options(client)->call_timeout_ms};
     ms_buffer_append_text(&call.request, "CAPABILITY");
-    ms_call_require(&call, key != NULL, "the key is missing");
+    ms_call_require(&call, key != nullptr, "the key is missing");
     MS_CLIENT_TRY(ms_call_run(&call, err));
     char *value = ms_call_find_field(&call, key);
     size_t len;
-    if (value != NULL && !ms_unescape(value, &len))
+    if (value != nullptr && !ms_unescape(value, &len))
         return ms_client_fail(err, MAILSEEK_BAD_REPLY, "the reply to CAPABILITY is malformed");
-    if (value != NULL)
+    if (value != nullptr)
         *value_r = memmove(ms_buffer_steal(&call.reply), value, len + 1);
     return MAILSEEK_OK;
 }

@@ -28,16 +28,16 @@ struct mailseek_query *mailseek_query_new(void)
 
 void mailseek_query_free(struct mailseek_query **query)
 {
-    if (*query == NULL)
+    if (*query == nullptr)
         return;
     ms_buffer_clear(&(*query)->text);
     free(*query);
-    *query = NULL;
+    *query = nullptr;
 }
 
 static bool require(struct mailseek_query *query, bool condition, const char *mistake)
 {
-    if (!condition && query->mistake == NULL)
+    if (!condition && query->mistake == nullptr)
         query->mistake = mistake;
     return condition;
 }
@@ -92,7 +92,7 @@ static void append_value(struct ms_buffer *text, const char *value, size_t len)
 static void add_term(struct mailseek_query *query, const char *prefix, const char *name,
                      const char *value, size_t len)
 {
-    if (query == NULL || !require(query, value != NULL || len == 0, "a value is NULL"))
+    if (query == nullptr || !require(query, value != nullptr || len == 0, "a value is NULL"))
         return;
     begin_term(query, prefix);
     ms_buffer_append_text(&query->text, name);
@@ -111,10 +111,10 @@ void mailseek_query_text(struct mailseek_query *query, const char *value, size_t
 
 static bool is_header_name(const char *name)
 {
-    if (name == NULL || *name == '\0')
+    if (name == nullptr || *name == '\0')
         return false;
     for (const unsigned char *next = (const unsigned char *)name; *next != '\0'; next++) {
-        if (*next <= ' ' || *next > '~' || strchr(":()\"", *next) != NULL)
+        if (*next <= ' ' || *next > '~' || strchr(":()\"", *next) != nullptr)
             return false;
     }
     return true;
@@ -123,9 +123,10 @@ static bool is_header_name(const char *name)
 void mailseek_query_header(struct mailseek_query *query, const char *name, const char *value,
                            size_t len)
 {
-    if (query != NULL && require(query, is_header_name(name),
-                                 "a header's name must be printable ASCII without spaces, colons, "
-                                 "quotes and parentheses"))
+    if (query != nullptr &&
+        require(query, is_header_name(name),
+                "a header's name must be printable ASCII without spaces, colons, "
+                "quotes and parentheses"))
         add_term(query, "header.", name, value, len);
 }
 
@@ -140,20 +141,20 @@ void mailseek_query_filter(struct mailseek_query *query, enum mailseek_filter fi
         [MAILSEEK_FILTER_AFTER] = "after",     [MAILSEEK_FILTER_LARGER] = "larger",
         [MAILSEEK_FILTER_SMALLER] = "smaller", [MAILSEEK_FILTER_SAVED] = "saved",
     };
-    if (query != NULL &&
+    if (query != nullptr &&
         require(query, (size_t)filter < sizeof names / sizeof *names, "a filter is unknown"))
         add_term(query, names[filter], "", value, len);
 }
 
 void mailseek_query_not(struct mailseek_query *query)
 {
-    if (query != NULL)
+    if (query != nullptr)
         query->negate = !query->negate;
 }
 
 void mailseek_query_begin(struct mailseek_query *query, enum mailseek_group group)
 {
-    if (query == NULL || !require(query, query->depth < DEPTH_MAX, "the groups nest too deeply"))
+    if (query == nullptr || !require(query, query->depth < DEPTH_MAX, "the groups nest too deeply"))
         return;
     begin_term(query, "(");
     query->groups[++query->depth] = group;
@@ -168,7 +169,7 @@ static void check_group_is_whole(struct mailseek_query *query)
 
 void mailseek_query_end(struct mailseek_query *query)
 {
-    if (query == NULL || !require(query, query->depth > 0, "a group ends that never began"))
+    if (query == nullptr || !require(query, query->depth > 0, "a group ends that never began"))
         return;
     check_group_is_whole(query);
     ms_buffer_append_text(&query->text, ")");
@@ -178,12 +179,12 @@ void mailseek_query_end(struct mailseek_query *query)
 enum mailseek_status mailseek_query_finish(struct mailseek_query *query, const char **text_r,
                                            struct mailseek_error *err)
 {
-    *text_r = NULL;
-    if (query == NULL || query->text.failed)
+    *text_r = nullptr;
+    if (query == nullptr || query->text.failed)
         return ms_client_no_memory(err);
     require(query, query->depth == 0, "a group never ends");
     check_group_is_whole(query);
-    if (query->mistake != NULL)
+    if (query->mistake != nullptr)
         return ms_client_fail(err, MAILSEEK_INVALID, "%s", query->mistake);
     *text_r = query->text.text;
     return MAILSEEK_OK;

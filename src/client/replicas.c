@@ -17,7 +17,7 @@ static enum mailseek_status add_pool(struct ms_replica_pools *replicas, const ch
                               MS_REPLICAS_MAX);
     struct ms_pool **pools =
         realloc(replicas->pools, (replicas->count + 1) * sizeof(struct ms_pool *));
-    if (pools == NULL)
+    if (pools == nullptr)
         return ms_client_no_memory(err);
     replicas->pools = pools;
     MS_CLIENT_TRY(
@@ -31,16 +31,16 @@ enum mailseek_status ms_replica_pools_open(const char *addresses,
                                            struct ms_replica_pools *replicas_r,
                                            struct mailseek_error *err)
 {
-    *replicas_r = (struct ms_replica_pools){0};
+    *replicas_r = (struct ms_replica_pools){};
     /* A path may hold any separator, and its file's mode is its guard. */
     if (strncmp(addresses, MS_UNIX_PREFIX, strlen(MS_UNIX_PREFIX)) == 0)
         return add_pool(replicas_r, addresses, options, err);
 
-    MS_AUTO_BUFFER struct ms_buffer list = {0};
+    MS_AUTO_BUFFER struct ms_buffer list = {};
     ms_buffer_append_text(&list, addresses);
     if (list.failed)
         return ms_client_no_memory(err);
-    for (char *rest = list.text, *address; (address = strsep(&rest, SEPARATORS)) != NULL;) {
+    for (char *rest = list.text, *address; (address = strsep(&rest, SEPARATORS)) != nullptr;) {
         if (strncmp(address, MS_UNIX_PREFIX, strlen(MS_UNIX_PREFIX)) == 0)
             return ms_client_fail(err, MAILSEEK_INVALID, "a list of replicas takes no unix:PATH");
         if (*address != '\0')
@@ -58,7 +58,7 @@ void ms_replica_pools_clear(struct ms_replica_pools *replicas)
     while (replicas->count > 0)
         ms_pool_free(&replicas->pools[--replicas->count]);
     free(replicas->pools);
-    replicas->pools = NULL;
+    replicas->pools = nullptr;
     ms_credentials_clear(&replicas->credentials);
 }
 
@@ -71,7 +71,7 @@ enum mailseek_status ms_replica_pools_exchange(const struct ms_replica_pools *re
                                                struct ms_exchange *exchange, uint32_t timeout_ms,
                                                struct mailseek_error *err)
 {
-    if (exchange->user != NULL)
+    if (exchange->user != nullptr)
         return ms_pool_exchange(ms_replica_pools_find(replicas, exchange->user), exchange,
                                 timeout_ms, err);
     enum mailseek_status status = MAILSEEK_UNREACHABLE;

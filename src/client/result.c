@@ -10,10 +10,10 @@ struct ms_block {
 void *ms_result_allocate(struct mailseek_result *result, size_t count, size_t size)
 {
     if (count > SIZE_MAX / 2 / size)
-        return NULL;
+        return nullptr;
     struct ms_block *block = calloc(1, sizeof *block + count * size);
-    if (block == NULL)
-        return NULL;
+    if (block == nullptr)
+        return nullptr;
     block->next = result->blocks;
     result->blocks = block;
     return block->data;
@@ -21,15 +21,15 @@ void *ms_result_allocate(struct mailseek_result *result, size_t count, size_t si
 
 void mailseek_result_free(struct mailseek_result **result)
 {
-    if (*result == NULL)
+    if (*result == nullptr)
         return;
-    for (struct ms_block *block = (*result)->blocks, *next; block != NULL; block = next) {
+    for (struct ms_block *block = (*result)->blocks, *next; block != nullptr; block = next) {
         next = block->next;
         free(block);
     }
     free((*result)->line);
     free(*result);
-    *result = NULL;
+    *result = nullptr;
 }
 
 const struct mailseek_summary *mailseek_result_summary(const struct mailseek_result *result)
@@ -40,12 +40,12 @@ const struct mailseek_summary *mailseek_result_summary(const struct mailseek_res
 const struct mailseek_folder *mailseek_result_folder(const struct mailseek_result *result,
                                                      size_t index)
 {
-    return index < result->summary.folder_count ? &result->folders[index] : NULL;
+    return index < result->summary.folder_count ? &result->folders[index] : nullptr;
 }
 
 const struct mailseek_hit *mailseek_result_hit(const struct mailseek_result *result, size_t index)
 {
-    return index < result->summary.hit_count ? &result->hits[index] : NULL;
+    return index < result->summary.hit_count ? &result->hits[index] : nullptr;
 }
 
 static int compare_to_range(const void *key, const void *element)
@@ -57,8 +57,8 @@ static int compare_to_range(const void *key, const void *element)
 
 bool mailseek_uids_contain(const struct mailseek_uids *uids, uint32_t uid)
 {
-    return uids->count > 0 &&
-           bsearch(&uid, uids->ranges, uids->count, sizeof *uids->ranges, compare_to_range) != NULL;
+    return uids->count > 0 && bsearch(&uid, uids->ranges, uids->count, sizeof *uids->ranges,
+                                      compare_to_range) != nullptr;
 }
 
 uint32_t mailseek_uids_size(const struct mailseek_uids *uids)
@@ -107,7 +107,7 @@ bool ms_result_doubt_unindexed(struct mailseek_result *result, uint32_t highest_
     /* One maybe can be split in two, and there is one gap more than there are ranges. */
     size_t room = folder->maybe.count + folder->definite.count + 2;
     struct mailseek_range *ranges = ms_result_allocate(result, room, sizeof *ranges);
-    if (ranges == NULL)
+    if (ranges == nullptr)
         return false;
     struct mailseek_range *end = put_members(ranges, folder->maybe, 1, folder->checkpoint);
     end = put_gaps(end, folder->definite, (uint64_t)folder->checkpoint + 1, highest_uid);

@@ -20,7 +20,7 @@ static size_t count_occurrences(const char *text, const char *part)
 {
     size_t count = 0;
     size_t len = strlen(part);
-    for (; (text = strchr(text, part[0])) != NULL; text++)
+    for (; (text = strchr(text, part[0])) != nullptr; text++)
         count += strncmp(text, part, len) == 0;
     return count;
 }
@@ -28,7 +28,7 @@ static size_t count_occurrences(const char *text, const char *part)
 static void *allocate(struct parser *parser, size_t count, size_t size)
 {
     void *memory = ms_result_allocate(parser->result, count, size);
-    parser->out_of_memory |= memory == NULL;
+    parser->out_of_memory |= memory == nullptr;
     return memory;
 }
 
@@ -71,20 +71,21 @@ static bool read_uids(struct parser *parser, const char *list, struct mailseek_u
 {
     struct mailseek_range *ranges = allocate_list(parser, list, sizeof *ranges);
     size_t count = 0;
-    for (struct ms_uid_range range = {0}; ranges != NULL && *list != '\0'; count++) {
+    for (struct ms_uid_range range = {}; ranges != nullptr && *list != '\0'; count++) {
         if (!ms_uid_range_parse(&list, range.last, &range))
             return false;
         ranges[count] = (struct mailseek_range){range.first, range.last};
     }
     *uids_r = (struct mailseek_uids){ranges, count};
-    return ranges != NULL;
+    return ranges != nullptr;
 }
 
 static bool read_scores(struct parser *parser, const char *list)
 {
     struct mailseek_score *scores = allocate_list(parser, list, sizeof *scores);
     size_t count = 0;
-    for (uint32_t previous = 0; scores != NULL && *list != '\0'; previous = scores[count++].uid) {
+    for (uint32_t previous = 0; scores != nullptr && *list != '\0';
+         previous = scores[count++].uid) {
         struct mailseek_score *score = &scores[count];
         if (!take_pair(&list, &score->uid, &score->relevancy) || score->uid <= previous ||
             !is_relevancy(score->relevancy))
@@ -92,31 +93,31 @@ static bool read_scores(struct parser *parser, const char *list)
     }
     parser->folder->scores = scores;
     parser->folder->score_count = count;
-    return scores != NULL;
+    return scores != nullptr;
 }
 
 static bool read_places(struct parser *parser, const char *list)
 {
     struct mailseek_place *places = allocate_list(parser, list, sizeof *places);
     size_t count = 0;
-    for (uint32_t number; places != NULL && *list != '\0'; count++) {
+    for (uint32_t number; places != nullptr && *list != '\0'; count++) {
         struct mailseek_place *place = &places[count];
         if (!take_pair(&list, &number, &place->uid) || place->uid == 0)
             return false;
         place->folder = mailseek_result_folder(parser->result, number);
-        if (place->folder == NULL)
+        if (place->folder == nullptr)
             return false;
     }
     parser->hit->places = places;
     parser->hit->place_count = count;
-    return places != NULL;
+    return places != nullptr;
 }
 
 static bool read_highlights(struct parser *parser, const char *list)
 {
     struct mailseek_highlight *marks = allocate_list(parser, list, sizeof *marks);
     size_t count = 0;
-    for (uint32_t previous = 0; marks != NULL && *list != '\0'; previous = marks[count++].end) {
+    for (uint32_t previous = 0; marks != nullptr && *list != '\0'; previous = marks[count++].end) {
         struct mailseek_highlight *mark = &marks[count];
         if (!take_pair(&list, &mark->start, &mark->end) || mark->start < previous ||
             mark->end < mark->start)
@@ -124,7 +125,7 @@ static bool read_highlights(struct parser *parser, const char *list)
     }
     parser->hit->highlights = marks;
     parser->hit->highlight_count = count;
-    return marks != NULL;
+    return marks != nullptr;
 }
 
 static bool is(const char *key, const char *name)
@@ -199,13 +200,13 @@ static bool read_summary_field(struct mailseek_summary *summary, const char *key
 static bool close_record(struct parser *parser)
 {
     const struct mailseek_hit *hit = parser->hit;
-    parser->folder = NULL;
-    parser->hit = NULL;
-    if (hit == NULL)
+    parser->folder = nullptr;
+    parser->hit = nullptr;
+    if (hit == nullptr)
         return true;
     uint32_t end = hit->highlight_count > 0 ? hit->highlights[hit->highlight_count - 1].end : 0;
     return hit->place_count > 0 &&
-           (hit->snippet != NULL ? end <= strlen(hit->snippet) : hit->highlight_count == 0);
+           (hit->snippet != nullptr ? end <= strlen(hit->snippet) : hit->highlight_count == 0);
 }
 
 static bool open_folder(struct parser *parser, char *name)
@@ -226,15 +227,15 @@ static bool open_hit(struct parser *parser, const char *relevancy)
 static bool read_field(struct parser *parser, char *field)
 {
     const char *key = strsep(&field, "=");
-    if (field == NULL)
+    if (field == nullptr)
         return false;
     if (is(key, "folder"))
         return close_record(parser) && open_folder(parser, field);
     if (is(key, "hit"))
         return close_record(parser) && open_hit(parser, field);
-    if (parser->folder != NULL)
+    if (parser->folder != nullptr)
         return read_folder_field(parser, key, field);
-    if (parser->hit != NULL)
+    if (parser->hit != nullptr)
         return read_hit_field(parser, key, field);
     return read_summary_field(&parser->result->summary, key, field);
 }
@@ -248,11 +249,11 @@ static bool read_line(struct parser *parser)
     size_t hit_count = count_occurrences(rest, "\thit=");
     result->folders = allocate(parser, folder_count, sizeof *result->folders);
     result->hits = allocate(parser, hit_count, sizeof *result->hits);
-    if (result->folders == NULL || result->hits == NULL)
+    if (result->folders == nullptr || result->hits == nullptr)
         return false;
 
     strsep(&rest, "\t"); /* "OK" */
-    while (rest != NULL) {
+    while (rest != nullptr) {
         if (!read_field(parser, strsep(&rest, "\t")))
             return false;
     }
@@ -263,7 +264,7 @@ enum mailseek_status ms_result_parse(char *line, struct mailseek_result **result
                                      struct mailseek_error *err)
 {
     *result_r = calloc(1, sizeof **result_r);
-    if (*result_r == NULL) {
+    if (*result_r == nullptr) {
         free(line);
         return ms_client_no_memory(err);
     }

@@ -51,8 +51,8 @@ static int socket_write(BIO *bio, const char *data, int len)
     return note_transfer(bio, send(tls->fd, data, (size_t)len, MSG_NOSIGNAL), BIO_FLAGS_WRITE);
 }
 
-static long socket_control(BIO *bio, int command, __attribute__((unused)) long number,
-                           __attribute__((unused)) void *pointer)
+static long socket_control(BIO *bio, int command, [[maybe_unused]] long number,
+                           [[maybe_unused]] void *pointer)
 {
     const struct ms_tls *tls = openssl->BIO_get_data(bio);
     return command == BIO_CTRL_FLUSH || (command == BIO_CTRL_EOF && tls->ended);
@@ -61,11 +61,11 @@ static long socket_control(BIO *bio, int command, __attribute__((unused)) long n
 static void set_up(void)
 {
     openssl = ms_openssl();
-    if (openssl == NULL)
+    if (openssl == nullptr)
         return;
     socket_method =
         openssl->BIO_meth_new(openssl->BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "mailseek");
-    if (socket_method == NULL)
+    if (socket_method == nullptr)
         return;
     openssl->BIO_meth_set_read(socket_method, socket_read);
     openssl->BIO_meth_set_write(socket_method, socket_write);
@@ -79,7 +79,7 @@ static const char *take_reason(void)
     const char *reason = ERR_SYSTEM_ERROR(code) ? strerrordesc_np(ERR_GET_REASON(code))
                                                 : openssl->ERR_reason_error_string(code);
     openssl->ERR_clear_error();
-    return reason != NULL ? reason : "no reason given";
+    return reason != nullptr ? reason : "no reason given";
 }
 
 static enum mailseek_status fail_file(const char *role, const char *path,
@@ -92,16 +92,16 @@ static enum mailseek_status fail_file(const char *role, const char *path,
 static enum mailseek_status configure(SSL_CTX *ssl, const struct ms_tls_settings *settings,
                                       struct mailseek_error *err)
 {
-    openssl->SSL_CTX_ctrl(ssl, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_3_VERSION, NULL);
+    openssl->SSL_CTX_ctrl(ssl, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_3_VERSION, nullptr);
     openssl->SSL_CTX_ctrl(ssl, SSL_CTRL_MODE,
                           SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
                               SSL_MODE_RELEASE_BUFFERS,
-                          NULL);
+                          nullptr);
     /* A line or a message that was cut short shows by itself. */
     openssl->SSL_CTX_set_options(ssl, SSL_OP_IGNORE_UNEXPECTED_EOF);
     /* With no resumption, every connection is checked against today's authorities. */
     openssl->SSL_CTX_set_num_tickets(ssl, 0);
-    openssl->SSL_CTX_set_verify(ssl, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
+    openssl->SSL_CTX_set_verify(ssl, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
     /* An encrypted key then fails, and nothing asks at a terminal. */
     openssl->SSL_CTX_set_default_passwd_cb_userdata(ssl, "");
 
@@ -119,25 +119,26 @@ enum mailseek_status ms_tls_context_new(const struct ms_tls_settings *settings,
                                         struct ms_tls_context **context_r,
                                         struct mailseek_error *err)
 {
-    *context_r = NULL;
-    if (settings->cert == NULL || settings->key == NULL || settings->ca == NULL)
+    *context_r = nullptr;
+    if (settings->cert == nullptr || settings->key == nullptr || settings->ca == nullptr)
         return ms_client_fail(err, MAILSEEK_INVALID, "TLS needs a certificate, its key and a CA");
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_up);
-    if (socket_method == NULL)
+    if (socket_method == nullptr)
         return ms_client_fail(err, MAILSEEK_INVALID,
                               "TLS needs OpenSSL 3, but " MS_OPENSSL_LIBRARY " cannot be loaded");
     struct ms_tls_context *context = *context_r = calloc(1, sizeof *context);
-    if (context == NULL)
+    if (context == nullptr)
         return ms_client_no_memory(err);
 
     openssl->ERR_clear_error();
     context->ssl = openssl->SSL_CTX_new(openssl->TLS_method());
-    bool has_name = settings->server_name != NULL && settings->server_name[0] != '\0';
-    context->server_name = has_name ? strdup(settings->server_name) : NULL;
-    enum mailseek_status status = context->ssl == NULL || (has_name && context->server_name == NULL)
-                                      ? ms_client_no_memory(err)
-                                      : configure(context->ssl, settings, err);
+    bool has_name = settings->server_name != nullptr && settings->server_name[0] != '\0';
+    context->server_name = has_name ? strdup(settings->server_name) : nullptr;
+    enum mailseek_status status =
+        context->ssl == nullptr || (has_name && context->server_name == nullptr)
+            ? ms_client_no_memory(err)
+            : configure(context->ssl, settings, err);
     if (status != MAILSEEK_OK)
         ms_tls_context_free(context_r);
     return status;
@@ -145,12 +146,12 @@ enum mailseek_status ms_tls_context_new(const struct ms_tls_settings *settings,
 
 void ms_tls_context_free(struct ms_tls_context **context)
 {
-    if (*context == NULL)
+    if (*context == nullptr)
         return;
     openssl->SSL_CTX_free((*context)->ssl);
     free((*context)->server_name);
     free(*context);
-    *context = NULL;
+    *context = nullptr;
 }
 
 static bool expect_name(SSL *ssl, const char *name)
@@ -166,25 +167,25 @@ static bool start_session(struct ms_tls *tls, const struct ms_tls_context *conte
                           const char *host)
 {
     tls->ssl = openssl->SSL_new(context->ssl);
-    BIO *bio = tls->ssl != NULL ? openssl->BIO_new(socket_method) : NULL;
-    if (bio == NULL)
+    BIO *bio = tls->ssl != nullptr ? openssl->BIO_new(socket_method) : nullptr;
+    if (bio == nullptr)
         return false;
     openssl->BIO_set_data(bio, tls);
     openssl->BIO_set_init(bio, 1);
     openssl->SSL_set_bio(tls->ssl, bio, bio);
-    if (host == NULL) {
+    if (host == nullptr) {
         openssl->SSL_set_accept_state(tls->ssl);
         return true;
     }
     openssl->SSL_set_connect_state(tls->ssl);
-    return expect_name(tls->ssl, context->server_name != NULL ? context->server_name : host);
+    return expect_name(tls->ssl, context->server_name != nullptr ? context->server_name : host);
 }
 
 struct ms_tls *ms_tls_new(const struct ms_tls_context *context, int fd, const char *host)
 {
     struct ms_tls *tls = malloc(sizeof *tls);
-    if (tls == NULL)
-        return NULL;
+    if (tls == nullptr)
+        return nullptr;
     *tls = (struct ms_tls){.fd = fd, .awaited = POLLIN};
     if (!start_session(tls, context, host))
         ms_tls_free(&tls);
@@ -193,11 +194,11 @@ struct ms_tls *ms_tls_new(const struct ms_tls_context *context, int fd, const ch
 
 void ms_tls_free(struct ms_tls **tls)
 {
-    if (*tls == NULL)
+    if (*tls == nullptr)
         return;
     openssl->SSL_free((*tls)->ssl);
     free(*tls);
-    *tls = NULL;
+    *tls = nullptr;
 }
 
 /* Turns what SSL_read() or SSL_write() gave into what recv() would. */
@@ -210,14 +211,14 @@ static ssize_t conclude(struct ms_tls *tls, int result)
     if (error == SSL_ERROR_ZERO_RETURN)
         return 0;
     const char *reason = take_reason();
-    if (error == SSL_ERROR_SSL && tls->failure == NULL) {
+    if (error == SSL_ERROR_SSL && tls->failure == nullptr) {
         long verdict = openssl->SSL_get_verify_result(tls->ssl);
         tls->failure =
             verdict != X509_V_OK ? openssl->X509_verify_cert_error_string(verdict) : reason;
     }
     if (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE)
         errno = EAGAIN;
-    else if (tls->failure != NULL)
+    else if (tls->failure != nullptr)
         errno = EPROTO;
     else
         errno = tls->socket_errno == EPIPE ? EPIPE : ECONNRESET;

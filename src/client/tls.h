@@ -57,12 +57,12 @@ const char *ms_tls_failure(const struct ms_tls *tls);
     ms_client_fail((err), MAILSEEK_INVALID,          \
                    "this libmailseek was built without MAILSEEK_LIBRARY_TLS")
 #define ms_tls_context_free(context) ((void)0)
-#define ms_tls_new(context, fd, host) NULL
+#define ms_tls_new(context, fd, host) nullptr
 #define ms_tls_free(tls) ((void)0)
 #define ms_tls_recv(tls, room, len) (-1)
 #define ms_tls_send(tls, data, len) (-1)
 #define ms_tls_awaited(tls) 0
 #define ms_tls_has_pending(tls) false
-#define ms_tls_failure(tls) ((const char *)NULL)
+#define ms_tls_failure(tls) ((const char *)nullptr)
 
 #endif

@@ -47,7 +47,7 @@ enum mailseek_status ms_client_prepend(struct mailseek *client, const char *user
 {
     MS_AUTO_CALL struct ms_call call = begin_with_uid(client, "PREPEND", user, mailbox, max_uid);
     MS_CLIENT_TRY(ms_call_run(&call, err));
-    *pushed_only_r = ms_call_find_field(&call, "pushed_only") != NULL;
+    *pushed_only_r = ms_call_find_field(&call, "pushed_only") != nullptr;
     return MAILSEEK_OK;
 }
 
@@ -70,7 +70,7 @@ enum mailseek_status mailseek_expunge(struct mailseek *client, const char *user,
 static bool take_number(char **fields, uint32_t *number_r)
 {
     const char *field = strsep(fields, "\t");
-    return field != NULL && ms_number_parse_u32(field, number_r);
+    return field != nullptr && ms_number_parse_u32(field, number_r);
 }
 
 enum mailseek_status ms_client_checkpoint(struct mailseek *client, const char *user,
@@ -93,9 +93,9 @@ enum mailseek_status ms_client_checkpoint(struct mailseek *client, const char *u
         status = fail_malformed("STATUS", err);
         checkpoint = 0;
     }
-    if (checkpoint_r != NULL)
+    if (checkpoint_r != nullptr)
         *checkpoint_r = checkpoint;
-    if (checksum_r != NULL)
+    if (checksum_r != nullptr)
         *checksum_r = checksum;
     return status;
 }
@@ -118,7 +118,7 @@ enum mailseek_status mailseek_wait(struct mailseek *client, const char *user,
                            ms_client_options(client)->call_timeout_ms};
     if (wait.timeout_ms != 0 && wait.timeout_ms < UINT32_MAX - wait.ms)
         wait.timeout_ms += wait.ms;
-    return ms_client_checkpoint(client, user, mailbox, wait, checkpoint_r, NULL, err);
+    return ms_client_checkpoint(client, user, mailbox, wait, checkpoint_r, nullptr, err);
 }
 
 static enum mailseek_status run_long(struct ms_call *call, struct mailseek_error *err)
@@ -154,22 +154,22 @@ enum mailseek_status mailseek_lookup(struct mailseek *client, const char *user,
                                      const struct mailseek_mailbox *mailbox, const char *query_json,
                                      char **result_json_r, struct mailseek_error *err)
 {
-    *result_json_r = NULL;
-    if (query_json == NULL)
+    *result_json_r = nullptr;
+    if (query_json == nullptr)
         return ms_client_fail(err, MAILSEEK_INVALID, "the query is missing");
     MS_AUTO_CALL struct ms_call call = ms_call_begin(client, "LOOKUP", MS_CALL_PLAIN, user);
     ms_call_add_mailbox(&call, mailbox);
     ms_call_add_text(&call, "");
     size_t len = strlen(query_json);
     char *room = ms_buffer_reserve(&call.request, ms_base64_encoded_len(len));
-    if (room == NULL)
+    if (room == nullptr)
         return ms_client_no_memory(err);
     ms_base64_encode(query_json, len, room);
     ms_buffer_commit(&call.request, ms_base64_encoded_len(len));
     MS_CLIENT_TRY(ms_call_run(&call, err));
 
     char *json = strsep(&call.fields, "\t");
-    if (json == NULL || !ms_base64_decode(json, &len) || len == 0 || strlen(json) != len)
+    if (json == nullptr || !ms_base64_decode(json, &len) || len == 0 || strlen(json) != len)
         return fail_malformed("LOOKUP", err);
     *result_json_r = memmove(ms_buffer_steal(&call.reply), json, len + 1);
     return MAILSEEK_OK;
@@ -192,18 +192,18 @@ enum mailseek_status mailseek_folders(struct mailseek *client, const char *user,
                                       const struct mailseek_mailbox *mailbox,
                                       struct mailseek_result **result_r, struct mailseek_error *err)
 {
-    *result_r = NULL;
+    *result_r = nullptr;
     MS_AUTO_CALL struct ms_call call = ms_call_begin(client, "FOLDERS", MS_CALL_ESCAPED, user);
-    if (mailbox != NULL && mailbox->name == NULL)
+    if (mailbox != nullptr && mailbox->name == nullptr)
         ms_call_add_guid(&call, mailbox);
-    else if (mailbox != NULL)
+    else if (mailbox != nullptr)
         ms_call_add_mailbox(&call, mailbox);
-    return ms_call_run_for_result(&call, mailbox != NULL, result_r, err);
+    return ms_call_run_for_result(&call, mailbox != nullptr, result_r, err);
 }
 
 static void add_search(struct ms_call *call, const struct mailseek_search *search)
 {
-    ms_call_require(call, search->query != NULL, "the query is missing");
+    ms_call_require(call, search->query != nullptr, "the query is missing");
     ms_call_require(call, (unsigned)search->reply <= MAILSEEK_REPLY_HITS, "unknown kind of reply");
     ms_call_require(call, (unsigned)search->sort <= MAILSEEK_SORT_DATE, "unknown sort order");
     ms_call_add_text(call, search->query);
@@ -227,10 +227,10 @@ enum mailseek_status ms_client_search(struct mailseek *client, const char *user,
                                       const struct mailseek_search *search, uint32_t min_checkpoint,
                                       struct mailseek_result **result_r, struct mailseek_error *err)
 {
-    *result_r = NULL;
+    *result_r = nullptr;
     struct mailseek_search ours = MAILSEEK_SEARCH_INIT;
     size_t first_size = offsetof(struct mailseek_search, limit) + sizeof ours.limit;
-    if (search != NULL)
+    if (search != nullptr)
         MS_CLIENT_TRY(ms_client_copy_sized(&ours, sizeof ours, first_size, search, err));
 
     MS_AUTO_CALL struct ms_call call = ms_call_begin(client, "SEARCH", MS_CALL_ESCAPED, user);
@@ -238,7 +238,7 @@ enum mailseek_status ms_client_search(struct mailseek *client, const char *user,
     add_search(&call, &ours);
     if (min_checkpoint > 0)
         ms_call_add_number(&call, "min_checkpoint=", min_checkpoint);
-    return ms_call_run_for_result(&call, mailbox != NULL, result_r, err);
+    return ms_call_run_for_result(&call, mailbox != nullptr, result_r, err);
 }
 
 enum mailseek_status mailseek_search(struct mailseek *client, const char *user,

@@ -19,7 +19,7 @@ enum mailseek_status ms_wire_open(const struct ms_address *address,
 {
     *wire_r = MS_WIRE_CLOSED;
     MS_CLIENT_TRY(ms_address_connect(address, deadline, &wire_r->fd, err));
-    if (tls != NULL && (wire_r->tls = ms_tls_new(tls, wire_r->fd, address->host)) == NULL)
+    if (tls != nullptr && (wire_r->tls = ms_tls_new(tls, wire_r->fd, address->host)) == nullptr)
         return ms_client_no_memory(err);
     return MAILSEEK_OK;
 }
@@ -34,18 +34,18 @@ void ms_wire_close(struct ms_wire *wire)
 
 ssize_t ms_wire_recv(struct ms_wire *wire, void *room, size_t len)
 {
-    return wire->tls != NULL ? ms_tls_recv(wire->tls, room, len) : recv(wire->fd, room, len, 0);
+    return wire->tls != nullptr ? ms_tls_recv(wire->tls, room, len) : recv(wire->fd, room, len, 0);
 }
 
 ssize_t ms_wire_send(struct ms_wire *wire, const void *data, size_t len)
 {
-    return wire->tls != NULL ? ms_tls_send(wire->tls, data, len)
-                             : send(wire->fd, data, len, MSG_NOSIGNAL);
+    return wire->tls != nullptr ? ms_tls_send(wire->tls, data, len)
+                                : send(wire->fd, data, len, MSG_NOSIGNAL);
 }
 
 static bool has_pending(const struct ms_wire *wire)
 {
-    return wire->tls != NULL && ms_tls_has_pending(wire->tls);
+    return wire->tls != nullptr && ms_tls_has_pending(wire->tls);
 }
 
 int ms_wire_wait(const struct ms_wire *wire, short events, int64_t deadline)
@@ -58,7 +58,7 @@ int ms_wire_wait(const struct ms_wire *wire, short events, int64_t deadline)
 /* What the transfer that has just given EAGAIN waits for. In a handshake it may be the opposite. */
 static short awaited(const struct ms_wire *wire, short usual)
 {
-    if (wire->tls != NULL)
+    if (wire->tls != nullptr)
         return ms_tls_awaited(wire->tls);
     return usual;
 }
@@ -72,8 +72,8 @@ enum mailseek_status ms_wire_fail(const struct ms_wire *wire, int cause, struct 
 {
     if (cause == ETIMEDOUT)
         return ms_client_fail(err, MAILSEEK_TIMEOUT, "the daemon did not answer in time");
-    const char *reason = wire->tls != NULL ? ms_tls_failure(wire->tls) : NULL;
-    if (reason != NULL)
+    const char *reason = wire->tls != nullptr ? ms_tls_failure(wire->tls) : nullptr;
+    if (reason != nullptr)
         return ms_client_fail(err, MAILSEEK_DISCONNECTED, "TLS failed: %s", reason);
     errno = cause;
     return ms_client_fail(err, MAILSEEK_DISCONNECTED, "the connection to the daemon broke: %m");
@@ -103,10 +103,10 @@ enum mailseek_status ms_wire_receive_some(struct ms_wire *wire, struct ms_buffer
 {
     size_t size = buffer->len < FIRST_READ ? FIRST_READ : LATER_READS;
     char *room = ms_buffer_reserve(buffer, size);
-    if (room == NULL)
+    if (room == nullptr)
         return ms_client_no_memory(err);
     /* A plain read is in vain before the wait, but one with TLS may have a handshake to start. */
-    for (bool waits = wire->tls == NULL;; waits = true) {
+    for (bool waits = wire->tls == nullptr;; waits = true) {
         int cause = waits ? ms_wire_wait(wire, awaited(wire, POLLIN), deadline) : 0;
         if (cause != 0)
             return ms_wire_fail(wire, cause, err);

@@ -17,18 +17,18 @@ enum {
 
 enum ms_status ms_account_find(const char *text, struct ms_account *account_r, struct ms_error *err)
 {
-    *account_r = (struct ms_account){0};
+    *account_r = (struct ms_account){};
     const char *colon = strchr(text, ':');
     g_autofree char *user = g_strndup(text, strcspn(text, ":"));
     bool is_number = ms_id_parse(user, &account_r->uid);
     const struct passwd *entry = is_number ? getpwuid(account_r->uid) : getpwnam(user);
-    if (entry != NULL)
+    if (entry != nullptr)
         *account_r = (struct ms_account){g_strdup(entry->pw_name), entry->pw_uid, entry->pw_gid};
     else if (!is_number)
         return ms_fail(err, MS_INVALID, "there is no user \"%s\"", user);
-    else if (colon == NULL)
+    else if (colon == nullptr)
         return ms_fail(err, MS_INVALID, "user %s has no known group; write %s:GROUP", user, user);
-    return colon != NULL ? ms_group_find(colon + 1, &account_r->gid, err) : MS_OK;
+    return colon != nullptr ? ms_group_find(colon + 1, &account_r->gid, err) : MS_OK;
 }
 
 void ms_account_clear(struct ms_account *account)
@@ -64,11 +64,11 @@ static enum ms_status make_dir(const struct ms_account *account, const char *pat
 enum ms_status ms_account_make_dirs(const struct ms_account *account,
                                     const struct ms_config *config, struct ms_error *err)
 {
-    g_autofree char *state_dir = g_canonicalize_filename(config->state_dir, NULL);
+    g_autofree char *state_dir = g_canonicalize_filename(config->state_dir, nullptr);
     MS_TRY(make_dir(account, state_dir, PRIVATE_DIR, err));
-    for (char **address = config->listen; *address != NULL; address++) {
+    for (char **address = config->listen; *address != nullptr; address++) {
         const char *path = ms_network_unix_path(*address);
-        if (path == NULL)
+        if (path == nullptr)
             continue;
         g_autofree char *dir = g_path_get_dirname(path);
         MS_TRY(make_dir(account, dir, PASSABLE_DIR, err));
@@ -83,7 +83,8 @@ enum ms_status ms_account_become(const struct ms_account *account, struct ms_err
     prctl(PR_GET_PDEATHSIG, &parent_death_signal);
 
     /* The user comes last, since each step needs root. */
-    if ((account->name != NULL ? initgroups(account->name, account->gid) : setgroups(0, NULL)) < 0)
+    if ((account->name != nullptr ? initgroups(account->name, account->gid)
+                                  : setgroups(0, nullptr)) < 0)
         return ms_fail_errno(err, "set the supplementary groups");
     if (setresgid(account->gid, account->gid, account->gid) < 0)
         return ms_fail_errno(err, "become group %u", account->gid);

@@ -28,7 +28,7 @@ static bool is_refusal(struct evbuffer *reply)
 void ms_call_metrics_count(const struct ms_request *request, struct evbuffer *reply, int64_t start)
 {
     g_assert((unsigned)request->verb < VERBS_MAX);
-    struct counts *counts = request->fields != NULL ? &by_verb[request->verb] : &malformed;
+    struct counts *counts = request->fields != nullptr ? &by_verb[request->verb] : &malformed;
     bool refused = is_refusal(reply);
     counts->ok += !refused;
     counts->no += refused;

@@ -4,9 +4,9 @@
 #include "base/metrics.h"
 #include "daemon/timer.h"
 
-#define LOOK_INTERVAL (10 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan LOOK_INTERVAL = 10 * G_TIME_SPAN_SECOND;
 /* More than a leap second, or a pause between reading the two clocks. */
-#define MIN_JUMP (5 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan MIN_JUMP = 5 * G_TIME_SPAN_SECOND;
 
 struct ms_clock_watch {
     struct event *timer;
@@ -19,7 +19,7 @@ static int64_t offset_now(void)
     return g_get_real_time() - g_get_monotonic_time();
 }
 
-static void on_timer(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_timer(int, short, void *context)
 {
     struct ms_clock_watch *watch = context;
     int64_t jump = offset_now() - watch->offset;
@@ -27,7 +27,7 @@ static void on_timer(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *conte
     if (ABS(jump) >= MIN_JUMP) {
         ms_metric_count(MS_METRIC_CLOCK_JUMPS);
         ms_log(MS_LOG_WARN, "the clock has jumped", "seconds",
-               MS_LOG_NUMBER(jump / G_TIME_SPAN_SECOND), NULL);
+               MS_LOG_NUMBER(jump / G_TIME_SPAN_SECOND), nullptr);
     }
     ms_timer_set(watch->timer, LOOK_INTERVAL);
 }
@@ -42,7 +42,7 @@ struct ms_clock_watch *ms_clock_watch_new(struct event_base *base)
 
 void ms_clock_watch_free(struct ms_clock_watch **watch)
 {
-    if (*watch == NULL)
+    if (*watch == nullptr)
         return;
     event_free((*watch)->timer);
     g_clear_pointer(watch, g_free);

@@ -3,8 +3,8 @@
 #include "daemon/timer.h"
 #include "daemon/workers/worker.h"
 
-#define FIRST_DELAY (250 * G_TIME_SPAN_MILLISECOND)
-#define MAX_DELAY (30 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan FIRST_DELAY = 250 * G_TIME_SPAN_MILLISECOND;
+constexpr GTimeSpan MAX_DELAY = 30 * G_TIME_SPAN_SECOND;
 
 enum {
     /* The decoder's timeouts end a step long before this. */
@@ -34,7 +34,7 @@ static void chore_free(void *data)
     g_free(chore);
 }
 
-static int compare_due(const void *first, const void *second, G_GNUC_UNUSED void *unused)
+static int compare_due(const void *first, const void *second, void *)
 {
     const struct chore *a = first;
     const struct chore *b = second;
@@ -45,7 +45,7 @@ static void schedule(struct ms_completer *completer, struct chore *chore, int64_
 {
     chore->delay = delay;
     chore->due = g_get_monotonic_time() + delay;
-    g_sequence_insert_sorted(completer->waiting, chore, compare_due, NULL);
+    g_sequence_insert_sorted(completer->waiting, chore, compare_due, nullptr);
 }
 
 static void dispatch(void *context)
@@ -66,7 +66,7 @@ static void dispatch(void *context)
                  chore, STALL_MS);
 }
 
-static void on_timer(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_timer(int, short, void *context)
 {
     dispatch(context);
 }
@@ -83,7 +83,7 @@ static void end_chore(struct ms_completer *completer, struct chore *chore)
 }
 
 static void on_result(void *context, void *work, const struct ms_task_result *result,
-                      G_GNUC_UNUSED struct evbuffer *reply)
+                      struct evbuffer *)
 {
     struct ms_completer *completer = context;
     struct chore *chore = work;
@@ -96,7 +96,8 @@ static void on_result(void *context, void *work, const struct ms_task_result *re
         end_chore(completer, chore);
 }
 
-static void on_loss(void *context, void *work, G_GNUC_UNUSED bool begun, G_GNUC_UNUSED uint32_t uid)
+static void on_loss(void *context, void *work, [[maybe_unused]] bool begun,
+                    [[maybe_unused]] uint32_t uid)
 {
     back_off(context, work);
 }
@@ -114,8 +115,8 @@ struct ms_completer *ms_completer_new(struct event_base *base, const struct ms_c
         .indexer = indexer,
         .journal = journal,
         .timer = evtimer_new(base, on_timer, completer),
-        .chores = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, chore_free),
-        .waiting = g_sequence_new(NULL),
+        .chores = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, chore_free),
+        .waiting = g_sequence_new(nullptr),
     };
     struct ms_pool_settings settings = {
         .role = "decode",
@@ -135,7 +136,7 @@ struct ms_completer *ms_completer_new(struct event_base *base, const struct ms_c
 
 void ms_completer_free(struct ms_completer **completer)
 {
-    if (*completer == NULL)
+    if (*completer == nullptr)
         return;
     ms_pool_free(&(*completer)->pool);
     event_free((*completer)->timer);
@@ -152,7 +153,7 @@ struct ms_pool *ms_completer_pool(const struct ms_completer *completer)
 void ms_completer_add(struct ms_completer *completer, const char *user)
 {
     struct chore *chore = g_hash_table_lookup(completer->chores, user);
-    if (chore != NULL) {
+    if (chore != nullptr) {
         chore->asked_again = true;
         return;
     }

@@ -45,22 +45,22 @@ static void enqueue(struct ms_dispatcher *dispatcher, struct ms_call *call)
 static bool send_read(struct ms_dispatcher *dispatcher)
 {
     struct ms_call *call;
-    while ((call = ms_turns_pop(dispatcher->waiting)) != NULL && ms_call_is_abandoned(call))
+    while ((call = ms_turns_pop(dispatcher->waiting)) != nullptr && ms_call_is_abandoned(call))
         ms_call_refuse(call, "the client has gone");
-    if (call == NULL)
+    if (call == nullptr)
         return false;
     struct ms_task task = {MS_TASK_REQUEST, call->request.user, .line = ms_bytes_of(call->line)};
-    ms_pool_send(dispatcher->pool, &task, g_list_prepend(NULL, call), stall_ms(dispatcher));
+    ms_pool_send(dispatcher->pool, &task, g_list_prepend(nullptr, call), stall_ms(dispatcher));
     return true;
 }
 
 static bool send_changes(struct ms_dispatcher *dispatcher)
 {
     GList *calls = ms_turns_pop_all(dispatcher->waiting);
-    if (calls == NULL)
+    if (calls == nullptr)
         return false;
-    MS_AUTO_UIDS struct ms_uids uids = {0};
-    for (const GList *link = calls; link != NULL; link = link->next) {
+    MS_AUTO_UIDS struct ms_uids uids = {};
+    for (const GList *link = calls; link != nullptr; link = link->next) {
         const struct ms_call *call = link->data;
         if (call->request.uid != 0) /* no message has it */
             ms_uids_add(&uids, call->request.uid);
@@ -80,7 +80,7 @@ static void dispatch(void *context)
 {
     struct ms_dispatcher *dispatcher = context;
     const char *refusal = ms_pool_refusal(dispatcher->pool);
-    for (struct ms_call *call; refusal != NULL && (call = ms_turns_pop(dispatcher->waiting));)
+    for (struct ms_call *call; refusal != nullptr && (call = ms_turns_pop(dispatcher->waiting));)
         ms_call_refuse(call, refusal);
 
     bool sent = true;
@@ -99,7 +99,7 @@ static void on_result(void *context, void *work, const struct ms_task_result *re
     if (dispatcher->route == MS_ROUTE_CATALOG)
         ms_waiters_wake(ms_indexer_waiters(dispatcher->indexer), first->request.user);
 
-    for (const GList *link = calls->next; link != NULL; link = link->next)
+    for (const GList *link = calls->next; link != nullptr; link = link->next)
         ms_call_answer_text(link->data, evbuffer_pullup(reply, -1), evbuffer_get_length(reply));
     if (result->outcome == MS_OUTCOME_DONE)
         ms_call_answer(first, reply);
@@ -107,10 +107,10 @@ static void on_result(void *context, void *work, const struct ms_task_result *re
         ms_call_refuse(first, "another process holds the index");
 }
 
-static void on_loss(void *context, void *work, bool begun, G_GNUC_UNUSED uint32_t uid)
+static void on_loss(void *context, void *work, bool begun, [[maybe_unused]] uint32_t uid)
 {
     g_autoptr(GList) calls = work;
-    for (const GList *link = calls; link != NULL; link = link->next) {
+    for (const GList *link = calls; link != nullptr; link = link->next) {
         if (!begun || ms_call_survives_loss(link->data))
             enqueue(context, link->data);
     }
@@ -155,7 +155,7 @@ struct ms_dispatcher *ms_dispatcher_new(struct event_base *base, const struct ms
 
 void ms_dispatcher_free(struct ms_dispatcher **dispatcher)
 {
-    if (*dispatcher == NULL)
+    if (*dispatcher == nullptr)
         return;
     ms_dispatcher_free(&(*dispatcher)->bypass);
     ms_pool_free(&(*dispatcher)->pool);

@@ -26,8 +26,8 @@ struct ms_http {
 static bool is_open(struct bufferevent *connection)
 {
     bufferevent_event_cb on_event;
-    bufferevent_getcb(connection, NULL, NULL, &on_event, NULL);
-    return on_event != NULL;
+    bufferevent_getcb(connection, nullptr, nullptr, &on_event, nullptr);
+    return on_event != nullptr;
 }
 
 static void release(void *connection)
@@ -39,7 +39,7 @@ static void release(void *connection)
  * needs. The oldest gives way, so that idle clients cannot shut out a probe. */
 static void make_room(struct ms_http *http)
 {
-    for (GList *link = http->connections.head, *next; link != NULL; link = next) {
+    for (GList *link = http->connections.head, *next; link != nullptr; link = next) {
         next = link->next;
         if (!is_open(link->data)) {
             release(link->data);
@@ -58,7 +58,7 @@ static struct bufferevent *on_connection(struct event_base *base, void *context)
     struct ms_http *http = context;
     make_room(http);
     struct bufferevent *connection = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
-    if (connection != NULL) {
+    if (connection != nullptr) {
         /* A client that sends on and never reads is not buffered without end. */
         bufferevent_setwatermark(connection, EV_READ, 0, (size_t)2 * HEADERS_MAX_BYTES);
         bufferevent_incref(connection);
@@ -67,13 +67,13 @@ static struct bufferevent *on_connection(struct event_base *base, void *context)
     return connection;
 }
 
-static void on_resume(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *listener)
+static void on_resume(int, short, void *listener)
 {
     evconnlistener_enable(listener);
 }
 
 /* With no descriptor left the socket stays readable, so it rests. */
-static void on_accept_error(struct evconnlistener *listener, G_GNUC_UNUSED void *context)
+static void on_accept_error(struct evconnlistener *listener, void *)
 {
     evconnlistener_disable(listener);
     event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, on_resume, listener,
@@ -83,7 +83,7 @@ static void on_accept_error(struct evconnlistener *listener, G_GNUC_UNUSED void 
 static unsigned port_of(int fd)
 {
     /* Both families have the port in the same place. */
-    struct sockaddr_in6 address = {0};
+    struct sockaddr_in6 address = {};
     getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address});
     return ntohs(address.sin6_port);
 }
@@ -101,8 +101,8 @@ enum ms_status ms_http_open(struct event_base *base, const char *address, ms_htt
     evhttp_set_bevcb(http->server, on_connection, http);
     evhttp_set_gencb(http->server, handler, context);
 
-    struct evconnlistener *listener =
-        evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd);
+    struct evconnlistener *listener = evconnlistener_new(
+        base, nullptr, nullptr, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd);
     evconnlistener_set_error_cb(listener, on_accept_error);
     evhttp_bind_listener(http->server, listener);
     *http_r = http;
@@ -111,7 +111,7 @@ enum ms_status ms_http_open(struct event_base *base, const char *address, ms_htt
 
 void ms_http_close(struct ms_http **http)
 {
-    if (*http == NULL)
+    if (*http == nullptr)
         return;
     evhttp_free((*http)->server);
     g_queue_clear_full(&(*http)->connections, release);
@@ -129,7 +129,7 @@ void ms_http_reply(struct evhttp_request *request, int code, const char *content
     evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type", content_type);
     if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
         evbuffer_add(evhttp_request_get_output_buffer(request), body, strlen(body));
-    evhttp_send_reply(request, code, NULL, NULL);
+    evhttp_send_reply(request, code, nullptr, nullptr);
 }
 
 bool ms_http_is_local(struct evhttp_request *request)

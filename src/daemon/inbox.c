@@ -17,10 +17,10 @@ enum {
     DEADLY_LOSSES = 2,
 };
 
-#define GATHER_PAUSE (5 * G_TIME_SPAN_MILLISECOND)
-#define GATHER_TIME (100 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan GATHER_PAUSE = 5 * G_TIME_SPAN_MILLISECOND;
+constexpr GTimeSpan GATHER_TIME = 100 * G_TIME_SPAN_MILLISECOND;
 /* After this long with no bulk work, the memory that it went through is given back. */
-#define BULK_PAUSE G_TIME_SPAN_SECOND
+constexpr GTimeSpan BULK_PAUSE = G_TIME_SPAN_SECOND;
 
 struct push {
     struct ms_call *call;
@@ -69,8 +69,8 @@ static size_t push_bytes(const struct push *push)
 /* The request of any of its pushes, or NULL. */
 static const struct ms_request *request_of(const struct ms_inbox *inbox)
 {
-    const GList *link = inbox->sent.head != NULL ? inbox->sent.head : inbox->waiting.head;
-    return link != NULL ? &((const struct push *)link->data)->call->request : NULL;
+    const GList *link = inbox->sent.head != nullptr ? inbox->sent.head : inbox->waiting.head;
+    return link != nullptr ? &((const struct push *)link->data)->call->request : nullptr;
 }
 
 static void inbox_free(void *data)
@@ -83,7 +83,7 @@ static void inbox_free(void *data)
     g_free(inbox);
 }
 
-static void on_bulk_end(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, G_GNUC_UNUSED void *unused)
+static void on_bulk_end(int, short, void *)
 {
     ms_heap_map_large_blocks();
 }
@@ -125,7 +125,7 @@ static void schedule_and_tell(struct ms_inbox *inbox)
         inboxes->on_queued(inboxes->context);
 }
 
-static void on_gathered(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *inbox)
+static void on_gathered(int, short, void *inbox)
 {
     schedule_and_tell(inbox);
 }
@@ -137,7 +137,7 @@ static struct ms_inbox *inbox_get(struct ms_inboxes *inboxes, const struct ms_ca
         "%d %s %u %zu %s%s", call->pipelined, request->mailbox.guid, request->mailbox.uidvalidity,
         strlen(request->user), request->user, request->mailbox.name);
     struct ms_inbox *inbox = g_hash_table_lookup(inboxes->by_key, key);
-    if (inbox != NULL)
+    if (inbox != nullptr)
         return inbox;
     inbox = g_new(struct ms_inbox, 1);
     *inbox = (struct ms_inbox){
@@ -164,7 +164,7 @@ void ms_inboxes_add(struct ms_inboxes *inboxes, struct ms_call *call)
         schedule_and_tell(inbox);
 }
 
-static int compare_uids(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+static int compare_uids(const void *a, const void *b, void *)
 {
     uint32_t first = ((const struct push *)a)->call->request.uid;
     uint32_t second = ((const struct push *)b)->call->request.uid;
@@ -183,7 +183,7 @@ static enum ms_push_fate fate_of(const struct push *push)
 bool ms_inbox_make_task(struct ms_inbox *inbox, struct ms_task *task)
 {
     const struct ms_request *request = request_of(inbox);
-    if (request == NULL)
+    if (request == nullptr)
         return false;
     inbox->gather_until = g_get_monotonic_time() + GATHER_TIME;
     size_t bytes = 0;
@@ -192,8 +192,8 @@ bool ms_inbox_make_task(struct ms_inbox *inbox, struct ms_task *task)
         bytes += push_bytes(inbox->sent.tail->data);
     }
     inbox->waiting_bytes -= bytes;
-    g_queue_sort(&inbox->sent, compare_uids, NULL);
-    for (const GList *link = inbox->sent.head; link != NULL; link = link->next) {
+    g_queue_sort(&inbox->sent, compare_uids, nullptr);
+    for (const GList *link = inbox->sent.head; link != nullptr; link = link->next) {
         const struct push *push = link->data;
         ms_push_task_add(task->text, &push->call->request, push->call->payload, fate_of(push));
     }
@@ -211,7 +211,7 @@ static void check_followers_soon(struct ms_inboxes *inboxes)
 
 static void take_back(struct ms_inbox *inbox)
 {
-    for (GList *link; (link = g_queue_pop_tail_link(&inbox->sent)) != NULL;) {
+    for (GList *link; (link = g_queue_pop_tail_link(&inbox->sent)) != nullptr;) {
         g_queue_push_head_link(&inbox->waiting, link);
         inbox->waiting_bytes += push_bytes(link->data);
     }
@@ -248,7 +248,7 @@ void ms_inbox_on_result(struct ms_inbox *inbox, enum ms_outcome outcome, struct 
 static bool blame(struct ms_inbox *inbox, uint32_t uid)
 {
     bool found = false;
-    for (const GList *link = inbox->sent.head; link != NULL; link = link->next) {
+    for (const GList *link = inbox->sent.head; link != nullptr; link = link->next) {
         struct push *push = link->data;
         if (push->call->request.uid == uid && fate_of(push) == MS_PUSH_INDEX) {
             push->workers_killed++;
@@ -264,7 +264,7 @@ void ms_inbox_on_loss(struct ms_inbox *inbox, bool begun, uint32_t uid)
         const struct ms_request *request = request_of(inbox);
         ms_metric_count(MS_METRIC_INDEX_BUILD_HALTS);
         ms_log(MS_LOG_ERROR, "worker lost while it read a message", "user", request->user, "folder",
-               request->mailbox.name, "uid", MS_LOG_NUMBER(uid), NULL);
+               request->mailbox.name, "uid", MS_LOG_NUMBER(uid), nullptr);
     } else if (begun) {
         for (guint left = inbox->sent.length; left > 0; left--) {
             struct push *push = g_queue_pop_head(&inbox->sent);
@@ -279,7 +279,7 @@ void ms_inbox_on_loss(struct ms_inbox *inbox, bool begun, uint32_t uid)
 
 void ms_inbox_refuse(struct ms_inbox *inbox, const char *text)
 {
-    for (struct push *push; (push = g_queue_pop_head(&inbox->waiting)) != NULL; g_free(push))
+    for (struct push *push; (push = g_queue_pop_head(&inbox->waiting)) != nullptr; g_free(push))
         ms_call_refuse(push->call, text);
     inbox->waiting_bytes = 0;
     check_followers_soon(inbox->set);
@@ -295,7 +295,7 @@ void ms_inboxes_refuse(struct ms_inboxes *inboxes, const char *text)
 {
     GHashTableIter all;
     g_hash_table_iter_init(&all, inboxes->by_key);
-    for (void *inbox; g_hash_table_iter_next(&all, NULL, &inbox);)
+    for (void *inbox; g_hash_table_iter_next(&all, nullptr, &inbox);)
         ms_inbox_refuse(inbox, text);
 }
 
@@ -303,24 +303,24 @@ static bool concerns(const struct ms_request *change, const struct ms_request *p
 {
     const struct ms_mailbox_ref *folder = ms_request_folder(change);
     return strcmp(change->user, push->user) == 0 &&
-           (folder == NULL || strcmp(folder->name, push->mailbox.name) == 0 ||
+           (folder == nullptr || strcmp(folder->name, push->mailbox.name) == 0 ||
             (folder->guid[0] != '\0' && strcmp(folder->guid, push->mailbox.guid) == 0));
 }
 
 static bool has_earlier(const GQueue *pushes, uint64_t serial)
 {
     const GList *link = pushes->head;
-    while (link != NULL && ((const struct push *)link->data)->serial >= serial)
+    while (link != nullptr && ((const struct push *)link->data)->serial >= serial)
         link = link->next;
-    return link != NULL;
+    return link != nullptr;
 }
 
-static gboolean holds_up(G_GNUC_UNUSED void *key, void *value, void *context)
+static gboolean holds_up([[maybe_unused]] void *key, void *value, void *context)
 {
     const struct ms_inbox *inbox = value;
     const struct follower *follower = context;
     const struct ms_request *request = request_of(inbox);
-    return request != NULL && concerns(&follower->call->request, request) &&
+    return request != nullptr && concerns(&follower->call->request, request) &&
            (has_earlier(&inbox->sent, follower->serial) ||
             has_earlier(&inbox->waiting, follower->serial));
 }
@@ -328,7 +328,7 @@ static gboolean holds_up(G_GNUC_UNUSED void *key, void *value, void *context)
 /* Takes over the follower. */
 static void resume_or_keep(struct ms_inboxes *inboxes, struct follower *follower)
 {
-    if (g_hash_table_find(inboxes->by_key, holds_up, follower) != NULL) {
+    if (g_hash_table_find(inboxes->by_key, holds_up, follower) != nullptr) {
         g_queue_push_tail(&inboxes->followers, follower);
         return;
     }
@@ -336,7 +336,7 @@ static void resume_or_keep(struct ms_inboxes *inboxes, struct follower *follower
     g_free(follower);
 }
 
-static void on_followers_check(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_followers_check(int, short, void *context)
 {
     struct ms_inboxes *inboxes = context;
     for (guint left = inboxes->followers.length; left > 0; left--)
@@ -358,9 +358,9 @@ struct ms_inboxes *ms_inboxes_new(struct event_base *base, struct ms_queue *queu
     *inboxes = (struct ms_inboxes){
         .base = base,
         .queue = queue,
-        .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, inbox_free),
+        .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, inbox_free),
         .followers_check = evtimer_new(base, on_followers_check, inboxes),
-        .bulk_end = evtimer_new(base, on_bulk_end, NULL),
+        .bulk_end = evtimer_new(base, on_bulk_end, nullptr),
         .on_queued = on_queued,
         .context = context,
     };
@@ -369,7 +369,7 @@ struct ms_inboxes *ms_inboxes_new(struct event_base *base, struct ms_queue *queu
 
 void ms_inboxes_free(struct ms_inboxes **inboxes)
 {
-    if (*inboxes == NULL)
+    if (*inboxes == nullptr)
         return;
     g_hash_table_unref((*inboxes)->by_key);
     g_queue_clear_full(&(*inboxes)->followers, g_free);

@@ -21,7 +21,7 @@ enum {
 };
 
 /* For this long after a delivery, one worker is kept from long jobs: their commits cannot yield. */
-#define DELIVERY_WATCH_TIME (2 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan DELIVERY_WATCH_TIME = 2 * G_TIME_SPAN_SECOND;
 
 struct ms_indexer {
     const struct ms_config *config;
@@ -119,7 +119,7 @@ static bool should_yield(void *context, void *work)
 /* Passes stay queued while no worker can serve them, but no client is kept waiting. */
 static void refuse_calls(struct ms_indexer *indexer, const char *refusal)
 {
-    for (struct ms_call *call; (call = ms_queue_withdraw_request(indexer->queue)) != NULL;)
+    for (struct ms_call *call; (call = ms_queue_withdraw_request(indexer->queue)) != nullptr;)
         ms_call_refuse(call, refusal);
     ms_inboxes_refuse(indexer->inboxes, refusal);
 }
@@ -128,13 +128,13 @@ static void dispatch(void *context)
 {
     struct ms_indexer *indexer = context;
     const char *refusal = ms_pool_refusal(indexer->pool);
-    if (refusal != NULL)
+    if (refusal != nullptr)
         refuse_calls(indexer, refusal);
 
     int64_t now = g_get_monotonic_time();
     ms_queue_advance(indexer->queue, now);
     const struct ms_job *job;
-    while (ms_pool_has_idle(indexer->pool) && (job = ms_queue_take(indexer->queue, now)) != NULL)
+    while (ms_pool_has_idle(indexer->pool) && (job = ms_queue_take(indexer->queue, now)) != nullptr)
         send_job(indexer, job, now);
     ms_pool_set_yield(indexer->pool, should_yield);
 
@@ -143,7 +143,7 @@ static void dispatch(void *context)
         ms_timer_set(indexer->timer, due - now);
 }
 
-static void on_timer(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_timer(int, short, void *context)
 {
     dispatch(context);
 }
@@ -151,8 +151,8 @@ static void on_timer(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *conte
 static void log_job(const char *message, const struct ms_job *job, const char *key,
                     const char *value)
 {
-    const char *folder = job->kind == MS_JOB_PASS ? job->mailbox.name : NULL;
-    ms_log(MS_LOG_ERROR, message, "user", job->user, "folder", folder, key, value, NULL);
+    const char *folder = job->kind == MS_JOB_PASS ? job->mailbox.name : nullptr;
+    ms_log(MS_LOG_ERROR, message, "user", job->user, "folder", folder, key, value, nullptr);
 }
 
 static void report_pause(const struct ms_indexer *indexer, bool was_paused)
@@ -161,9 +161,9 @@ static void report_pause(const struct ms_indexer *indexer, bool was_paused)
     if (is_paused && !was_paused) {
         ms_metric_count(MS_METRIC_DISK_PAUSES);
         ms_log(MS_LOG_WARN, "bulk indexing waits for free disk", "fts_min_free_disk",
-               MS_LOG_NUMBER((int64_t)indexer->config->min_free_disk), NULL);
+               MS_LOG_NUMBER((int64_t)indexer->config->min_free_disk), nullptr);
     } else if (was_paused && !is_paused) {
-        ms_log(MS_LOG_INFO, "bulk indexing goes on", NULL);
+        ms_log(MS_LOG_INFO, "bulk indexing goes on", nullptr);
     }
 }
 
@@ -185,18 +185,19 @@ static void queue_followup(struct ms_indexer *indexer, const char *user,
                            const struct ms_followup *followup)
 {
     int64_t now = g_get_monotonic_time();
-    struct ms_error err = {0};
-    for (guint i = 0; followup->index != NULL && i < followup->index->len; i++) {
+    struct ms_error err = {};
+    for (guint i = 0; followup->index != nullptr && i < followup->index->len; i++) {
         struct ms_mailbox_ref mailbox = {.name = followup->index->pdata[i], .guid = ""};
-        ms_queue_add_pass(indexer->queue, user, &mailbox, UINT32_MAX, MS_PRIORITY_BULK, now, &err);
+        (void)ms_queue_add_pass(indexer->queue, user, &mailbox, UINT32_MAX, MS_PRIORITY_BULK, now,
+                                &err);
     }
     if (followup->tidy)
-        ms_queue_add_tidy(indexer->queue, user, now, &err);
+        (void)ms_queue_add_tidy(indexer->queue, user, now, &err);
     if (followup->complete)
         ms_completer_add(indexer->completer, user);
     if (err.status != MS_OK) {
         ms_metric_count(MS_METRIC_INDEX_DROPPED);
-        ms_log(MS_LOG_ERROR, "index work dropped", "user", user, "error", err.text, NULL);
+        ms_log(MS_LOG_ERROR, "index work dropped", "user", user, "error", err.text, nullptr);
     }
 }
 
@@ -244,7 +245,7 @@ static void on_loss(void *context, void *work, bool begun, uint32_t uid)
         bool again = !begun || ms_call_survives_loss(job->request);
         finish(indexer, job, again ? MS_OUTCOME_MORE : MS_OUTCOME_DONE);
     } else if (job->kind == MS_JOB_SWEEP) {
-        ms_sweeper_step_done(indexer->sweeper, NULL);
+        ms_sweeper_step_done(indexer->sweeper, nullptr);
         finish(indexer, job, MS_OUTCOME_DONE);
     } else if (uid != 0 && !ms_uids_contains(&job->skip, uid)) {
         ms_metric_count(MS_METRIC_INDEX_BUILD_HALTS);
@@ -276,7 +277,7 @@ struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_confi
     struct ms_indexer *indexer = g_new(struct ms_indexer, 1);
     indexer->queue = ms_queue_new(QUEUE_MAX_BYTES);
     indexer->config = config;
-    g_autofree char *journal_dir = g_build_filename(config->state_dir, "queue", NULL);
+    g_autofree char *journal_dir = g_build_filename(config->state_dir, "queue", nullptr);
     indexer->journal = ms_journal_new(journal_dir);
     ms_queue_keep_journal(indexer->queue, indexer->journal);
     indexer->sweeper = ms_sweeper_new(base, config, queue_sweep, indexer);
@@ -303,7 +304,7 @@ struct ms_indexer *ms_indexer_new(struct event_base *base, const struct ms_confi
 
 void ms_indexer_free(struct ms_indexer **indexer)
 {
-    if (*indexer == NULL)
+    if (*indexer == nullptr)
         return;
     ms_completer_free(&(*indexer)->completer);
     ms_pool_free(&(*indexer)->pool);
@@ -393,7 +394,7 @@ void ms_indexer_report(const struct ms_indexer *indexer, struct ms_call *call)
 void ms_indexer_add_followup(struct ms_indexer *indexer, const char *user,
                              const struct ms_followup *followup)
 {
-    if (followup->index == NULL && !followup->tidy && !followup->complete)
+    if (followup->index == nullptr && !followup->tidy && !followup->complete)
         return;
     queue_followup(indexer, user, followup);
     dispatch(indexer);

@@ -5,14 +5,14 @@
 static const char *level_in_environment(void)
 {
     const char *name = g_getenv(LEVEL_VARIABLE);
-    return name != NULL && name[0] != '\0' ? name : NULL;
+    return name != nullptr && name[0] != '\0' ? name : nullptr;
 }
 
 enum ms_status ms_log_check_environment(struct ms_error *err)
 {
     const char *name = level_in_environment();
     enum ms_log_level level;
-    if (name != NULL && ms_log_parse_level(name, &level, err) != MS_OK)
+    if (name != nullptr && ms_log_parse_level(name, &level, err) != MS_OK)
         return ms_error_prefix(err, "$" LEVEL_VARIABLE);
     return MS_OK;
 }
@@ -22,7 +22,7 @@ void ms_log_configure(const struct ms_config *config)
     const char *name = level_in_environment();
     struct ms_error checked_before;
     enum ms_log_level level;
-    if (ms_log_parse_level(name != NULL ? name : config->log_level, &level, &checked_before) ==
+    if (ms_log_parse_level(name != nullptr ? name : config->log_level, &level, &checked_before) ==
         MS_OK)
         ms_log_set_level(level);
     enum ms_log_format format;

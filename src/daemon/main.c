@@ -43,14 +43,15 @@ static enum ms_status options_parse(int argc, char **argv, struct options *optio
         {"config", 'c', 0, G_OPTION_ARG_FILENAME, &options->config_path,
          "Read the settings from this YAML file", "FILE"},
         {"check-config", 0, 0, G_OPTION_ARG_NONE, &options->check_config,
-         "Check the settings and exit", NULL},
+         "Check the settings and exit", nullptr},
         {"user", 'u', 0, G_OPTION_ARG_FILENAME, &options->user,
          "With --check-config: show this user's paths, and test their permissions", "USER"},
-        {"version", 0, 0, G_OPTION_ARG_NONE, &options->version, "Print the version and exit", NULL},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &options->version, "Print the version and exit",
+         nullptr},
         G_OPTION_ENTRY_NULL,
     };
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_add_main_entries(context, entries, NULL);
+    g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
+    g_option_context_add_main_entries(context, entries, nullptr);
     g_option_context_set_summary(
         context, "The mailseek full-text search daemon. It stays in the foreground,\n"
                  "logs to standard error, reloads on SIGHUP, and stops on SIGTERM or SIGINT.");
@@ -58,7 +59,7 @@ static enum ms_status options_parse(int argc, char **argv, struct options *optio
                                      "Examples:\n"
                                      "  mailseekd -c /etc/mailseek/mailseek.yaml --check-config\n"
                                      "  mailseekd -c /etc/mailseek/mailseek.yaml");
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     setlocale(LC_CTYPE, ""); /* for GLib's help text */
     bool parsed = g_option_context_parse(context, &argc, &argv, &error);
     setlocale(LC_CTYPE, "C"); /* how mail is read must not depend on the environment */
@@ -66,9 +67,9 @@ static enum ms_status options_parse(int argc, char **argv, struct options *optio
         return ms_fail(err, MS_INVALID, "%s", error->message);
     if (argc > 1)
         return ms_fail(err, MS_INVALID, "unexpected argument %s", argv[1]);
-    if (options->config_path == NULL && !options->version)
+    if (options->config_path == nullptr && !options->version)
         return ms_fail(err, MS_INVALID, "no config file: name one with -c FILE");
-    if (options->user != NULL && !options->check_config)
+    if (options->user != nullptr && !options->check_config)
         return ms_fail(err, MS_INVALID, "-u goes with --check-config");
     return MS_OK;
 }
@@ -86,10 +87,11 @@ static void raise_descriptor_limit(void)
 /* Better an error now than one for every pass. */
 static enum ms_status prepare_state_dir(const struct ms_config *config, struct ms_error *err)
 {
-    if (config->index_root != NULL)
+    if (config->index_root != nullptr)
         return MS_OK;
     MS_TRY(ms_make_dirs(config->state_dir, err));
-    g_autofree char *inside = g_build_filename(config->state_dir, ".", NULL); /* refuses a file */
+    g_autofree char *inside =
+        g_build_filename(config->state_dir, ".", nullptr); /* refuses a file */
     if (access(inside, W_OK | X_OK) < 0)
         return ms_fail_errno(err, "write to %s", config->state_dir);
     return MS_OK;
@@ -98,7 +100,7 @@ static enum ms_status prepare_state_dir(const struct ms_config *config, struct m
 static enum ms_status check_user(const struct ms_config *config, const char *user,
                                  struct ms_error *err)
 {
-    g_autoptr(GString) report = g_string_new(NULL);
+    g_autoptr(GString) report = g_string_new(nullptr);
     enum ms_status status = ms_diagnose_user(config, user, report, err);
     fputs(report->str, stdout);
     fflush(stdout);
@@ -109,7 +111,7 @@ static enum ms_status check_user(const struct ms_config *config, const char *use
 static enum ms_status leave_root(const struct options *options, struct ms_config **config,
                                  struct ms_error *err)
 {
-    MS_AUTO(ms_account_clear) struct ms_account account = {0};
+    MS_AUTO(ms_account_clear) struct ms_account account = {};
     MS_TRY(ms_account_find((*config)->run_as, &account, err));
     if (geteuid() != 0)
         return options->check_config ? MS_OK : ms_account_check_current(&account, err);
@@ -124,18 +126,18 @@ static enum ms_status leave_root(const struct options *options, struct ms_config
 /* Only a warning: a file may be checked far from the host that it is for. */
 static void check_on_this_host(const struct ms_config *config)
 {
-    MS_AUTO(ms_guards_clear) struct ms_guards guards = {0};
+    MS_AUTO(ms_guards_clear) struct ms_guards guards = {};
     struct ms_error err;
     if (ms_guards_load(config, &guards, &err) != MS_OK ||
-        ms_replicas_find_self(config, &(uint32_t){0}, &err) != MS_OK)
-        ms_log(MS_LOG_WARN, "the daemon would not start on this host", "error", err.text, NULL);
+        ms_replicas_find_self(config, &(uint32_t){}, &err) != MS_OK)
+        ms_log(MS_LOG_WARN, "the daemon would not start on this host", "error", err.text, nullptr);
 }
 
 static enum ms_status run(const struct options *options, struct ms_error *err)
 {
-    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    MS_AUTO(ms_config_free) struct ms_config *config = nullptr;
     MS_TRY(ms_config_load(options->config_path, &config, err));
-    if (config->run_as != NULL && leave_root(options, &config, err) != MS_OK)
+    if (config->run_as != nullptr && leave_root(options, &config, err) != MS_OK)
         return ms_error_prefix(err, "fts_run_as");
     MS_TRY(ms_log_check_environment(err));
     ms_log_configure(config);
@@ -144,11 +146,11 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
     if (options->check_config) {
         check_on_this_host(config);
         printf("%s: OK\n", options->config_path);
-        return options->user != NULL ? check_user(config, options->user, err) : MS_OK;
+        return options->user != nullptr ? check_user(config, options->user, err) : MS_OK;
     }
 
     if (geteuid() == 0)
-        ms_log(MS_LOG_WARN, "running as root; name the mail's owner in fts_run_as", NULL);
+        ms_log(MS_LOG_WARN, "running as root; name the mail's owner in fts_run_as", nullptr);
     umask(077);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
@@ -162,7 +164,7 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
 int main(int argc, char **argv)
 {
     ms_title_init(argc, argv);
-    MS_AUTO(options_clear) struct options options = {0};
+    MS_AUTO(options_clear) struct options options = {};
     struct ms_error err;
     if (options_parse(argc, argv, &options, &err) != MS_OK) {
         fprintf(stderr, "mailseekd: %s\nTry 'mailseekd --help'.\n", err.text);

@@ -15,7 +15,7 @@
 
 /* Workers that take longer to stop are killed, which loses nothing that was committed. It is below
  * the 30 seconds that Kubernetes allows. */
-#define STOP_TIME_LIMIT (20 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan STOP_TIME_LIMIT = 20 * G_TIME_SPAN_SECOND;
 
 enum {
     POOL_COUNT = 5
@@ -45,12 +45,12 @@ struct supervisor {
 static void answer_at_once(struct supervisor *supervisor, struct ms_call *call)
 {
     struct ms_error err;
-    if (call->request.user != NULL &&
+    if (call->request.user != nullptr &&
         ms_indexer_add_pass(supervisor->indexer, &call->request, &err) != MS_OK) {
         ms_call_refuse(call, err.text);
         return;
     }
-    g_autoptr(GString) reply = g_string_new(NULL);
+    g_autoptr(GString) reply = g_string_new(nullptr);
     ms_reply_at_once(supervisor->config, &call->request, reply);
     ms_call_answer_text(call, reply->str, reply->len);
 }
@@ -58,7 +58,7 @@ static void answer_at_once(struct supervisor *supervisor, struct ms_call *call)
 static void route_call(void *context, struct ms_call *call)
 {
     struct supervisor *supervisor = context;
-    if (supervisor->listener == NULL) {
+    if (supervisor->listener == nullptr) {
         ms_call_refuse(call, MS_REFUSAL_STOPPING);
         return;
     }
@@ -103,16 +103,16 @@ static void on_call(void *context, struct ms_call *call)
 static void renew_workers(void *context)
 {
     struct supervisor *supervisor = context;
-    for (int i = 0; supervisor->listener != NULL && i < POOL_COUNT; i++)
+    for (int i = 0; supervisor->listener != nullptr && i < POOL_COUNT; i++)
         ms_pool_renew(supervisor->pools[i]);
 }
 
-static void on_stop_signal(int signal_number, G_GNUC_UNUSED short what, void *context)
+static void on_stop_signal(int signal_number, short, void *context)
 {
     struct supervisor *supervisor = context;
-    if (supervisor->listener == NULL)
+    if (supervisor->listener == nullptr)
         return;
-    ms_log(MS_LOG_INFO, "stopping", "signal", g_strsignal(signal_number), NULL);
+    ms_log(MS_LOG_INFO, "stopping", "signal", g_strsignal(signal_number), nullptr);
     sd_notify(false, "STOPPING=1");
     ms_listener_close(&supervisor->listener);
     for (int i = 0; i < POOL_COUNT; i++)
@@ -120,7 +120,7 @@ static void on_stop_signal(int signal_number, G_GNUC_UNUSED short what, void *co
     ms_timer_set(supervisor->stop_deadline, STOP_TIME_LIMIT);
 }
 
-static void on_stop_deadline(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_stop_deadline(int, short, void *context)
 {
     struct supervisor *supervisor = context;
     for (int i = 0; i < POOL_COUNT; i++)
@@ -132,26 +132,25 @@ static enum ms_status adopt_network(void *context, const struct ms_config *fresh
                                     struct ms_error *err)
 {
     struct supervisor *supervisor = context;
-    MS_AUTO(ms_guards_clear) struct ms_guards guards = {0};
+    MS_AUTO(ms_guards_clear) struct ms_guards guards = {};
     MS_TRY(ms_guards_load(fresh, &guards, err));
     MS_TRY(ms_router_adopt(supervisor->router, fresh, err));
     ms_guards_clear(&supervisor->guards);
     supervisor->guards = guards;
-    guards = (struct ms_guards){0};
+    guards = (struct ms_guards){};
     return MS_OK;
 }
 
-static void on_reload_signal(G_GNUC_UNUSED int signal_number, G_GNUC_UNUSED short what,
-                             void *context)
+static void on_reload_signal(int, short, void *context)
 {
     struct supervisor *supervisor = context;
-    if (supervisor->listener == NULL)
+    if (supervisor->listener == nullptr)
         return;
     struct ms_error err;
     if (ms_config_reload(supervisor->config, supervisor->config_path, adopt_network, supervisor,
                          &err) != MS_OK) {
         ms_metric_count(MS_METRIC_RELOADS_FAILED);
-        ms_log(MS_LOG_ERROR, "reload failed; the old settings stay", "error", err.text, NULL);
+        ms_log(MS_LOG_ERROR, "reload failed; the old settings stay", "error", err.text, nullptr);
         return;
     }
     ms_log_configure(supervisor->config);
@@ -160,7 +159,7 @@ static void on_reload_signal(G_GNUC_UNUSED int signal_number, G_GNUC_UNUSED shor
     renew_workers(supervisor);
     ms_router_reloaded(supervisor->router);
     ms_metric_count(MS_METRIC_RELOADS_OK);
-    ms_log(MS_LOG_INFO, "reloaded", "file", supervisor->config_path, NULL);
+    ms_log(MS_LOG_INFO, "reloaded", "file", supervisor->config_path, nullptr);
 }
 
 static void collect_metrics(void *context, struct ms_metrics *total)
@@ -175,15 +174,15 @@ static void collect_metrics(void *context, struct ms_metrics *total)
 static struct ms_readiness readiness(void *context)
 {
     const struct supervisor *supervisor = context;
-    struct ms_readiness checks = {.listening = supervisor->listener != NULL, .workers = true};
+    struct ms_readiness checks = {.listening = supervisor->listener != nullptr, .workers = true};
     for (int i = 0; i < POOL_COUNT; i++)
-        checks.workers &= ms_pool_refusal(supervisor->pools[i]) == NULL;
+        checks.workers &= ms_pool_refusal(supervisor->pools[i]) == nullptr;
     return checks;
 }
 
 static bool has_stopped(const struct supervisor *supervisor)
 {
-    bool stopped = supervisor->listener == NULL;
+    bool stopped = supervisor->listener == nullptr;
     for (int i = 0; stopped && i < POOL_COUNT; i++)
         stopped = !ms_pool_has_workers(supervisor->pools[i]);
     return stopped;
@@ -193,15 +192,15 @@ static enum ms_status supervisor_start(struct supervisor *supervisor,
                                        const struct ms_config *config, struct ms_error *err)
 {
     struct event_base *base = supervisor->base = event_base_new();
-    if (base == NULL)
+    if (base == nullptr)
         return ms_fail_errno(err, "create the event loop");
     supervisor->stop_deadline = evtimer_new(base, on_stop_deadline, supervisor);
     supervisor->sigterm = evsignal_new(base, SIGTERM, on_stop_signal, supervisor);
     supervisor->sigint = evsignal_new(base, SIGINT, on_stop_signal, supervisor);
     supervisor->sighup = evsignal_new(base, SIGHUP, on_reload_signal, supervisor);
-    evsignal_add(supervisor->sighup, NULL);
-    evsignal_add(supervisor->sigterm, NULL);
-    evsignal_add(supervisor->sigint, NULL);
+    evsignal_add(supervisor->sighup, nullptr);
+    evsignal_add(supervisor->sigterm, nullptr);
+    evsignal_add(supervisor->sigint, nullptr);
     supervisor->clock_watch = ms_clock_watch_new(base);
 
     MS_TRY(ms_guards_load(config, &supervisor->guards, err));
@@ -241,7 +240,7 @@ static void supervisor_clear(struct supervisor *supervisor)
     g_clear_pointer(&supervisor->sigint, event_free);
     g_clear_pointer(&supervisor->sigterm, event_free);
     g_clear_pointer(&supervisor->base, event_base_free);
-    ms_metrics_use(NULL);
+    ms_metrics_use(nullptr);
 }
 
 enum ms_status ms_supervisor_run(struct ms_config *config, const char *config_path,
@@ -255,13 +254,13 @@ enum ms_status ms_supervisor_run(struct ms_config *config, const char *config_pa
     g_autofree char *addresses = g_strjoinv(",", config->listen);
     ms_log(MS_LOG_INFO, "listening", "address", addresses, "version", MS_VERSION, "engine",
            config->engine, "index_workers", MS_LOG_NUMBER(config->index_workers), "search_workers",
-           MS_LOG_NUMBER(config->search_workers), NULL);
+           MS_LOG_NUMBER(config->search_workers), nullptr);
     sd_notify(false, "READY=1");
 
     while (!has_stopped(&supervisor)) {
         if (event_base_loop(supervisor.base, EVLOOP_ONCE) < 0)
             return ms_fail_errno(err, "wait for events");
     }
-    ms_log(MS_LOG_INFO, "stopped", NULL);
+    ms_log(MS_LOG_INFO, "stopped", nullptr);
     return MS_OK;
 }

@@ -7,7 +7,7 @@
 #include "daemon/timer.h"
 
 /* However long the interval: a daemon that is restarted more often must still sweep. */
-#define FIRST_SWEEP_DELAY G_TIME_SPAN_MINUTE
+constexpr GTimeSpan FIRST_SWEEP_DELAY = G_TIME_SPAN_MINUTE;
 
 struct ms_sweeper {
     const struct ms_config *config;
@@ -34,7 +34,7 @@ void ms_sweeper_reschedule(struct ms_sweeper *sweeper)
     ms_timer_set(sweeper->timer, due - g_get_monotonic_time());
 }
 
-static void on_timer(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_timer(int, short, void *context)
 {
     struct ms_sweeper *sweeper = context;
     sweeper->running = true;
@@ -44,17 +44,17 @@ static void on_timer(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *conte
 
 void ms_sweeper_step_done(struct ms_sweeper *sweeper, struct evbuffer *reply)
 {
-    if (reply != NULL)
+    if (reply != nullptr)
         evbuffer_add_buffer(sweeper->users, reply);
-    char *user = evbuffer_readln(sweeper->users, NULL, EVBUFFER_EOL_LF);
-    if (user != NULL) {
+    char *user = evbuffer_readln(sweeper->users, nullptr, EVBUFFER_EOL_LF);
+    if (user != nullptr) {
         sweeper->swept++;
         sweeper->queue_step(sweeper->context, user);
         free(user);
         return;
     }
     ms_metric_count(MS_METRIC_SWEEPS);
-    ms_log(MS_LOG_INFO, "sweep done", "users", MS_LOG_NUMBER(sweeper->swept), NULL);
+    ms_log(MS_LOG_INFO, "sweep done", "users", MS_LOG_NUMBER(sweeper->swept), nullptr);
     sweeper->running = false;
     sweeper->last_end = g_get_monotonic_time();
     ms_sweeper_reschedule(sweeper);
@@ -78,7 +78,7 @@ struct ms_sweeper *ms_sweeper_new(struct event_base *base, const struct ms_confi
 
 void ms_sweeper_free(struct ms_sweeper **sweeper)
 {
-    if (*sweeper == NULL)
+    if (*sweeper == nullptr)
         return;
     event_free((*sweeper)->timer);
     evbuffer_free((*sweeper)->users);

@@ -30,7 +30,7 @@ struct ms_telemetry {
 static void reply_json(struct evhttp_request *request, int code, json_t *value)
 {
     char *text = json_dumps(value, JSON_COMPACT);
-    ms_http_reply(request, code, "application/json", text != NULL ? text : "{}");
+    ms_http_reply(request, code, "application/json", text != nullptr ? text : "{}");
     free(text);
     json_decref(value);
 }
@@ -45,7 +45,7 @@ static void serve_metrics(struct ms_telemetry *telemetry, struct evhttp_request 
 {
     g_autofree struct ms_metrics *total = g_new0(struct ms_metrics, 1);
     telemetry->hooks.collect(telemetry->hooks.context, total);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     ms_metrics_write(text, total);
     ms_call_metrics_write(text);
     ms_metrics_write_head(text, "yarilo_log_level", MS_METRIC_GAUGE, "1 for the level in force.");
@@ -55,8 +55,7 @@ static void serve_metrics(struct ms_telemetry *telemetry, struct evhttp_request 
     ms_http_reply(request, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", text->str);
 }
 
-static void serve_health(G_GNUC_UNUSED struct ms_telemetry *telemetry,
-                         struct evhttp_request *request)
+static void serve_health(struct ms_telemetry *, struct evhttp_request *request)
 {
     ms_http_reply(request, HTTP_OK, PLAIN_TEXT, "ok");
 }
@@ -70,8 +69,7 @@ static void serve_readiness(struct ms_telemetry *telemetry, struct evhttp_reques
                          "workers", checks.workers));
 }
 
-static void serve_level(G_GNUC_UNUSED struct ms_telemetry *telemetry,
-                        struct evhttp_request *request)
+static void serve_level(struct ms_telemetry *, struct evhttp_request *request)
 {
     reply_json(request, HTTP_OK, json_pack("{ss}", "level", ms_log_level_name(ms_log_level())));
 }
@@ -80,8 +78,8 @@ static enum ms_status parse_level_change(struct evbuffer *body, enum ms_log_leve
                                          uint64_t *ttl_ms_r, struct ms_error *err)
 {
     json_auto_t *object =
-        json_loadb((const char *)evbuffer_pullup(body, -1), evbuffer_get_length(body), 0, NULL);
-    const char *level = NULL;
+        json_loadb((const char *)evbuffer_pullup(body, -1), evbuffer_get_length(body), 0, nullptr);
+    const char *level = nullptr;
     const char *ttl = "";
     if (json_unpack(object, "{sss?s}", "level", &level, "ttl", &ttl) != 0)
         return ms_fail(err, MS_INVALID, "expected JSON such as %s",
@@ -97,7 +95,7 @@ static void change_level(struct ms_telemetry *telemetry, struct evhttp_request *
     /* The port is open to whoever scrapes it, and a raised level would hide errors. A browser on
      * this host, which any page can send here, gives itself away by its Origin. */
     if (!ms_http_is_local(request) ||
-        evhttp_find_header(evhttp_request_get_input_headers(request), "Origin") != NULL) {
+        evhttp_find_header(evhttp_request_get_input_headers(request), "Origin") != nullptr) {
         reply_error(request, CODE_FORBIDDEN, "only a program on this host may change the level");
         return;
     }
@@ -109,7 +107,7 @@ static void change_level(struct ms_telemetry *telemetry, struct evhttp_request *
         reply_error(request, HTTP_BADREQUEST, err.text);
         return;
     }
-    ms_log(MS_LOG_WARN, "log level changed", "to", ms_log_level_name(level), NULL);
+    ms_log(MS_LOG_WARN, "log level changed", "to", ms_log_level_name(level), nullptr);
     ms_log_set_level(level);
     evtimer_del(telemetry->level_expiry);
     if (ttl_ms > 0)
@@ -117,7 +115,7 @@ static void change_level(struct ms_telemetry *telemetry, struct evhttp_request *
     serve_level(telemetry, request);
 }
 
-static void on_level_expiry(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_level_expiry(int, short, void *context)
 {
     const struct ms_telemetry *telemetry = context;
     ms_log_configure(telemetry->config);
@@ -128,9 +126,9 @@ static const struct page {
     void (*read)(struct ms_telemetry *telemetry, struct evhttp_request *request);
     void (*write)(struct ms_telemetry *telemetry, struct evhttp_request *request);
 } pages[] = {
-    {"/metrics", serve_metrics, NULL},
-    {"/healthz", serve_health, NULL},
-    {"/readyz", serve_readiness, NULL},
+    {"/metrics", serve_metrics, nullptr},
+    {"/healthz", serve_health, nullptr},
+    {"/readyz", serve_readiness, nullptr},
     {"/debug/loglevel", serve_level, change_level},
 };
 
@@ -140,18 +138,18 @@ static const struct page *find_page(const char *path)
         if (g_strcmp0(pages[i].path, path) == 0)
             return &pages[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static void on_request(struct evhttp_request *request, void *context)
 {
     const struct page *page =
         find_page(evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request)));
-    if (page == NULL) {
+    if (page == nullptr) {
         reply_error(request, HTTP_NOTFOUND, "try /metrics, /healthz, /readyz or /debug/loglevel");
     } else if (evhttp_request_get_command(request) & (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD)) {
         page->read(context, request);
-    } else if (page->write != NULL) {
+    } else if (page->write != nullptr) {
         page->write(context, request);
     } else {
         evhttp_add_header(evhttp_request_get_output_headers(request), "Allow", "GET, HEAD");
@@ -163,11 +161,11 @@ enum ms_status ms_telemetry_open(struct event_base *base, const struct ms_config
                                  const struct ms_telemetry_hooks *hooks,
                                  struct ms_telemetry **telemetry_r, struct ms_error *err)
 {
-    *telemetry_r = NULL;
+    *telemetry_r = nullptr;
     const char *variable = g_getenv(LISTEN_VARIABLE);
-    bool overridden = variable != NULL && variable[0] != '\0';
+    bool overridden = variable != nullptr && variable[0] != '\0';
     const char *address = overridden ? variable : config->telemetry_listen;
-    if (address == NULL)
+    if (address == nullptr)
         return MS_OK;
 
     g_autofree struct ms_telemetry *telemetry = g_new(struct ms_telemetry, 1);
@@ -176,14 +174,14 @@ enum ms_status ms_telemetry_open(struct event_base *base, const struct ms_config
         return ms_error_prefix(err, overridden ? "$" LISTEN_VARIABLE : "telemetry.listen");
     telemetry->level_expiry = evtimer_new(base, on_level_expiry, telemetry);
     ms_log(MS_LOG_INFO, "serving telemetry", "address", address, "port",
-           MS_LOG_NUMBER(ms_http_port(telemetry->http)), NULL);
+           MS_LOG_NUMBER(ms_http_port(telemetry->http)), nullptr);
     *telemetry_r = g_steal_pointer(&telemetry);
     return MS_OK;
 }
 
 void ms_telemetry_close(struct ms_telemetry **telemetry)
 {
-    if (*telemetry == NULL)
+    if (*telemetry == nullptr)
         return;
     ms_http_close(&(*telemetry)->http);
     event_free((*telemetry)->level_expiry);

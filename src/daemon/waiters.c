@@ -6,7 +6,7 @@
 
 /* Finds the commits that we hear nothing of: another daemon's, or under another name of the user.
  * For WATCH, it also finds the changes to a mail store that nobody announces. */
-#define RECHECK_TIME G_TIME_SPAN_SECOND
+constexpr GTimeSpan RECHECK_TIME = G_TIME_SPAN_SECOND;
 
 struct waiter {
     struct ms_waiters *set;
@@ -65,7 +65,7 @@ static bool drops_reply(void *context, struct evbuffer *reply)
     return true;
 }
 
-static void ask_now(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void ask_now(int, short, void *context)
 {
     struct waiter *waiter = context;
     waiter->asking = true;
@@ -86,7 +86,7 @@ void ms_waiters_add(struct ms_waiters *waiters, struct ms_call *call, ms_call_fn
         .timer = evtimer_new(waiters->base, ask_now, waiter),
     };
     GPtrArray *peers = g_hash_table_lookup(waiters->by_user, call->request.user);
-    if (peers == NULL) {
+    if (peers == nullptr) {
         peers = g_ptr_array_new_with_free_func(waiter_free);
         g_hash_table_insert(waiters->by_user, g_strdup(call->request.user), peers);
     }
@@ -99,7 +99,7 @@ void ms_waiters_add(struct ms_waiters *waiters, struct ms_call *call, ms_call_fn
 void ms_waiters_wake(struct ms_waiters *waiters, const char *user)
 {
     const GPtrArray *peers = g_hash_table_lookup(waiters->by_user, user);
-    for (guint i = 0; peers != NULL && i < peers->len; i++) {
+    for (guint i = 0; peers != nullptr && i < peers->len; i++) {
         struct waiter *waiter = peers->pdata[i];
         waiter->woken = true;
         if (!waiter->asking)
@@ -118,7 +118,7 @@ struct ms_waiters *ms_waiters_new(struct event_base *base)
 
 void ms_waiters_free(struct ms_waiters **waiters)
 {
-    if (*waiters == NULL)
+    if (*waiters == nullptr)
         return;
     g_hash_table_unref((*waiters)->by_user);
     g_clear_pointer(waiters, g_free);

@@ -51,13 +51,13 @@ struct ms_background *ms_background_new(const struct ms_decoder_settings *settin
     struct ms_background *background = g_new0(struct ms_background, 1);
     background->decoder = ms_decoder_new(settings);
     background->done = g_async_queue_new_full(errand_free);
-    background->thread = g_thread_pool_new(run_errand, background, 1, TRUE, NULL);
+    background->thread = g_thread_pool_new(run_errand, background, 1, TRUE, nullptr);
     return background;
 }
 
 void ms_background_free(struct ms_background **background)
 {
-    if (*background == NULL)
+    if (*background == nullptr)
         return;
     (*background)->stop = true;
     g_thread_pool_free((*background)->thread, FALSE, TRUE);
@@ -79,12 +79,12 @@ void ms_background_add(struct ms_background *background, const struct ms_attachm
         .bytes = sizeof *errand + strlen(part->type) + strlen(part->name) + part->data.len,
     };
     background->bytes += errand->bytes;
-    g_thread_pool_push(background->thread, errand, NULL);
+    g_thread_pool_push(background->thread, errand, nullptr);
 }
 
 void ms_background_collect(struct ms_background *background, struct ms_decoder *decoder)
 {
-    for (struct errand *errand; (errand = g_async_queue_try_pop(background->done)) != NULL;) {
+    for (struct errand *errand; (errand = g_async_queue_try_pop(background->done)) != nullptr;) {
         if (errand->reading != MS_READING_DELAYED)
             ms_decoder_learn(decoder, &errand->part, errand->reading, errand->text);
         background->bytes -= errand->bytes;

@@ -22,18 +22,18 @@ enum ms_container ms_container_of(struct ms_bytes data)
 {
     if (data.len >= 4 && memcmp(data.data, "PK\3\4", 4) == 0)
         return MS_CONTAINER_ZIP;
-    if (memmem(data.data, MIN(data.len, MS_CONTAINER_HEAD_BYTES), "%PDF-", 5) != NULL)
+    if (memmem(data.data, MIN(data.len, MS_CONTAINER_HEAD_BYTES), "%PDF-", 5) != nullptr)
         return MS_CONTAINER_PDF;
     return MS_CONTAINER_UNKNOWN;
 }
 
 static char *program_path(const struct ms_decoder_settings *settings)
 {
-    if (settings->builtin_program != NULL)
+    if (settings->builtin_program != nullptr)
         return g_strdup(settings->builtin_program);
-    g_autofree char *running = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *dir = g_path_get_dirname(running != NULL ? running : "/");
-    return g_build_filename(dir, MS_BUILTIN_PROGRAM, NULL);
+    g_autofree char *running = g_file_read_link("/proc/self/exe", nullptr);
+    g_autofree char *dir = g_path_get_dirname(running != nullptr ? running : "/");
+    return g_build_filename(dir, MS_BUILTIN_PROGRAM, nullptr);
 }
 
 static enum ms_status builtin_check(const struct ms_decoder_settings *settings,
@@ -46,13 +46,13 @@ static enum ms_status builtin_check(const struct ms_decoder_settings *settings,
                        "fts_decoder_builtin_program",
                        program);
     g_autofree char *pdf_program = g_find_program_in_path(MS_BUILTIN_PDF_PROGRAM);
-    if (pdf_program == NULL)
+    if (pdf_program == nullptr)
         return ms_fail(err, MS_INVALID,
                        "builtin needs " MS_BUILTIN_PDF_PROGRAM " in PATH; install poppler-utils");
     return MS_OK;
 }
 
-static bool builtin_accepts(const struct ms_attachment *part, G_GNUC_UNUSED GHashTable *wanted)
+static bool builtin_accepts(const struct ms_attachment *part, [[maybe_unused]] GHashTable *wanted)
 {
     return ms_container_of(part->data) != MS_CONTAINER_UNKNOWN;
 }
@@ -71,9 +71,9 @@ static enum ms_status spawn(const struct ms_decoder_settings *settings, int inpu
     g_autofree char *program = program_path(settings);
     g_autofree char *timeout = g_strdup_printf("--timeout=%u", settings->timeout_secs);
     const char *path = g_getenv("PATH");
-    g_autofree char *path_setting = path != NULL ? g_strconcat("PATH=", path, NULL) : NULL;
-    errno = posix_spawn(pid_r, program, &actions, NULL, (char *[]){program, timeout, NULL},
-                        (char *[]){path_setting, NULL});
+    g_autofree char *path_setting = path != nullptr ? g_strconcat("PATH=", path, nullptr) : nullptr;
+    errno = posix_spawn(pid_r, program, &actions, nullptr, (char *[]){program, timeout, nullptr},
+                        (char *[]){path_setting, nullptr});
     return errno != 0 ? ms_fail_errno(err, "run %s", program) : MS_OK;
 }
 

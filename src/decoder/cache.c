@@ -27,14 +27,14 @@ void ms_part_cache_init(struct ms_part_cache *cache)
     if (sodium_init() < 0)
         g_error("libsodium cannot start");
     *cache = (struct ms_part_cache){
-        .parts = g_hash_table_new_full(hash_part, equal_parts, free_part, NULL),
+        .parts = g_hash_table_new_full(hash_part, equal_parts, free_part, nullptr),
     };
 }
 
 void ms_part_cache_clear(struct ms_part_cache *cache)
 {
     g_hash_table_unref(cache->parts);
-    *cache = (struct ms_part_cache){0};
+    *cache = (struct ms_part_cache){};
 }
 
 /* Users share the cache, so no sender may make one part pass for another: hence BLAKE2b. Type and
@@ -43,7 +43,7 @@ static void set_key(struct ms_known_part *known, const struct ms_attachment *par
 {
     g_autofree char *extension = ms_attachment_extension(part);
     crypto_generichash_state hash;
-    crypto_generichash_init(&hash, NULL, 0, sizeof known->key);
+    crypto_generichash_init(&hash, nullptr, 0, sizeof known->key);
     crypto_generichash_update(&hash, (const uint8_t *)part->type, strlen(part->type) + 1);
     crypto_generichash_update(&hash, (const uint8_t *)extension, strlen(extension) + 1);
     crypto_generichash_update(&hash, part->data.data, part->data.len);
@@ -56,7 +56,7 @@ struct ms_known_part *ms_part_cache_get(struct ms_part_cache *cache,
     struct ms_known_part fresh = {.reading = MS_READING_DELAYED};
     set_key(&fresh, part);
     struct ms_known_part *known = g_hash_table_lookup(cache->parts, &fresh);
-    if (known != NULL) {
+    if (known != nullptr) {
         g_queue_unlink(&cache->recent, &known->link);
     } else {
         known = g_memdup2(&fresh, sizeof fresh);

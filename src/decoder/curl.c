@@ -3,12 +3,12 @@
 enum ms_status ms_curl_transfer_init(struct ms_curl_transfer *transfer, const char *url,
                                      struct ms_error *err)
 {
-    *transfer = (struct ms_curl_transfer){0};
+    *transfer = (struct ms_curl_transfer){};
     const struct ms_curl *curl;
     MS_TRY(ms_curl_load(&curl, err));
     CURL *easy = curl->easy_init();
-    *transfer = (struct ms_curl_transfer){curl, easy, curl->multi_init(), NULL};
-    if (easy == NULL || transfer->multi == NULL)
+    *transfer = (struct ms_curl_transfer){curl, easy, curl->multi_init(), nullptr};
+    if (easy == nullptr || transfer->multi == nullptr)
         return ms_fail(err, MS_FAILED, "libcurl cannot start a transfer");
     curl->easy_setopt(easy, CURLOPT_URL, url);
     curl->easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -21,12 +21,12 @@ enum ms_status ms_curl_transfer_init(struct ms_curl_transfer *transfer, const ch
 
 void ms_curl_transfer_clear(struct ms_curl_transfer *transfer)
 {
-    if (transfer->curl == NULL)
+    if (transfer->curl == nullptr)
         return;
     transfer->curl->easy_cleanup(transfer->easy);
     transfer->curl->multi_cleanup(transfer->multi);
     transfer->curl->slist_free_all(transfer->headers);
-    *transfer = (struct ms_curl_transfer){0};
+    *transfer = (struct ms_curl_transfer){};
 }
 
 void ms_curl_transfer_add_header(struct ms_curl_transfer *transfer, const char *line)
@@ -43,9 +43,9 @@ static CURLcode perform(struct ms_curl_transfer *transfer, struct ms_patience pa
         if (curl->multi_perform(transfer->multi, &count) != CURLM_OK)
             return CURLE_FAILED_INIT;
         const CURLMsg *done = curl->multi_info_read(transfer->multi, &count);
-        if (done != NULL)
+        if (done != nullptr)
             return done->data.result;
-        curl->multi_poll(transfer->multi, NULL, 0, ms_patience_step_ms(patience), NULL);
+        curl->multi_poll(transfer->multi, nullptr, 0, ms_patience_step_ms(patience), nullptr);
     }
     return CURLE_OPERATION_TIMEDOUT;
 }

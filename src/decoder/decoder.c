@@ -14,7 +14,7 @@ enum {
     MAX_OVERRUNS = 2,
 };
 
-#define FIRST_RETRY_DELAY (200 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan FIRST_RETRY_DELAY = 200 * G_TIME_SPAN_MILLISECOND;
 
 struct ms_decoder {
     const struct ms_decoder_settings *settings;
@@ -35,8 +35,8 @@ struct ms_decoder {
 struct ms_decoder *ms_decoder_new(const struct ms_decoder_settings *settings)
 {
     const struct ms_decoder_driver *driver = ms_decoder_driver_find(settings->driver);
-    if (driver == NULL)
-        return NULL;
+    if (driver == nullptr)
+        return nullptr;
     struct ms_decoder *decoder = g_new(struct ms_decoder, 1);
     *decoder = (struct ms_decoder){
         .settings = settings,
@@ -50,7 +50,7 @@ struct ms_decoder *ms_decoder_new(const struct ms_decoder_settings *settings)
 
 void ms_decoder_free(struct ms_decoder **decoder)
 {
-    if (*decoder == NULL)
+    if (*decoder == nullptr)
         return;
     ms_part_cache_clear(&(*decoder)->cache);
     g_clear_pointer(&(*decoder)->wanted, g_hash_table_unref);
@@ -84,7 +84,7 @@ static void note_down(struct ms_decoder *decoder, const struct ms_error *cause)
 {
     if (!decoder->is_down)
         ms_log(MS_LOG_WARN, "decoder is down", "driver", decoder->driver->name, "error",
-               cause->text, NULL);
+               cause->text, nullptr);
     decoder->is_down = true;
     decoder->down_until = end_of_pause(decoder);
 }
@@ -92,7 +92,7 @@ static void note_down(struct ms_decoder *decoder, const struct ms_error *cause)
 static void note_working(struct ms_decoder *decoder)
 {
     if (decoder->is_down)
-        ms_log(MS_LOG_INFO, "decoder is back", "driver", decoder->driver->name, NULL);
+        ms_log(MS_LOG_INFO, "decoder is back", "driver", decoder->driver->name, nullptr);
     decoder->is_down = false;
     decoder->overruns = 0;
 }
@@ -152,7 +152,7 @@ static void settle(struct ms_decoder *decoder, struct ms_known_part *known, enum
     note_working(decoder);
     if (reading == MS_READING_LOST)
         ms_log(MS_LOG_WARN, "decoder cannot read a part", "driver", decoder->driver->name, "error",
-               job->err.text, NULL);
+               job->err.text, nullptr);
     ms_part_cache_settle(&decoder->cache, known, reading,
                          g_utf8_make_valid(job->text->str, (gssize)job->text->len));
 }
@@ -188,7 +188,7 @@ static const char *decode(struct ms_decoder *decoder, struct ms_known_part *know
         (now < decoder->slow_until && span / 2 <= decoder->slow_span))
         return "the decoder is slow";
 
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     struct ms_decode_job job = {decoder->settings, *part, .text = text, .wanted = &decoder->wanted};
     /* The probe goes first, so that a part that brings the decoder down gets the blame. */
     enum ms_decoded decoded = MS_DECODED_DOWN;
@@ -241,7 +241,8 @@ void ms_decoder_learn(struct ms_decoder *decoder, const struct ms_attachment *pa
     MS_AUTO(cleaned_part_clear) struct ms_attachment clean = clean_part(decoder, part);
     struct ms_known_part *known = ms_part_cache_get(&decoder->cache, &clean);
     if (known->reading == MS_READING_DELAYED)
-        ms_part_cache_settle(&decoder->cache, known, reading, g_strdup(text != NULL ? text : ""));
+        ms_part_cache_settle(&decoder->cache, known, reading,
+                             g_strdup(text != nullptr ? text : ""));
 }
 
 struct ms_attachment_text ms_decoder_read(struct ms_decoder *decoder,
@@ -249,14 +250,14 @@ struct ms_attachment_text ms_decoder_read(struct ms_decoder *decoder,
                                           struct ms_patience patience)
 {
     MS_AUTO(cleaned_part_clear) struct ms_attachment clean = clean_part(decoder, part);
-    if (decoder->driver->accepts != NULL && !decoder->driver->accepts(&clean, decoder->wanted))
-        return (struct ms_attachment_text){MS_READING_DONE, {NULL, 0}, NULL};
+    if (decoder->driver->accepts != nullptr && !decoder->driver->accepts(&clean, decoder->wanted))
+        return (struct ms_attachment_text){MS_READING_DONE, {nullptr, 0}, nullptr};
 
     struct ms_known_part *known = ms_part_cache_get(&decoder->cache, &clean);
     if (!decoder->holds)
         ms_part_cache_trim(&decoder->cache, CACHE_BYTES);
     const char *delay =
-        known->reading == MS_READING_DELAYED ? decode(decoder, known, &clean, patience) : NULL;
+        known->reading == MS_READING_DELAYED ? decode(decoder, known, &clean, patience) : nullptr;
     return (struct ms_attachment_text){
         .reading = known->reading,
         .text = {(const uint8_t *)known->text, known->len},

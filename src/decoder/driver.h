@@ -43,5 +43,5 @@ const struct ms_decoder_driver *ms_decoder_driver_find(const char *name);
 static inline char *ms_attachment_extension(const struct ms_attachment *part)
 {
     const char *dot = strrchr(part->name, '.');
-    return g_ascii_strdown(dot != NULL ? dot : "", -1);
+    return g_ascii_strdown(dot != nullptr ? dot : "", -1);
 }

@@ -38,7 +38,7 @@ enum ms_status ms_link_write(struct ms_link *link, struct ms_bytes bytes, struct
 
 enum ms_status ms_link_printf(struct ms_link *link, struct ms_error *err, const char *format, ...)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     va_list arguments;
     va_start(arguments, format);
     g_string_vprintf(text, format, arguments);
@@ -67,7 +67,7 @@ static enum ms_status fill(struct ms_link *link, struct ms_error *err)
 enum ms_status ms_link_read_line(struct ms_link *link, const char **line_r, struct ms_error *err)
 {
     char *end;
-    while ((end = memchr(link->buffer + link->start, '\n', link->end - link->start)) == NULL)
+    while ((end = memchr(link->buffer + link->start, '\n', link->end - link->start)) == nullptr)
         MS_TRY(fill(link, err));
     *line_r = link->buffer + link->start;
     link->start = (size_t)(end + 1 - link->buffer);

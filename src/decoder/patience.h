@@ -3,7 +3,6 @@
 
 #include <glib.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 struct ms_patience {
@@ -17,7 +16,7 @@ struct ms_patience {
 static inline bool ms_patience_is_over(struct ms_patience patience)
 {
     return g_get_monotonic_time() >= patience.deadline ||
-           (patience.stop != NULL && atomic_load(patience.stop));
+           (patience.stop != nullptr && atomic_load(patience.stop));
 }
 
 /* The same patience, but for no longer than `span` from now. */

@@ -14,7 +14,7 @@ enum {
 };
 
 /* A decoder that does not know TYPES may say nothing at all. */
-#define TYPES_TIME (2 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan TYPES_TIME = 2 * G_TIME_SPAN_SECOND;
 
 const char *ms_script_socket_path(const char *address)
 {
@@ -22,22 +22,23 @@ const char *ms_script_socket_path(const char *address)
         address += strlen("unix://");
     else if (g_str_has_prefix(address, "unix:"))
         address += strlen("unix:");
-    bool fits = strlen(address) < sizeof((struct sockaddr_un){0}).sun_path;
-    return g_path_is_absolute(address) && fits ? address : NULL;
+    bool fits = strlen(address) < sizeof((struct sockaddr_un){}).sun_path;
+    return g_path_is_absolute(address) && fits ? address : nullptr;
 }
 
 static bool is_host_and_port(const char *address)
 {
-    g_autofree char *text = g_strconcat("http://", address, NULL);
-    g_autoptr(GUri) url = g_uri_parse(text, G_URI_FLAGS_NONE, NULL);
-    return url != NULL && *g_uri_get_host(url) != '\0' && g_uri_get_port(url) > 0 &&
-           strchr(address, '/') == NULL;
+    g_autofree char *text = g_strconcat("http://", address, nullptr);
+    g_autoptr(GUri) url = g_uri_parse(text, G_URI_FLAGS_NONE, nullptr);
+    return url != nullptr && *g_uri_get_host(url) != '\0' && g_uri_get_port(url) > 0 &&
+           strchr(address, '/') == nullptr;
 }
 
 static enum ms_status script_check(const struct ms_decoder_settings *settings, struct ms_error *err)
 {
     const char *address = settings->script_addr;
-    if (address == NULL || (ms_script_socket_path(address) == NULL && !is_host_and_port(address)))
+    if (address == nullptr ||
+        (ms_script_socket_path(address) == nullptr && !is_host_and_port(address)))
         return ms_fail(
             err, MS_INVALID,
             "script needs fts_decoder_script_addr in the form unix:///PATH or HOST:PORT");
@@ -47,8 +48,8 @@ static enum ms_status script_check(const struct ms_decoder_settings *settings, s
 static enum ms_status dial(const char *address, struct ms_link *link, struct ms_error *err)
 {
     const char *path = ms_script_socket_path(address);
-    g_autofree char *url = g_strconcat("http://", path != NULL ? "localhost" : address, NULL);
-    MS_AUTO(ms_curl_transfer_clear) struct ms_curl_transfer transfer = {0};
+    g_autofree char *url = g_strconcat("http://", path != nullptr ? "localhost" : address, nullptr);
+    MS_AUTO(ms_curl_transfer_clear) struct ms_curl_transfer transfer = {};
     MS_TRY(ms_curl_transfer_init(&transfer, url, err));
     transfer.curl->easy_setopt(transfer.easy, CURLOPT_CONNECT_ONLY, 1L);
     transfer.curl->easy_setopt(transfer.easy, CURLOPT_UNIX_SOCKET_PATH, path);
@@ -84,7 +85,7 @@ static bool read_types(struct ms_link *link, GHashTable *wanted)
         if (g_str_has_prefix(line, "ERROR") || g_hash_table_size(wanted) > MAX_WANTED)
             return false;
         g_auto(GStrv) items = g_strsplit(line, "\t", -1);
-        for (char **item = items; *item != NULL; item++)
+        for (char **item = items; *item != nullptr; item++)
             g_hash_table_add(wanted, g_ascii_strdown(*item, -1));
     }
     return false;
@@ -95,7 +96,7 @@ static enum ms_status learn_types(struct ms_decode_job *job)
     MS_AUTO(ms_link_close) struct ms_link link = {.fd = -1};
     MS_TRY(open_link(job, &link));
     link.patience = ms_patience_within(job->patience, TYPES_TIME);
-    *job->wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    *job->wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     if (!read_types(&link, *job->wanted))
         g_hash_table_remove_all(*job->wanted);
     return MS_OK;
@@ -103,7 +104,7 @@ static enum ms_status learn_types(struct ms_decode_job *job)
 
 static bool script_accepts(const struct ms_attachment *part, GHashTable *wanted)
 {
-    if (wanted == NULL || g_hash_table_size(wanted) == 0)
+    if (wanted == nullptr || g_hash_table_size(wanted) == 0)
         return true;
     g_autofree char *extension = ms_attachment_extension(part);
     return g_hash_table_contains(wanted, part->type) ||
@@ -118,7 +119,7 @@ static enum ms_status exchange(struct ms_decode_job *job, struct ms_link *link)
     MS_TRY(
         ms_link_printf(link, err, "DECODE\t%s\t%s\t%zu\n", part->type, part->name, part->data.len));
     /* A decoder may answer and close without reading it all, so the reply decides. */
-    ms_link_write(link, part->data, err);
+    (void)ms_link_write(link, part->data, err);
     const char *line;
     MS_TRY(ms_link_read_line(link, &line, err));
     if (strcmp(line, "SKIP") == 0)
@@ -127,14 +128,14 @@ static enum ms_status exchange(struct ms_decode_job *job, struct ms_link *link)
         return ms_fail(err, MS_INVALID, "it answered ERROR");
     guint64 len;
     if (!g_str_has_prefix(line, "OK\t") ||
-        !g_ascii_string_to_unsigned(line + strlen("OK\t"), 10, 0, G_MAXUINT64, &len, NULL))
+        !g_ascii_string_to_unsigned(line + strlen("OK\t"), 10, 0, G_MAXUINT64, &len, nullptr))
         return ms_fail(err, MS_FAILED, "its reply is malformed");
     return ms_link_read(link, MIN(len, MS_DECODER_MAX_TEXT), job->text, err);
 }
 
 static enum ms_decoded script_decode(struct ms_decode_job *job)
 {
-    if (*job->wanted == NULL) {
+    if (*job->wanted == nullptr) {
         if (learn_types(job) != MS_OK)
             return MS_DECODED_DOWN;
         if (!script_accepts(&job->part, *job->wanted))

@@ -4,7 +4,7 @@
 #include "base/error.h"
 
 /* Of one part. A longer text is cut. */
-#define MS_DECODER_MAX_TEXT ((size_t)16 << 20)
+constexpr size_t MS_DECODER_MAX_TEXT = 16 << 20;
 #define MS_DECODER_MAX_TIMEOUT_SECS 600
 
 struct ms_decoder_settings {

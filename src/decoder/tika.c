@@ -5,11 +5,11 @@
 
 static enum ms_status tika_check(const struct ms_decoder_settings *settings, struct ms_error *err)
 {
-    g_autoptr(GUri) url = NULL;
-    if (settings->tika_url != NULL)
-        url = g_uri_parse(settings->tika_url, G_URI_FLAGS_NONE, NULL);
-    if (url == NULL || g_uri_get_host(url) == NULL || *g_uri_get_host(url) == '\0' ||
-        !g_strv_contains((const char *[]){"http", "https", NULL}, g_uri_get_scheme(url)))
+    g_autoptr(GUri) url = nullptr;
+    if (settings->tika_url != nullptr)
+        url = g_uri_parse(settings->tika_url, G_URI_FLAGS_NONE, nullptr);
+    if (url == nullptr || g_uri_get_host(url) == nullptr || *g_uri_get_host(url) == '\0' ||
+        !g_strv_contains((const char *[]){"http", "https", nullptr}, g_uri_get_scheme(url)))
         return ms_fail(err, MS_INVALID,
                        "tika needs fts_decoder_tika_url in the form http://HOST:PORT");
     return MS_OK;
@@ -17,16 +17,16 @@ static enum ms_status tika_check(const struct ms_decoder_settings *settings, str
 
 static void describe_part(struct ms_curl_transfer *transfer, const struct ms_attachment *part)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     g_string_printf(line, "Content-Type: %s", part->type);
     ms_curl_transfer_add_header(transfer, line->str);
     if (*part->name == '\0')
         return;
     g_string_assign(line, "Content-Disposition: attachment; filename");
-    if (g_str_is_ascii(part->name) && strpbrk(part->name, "\"\\") == NULL)
+    if (g_str_is_ascii(part->name) && strpbrk(part->name, "\"\\") == nullptr)
         g_string_append_printf(line, "=\"%s\"", part->name);
     else
-        g_string_append_uri_escaped(g_string_append(line, "*=utf-8''"), part->name, NULL, FALSE);
+        g_string_append_uri_escaped(g_string_append(line, "*=utf-8''"), part->name, nullptr, FALSE);
     ms_curl_transfer_add_header(transfer, line->str);
 }
 
@@ -61,8 +61,8 @@ static enum ms_decoded judge_status(struct ms_decode_job *job, long status)
 
 static enum ms_decoded tika_decode(struct ms_decode_job *job)
 {
-    g_autofree char *url = g_build_path("/", job->settings->tika_url, "tika", NULL);
-    MS_AUTO(ms_curl_transfer_clear) struct ms_curl_transfer transfer = {0};
+    g_autofree char *url = g_build_path("/", job->settings->tika_url, "tika", nullptr);
+    MS_AUTO(ms_curl_transfer_clear) struct ms_curl_transfer transfer = {};
     if (ms_curl_transfer_init(&transfer, url, &job->err) != MS_OK)
         return MS_DECODED_DOWN;
     const struct ms_curl *curl = transfer.curl;

@@ -12,8 +12,8 @@ enum {
 struct ms_account *ms_account_of(struct mailbox_list *list)
 {
     struct fts_backend *backend = fts_list_backend(list);
-    if (backend == NULL || strcmp(backend->name, MS_BACKEND_NAME) != 0)
-        return NULL;
+    if (backend == nullptr || strcmp(backend->name, MS_BACKEND_NAME) != 0)
+        return nullptr;
     return ms_account_from(backend);
 }
 
@@ -21,7 +21,7 @@ struct ms_account *ms_account_of(struct mailbox_list *list)
  */
 static const char *owner_of(struct mail_namespace *ns)
 {
-    if (ns->owner != NULL)
+    if (ns->owner != nullptr)
         return ns->owner->username;
     const char *root;
     if (!mailbox_list_get_root_path(ns->list, MAILBOX_LIST_PATH_TYPE_MAILBOX, &root))
@@ -54,7 +54,7 @@ int ms_account_init(struct fts_backend *backend, const char **error_r)
 void ms_account_deinit(struct fts_backend *backend)
 {
     struct ms_account *account = ms_account_from(backend);
-    if (account->owner != NULL)
+    if (account->owner != nullptr)
         ms_fts_user_deinit(backend);
     i_free(account->owner);
     i_free(account);
@@ -83,7 +83,7 @@ int ms_folder_identify(struct mailbox *box, struct ms_folder *folder_r)
     if (fts_mailbox_get_guid(box, &guid) < 0 ||
         mailbox_get_status(box, STATUS_UIDVALIDITY | STATUS_UIDNEXT, &status) < 0) {
         e_error(box->event, "fts-mailseek: cannot identify the mailbox: %s",
-                mailbox_get_last_internal_error(box, NULL));
+                mailbox_get_last_internal_error(box, nullptr));
         return -1;
     }
     *folder_r = (struct ms_folder){
@@ -99,7 +99,7 @@ const struct mailseek_folder *ms_folder_find(const struct ms_folder *folder,
                                              const struct mailseek_result *result)
 {
     const struct mailseek_folder *part;
-    for (size_t i = 0; (part = mailseek_result_folder(result, i)) != NULL; i++) {
+    for (size_t i = 0; (part = mailseek_result_folder(result, i)) != nullptr; i++) {
         if (part->mailbox.uidvalidity == folder->id.uidvalidity &&
             null_strcmp(part->mailbox.guid, folder->id.guid) == 0)
             break;
@@ -112,7 +112,7 @@ int ms_account_list(struct ms_account *account, const struct mailseek_mailbox *i
 {
     struct mailseek *client = ms_link_client(account->link);
     struct mailseek_error err;
-    if (client == NULL)
+    if (client == nullptr)
         return -1;
     if (mailseek_folders(client, account->owner, id, result_r, &err) != MAILSEEK_OK)
         return ms_link_fail(account->link, "list what is indexed", &err);
@@ -123,7 +123,7 @@ int ms_account_delete_folder(struct ms_account *account, const struct mailseek_m
 {
     struct mailseek *client = ms_link_client(account->link);
     struct mailseek_error err;
-    if (client == NULL)
+    if (client == nullptr)
         return -1;
     if (mailseek_delete_folder(client, account->owner, id, &err) != MAILSEEK_OK)
         return ms_link_fail(account->link, "delete a folder's index", &err);
@@ -135,7 +135,7 @@ static int rename_one(struct ms_account *account, const struct mailseek_mailbox 
 {
     struct mailseek *client = ms_link_client(account->link);
     struct mailseek_error err;
-    if (client == NULL)
+    if (client == nullptr)
         return -1;
     if (mailseek_rename_folder(client, account->owner, id, name, &err) != MAILSEEK_OK)
         return ms_link_fail(account->link, "rename a folder's index", &err);
@@ -144,17 +144,17 @@ static int rename_one(struct ms_account *account, const struct mailseek_mailbox 
 
 int ms_account_rename_folder(struct ms_account *account, const char *from, const char *to)
 {
-    MS_AUTO_RESULT struct mailseek_result *indexed = NULL;
-    if (ms_account_list(account, NULL, &indexed) < 0)
+    MS_AUTO_RESULT struct mailseek_result *indexed = nullptr;
+    if (ms_account_list(account, nullptr, &indexed) < 0)
         return -1;
     char separator = mail_namespace_get_sep(account->backend.ns);
     size_t len = strlen(from);
     const struct mailseek_folder *part;
-    for (size_t i = 0; (part = mailseek_result_folder(indexed, i)) != NULL; i++) {
+    for (size_t i = 0; (part = mailseek_result_folder(indexed, i)) != nullptr; i++) {
         const char *name = part->mailbox.name;
         if (strncmp(name, from, len) != 0 || (name[len] != '\0' && name[len] != separator))
             continue;
-        if (rename_one(account, &part->mailbox, t_strconcat(to, name + len, NULL)) < 0)
+        if (rename_one(account, &part->mailbox, t_strconcat(to, name + len, nullptr)) < 0)
             return -1;
     }
     return 0;
@@ -165,7 +165,7 @@ int ms_account_optimize(struct fts_backend *backend)
     struct ms_account *account = ms_account_from(backend);
     struct mailseek *client = ms_link_client(account->link);
     struct mailseek_error err;
-    if (client == NULL)
+    if (client == nullptr)
         return -1;
     /* OPTIMIZE may take an hour, so a short call first finds out whether the daemon hangs. */
     if (mailseek_ping(client, &err) != MAILSEEK_OK ||

@@ -24,7 +24,7 @@ struct ms_candidates *ms_candidates_new(struct mailbox *box, const struct mailse
 
 void ms_candidates_free(struct ms_candidates **candidates)
 {
-    if (*candidates == NULL)
+    if (*candidates == nullptr)
         return;
     array_free(&(*candidates)->uids);
     i_free(*candidates);

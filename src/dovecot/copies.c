@@ -37,18 +37,18 @@ static int ask_name(const struct ms_folder *folder, const char *guid, const char
 {
     struct ms_account *account = folder->account;
     struct mailseek *client = ms_link_client(account->link);
-    if (client == NULL)
+    if (client == nullptr)
         return -1;
-    struct mailseek_mailbox id = {NULL, guid, folder->id.uidvalidity};
-    MS_AUTO_RESULT struct mailseek_result *listing = NULL;
+    struct mailseek_mailbox id = {nullptr, guid, folder->id.uidvalidity};
+    MS_AUTO_RESULT struct mailseek_result *listing = nullptr;
     struct mailseek_error err;
     enum mailseek_status status = mailseek_folders(client, account->owner, &id, &listing, &err);
     /* A daemon with a source refuses a GUID that it does not find there. */
     if (status != MAILSEEK_OK && status != MAILSEEK_REFUSED)
         return ms_link_fail(account->link, "look the folder up", &err);
     const struct mailseek_folder *known =
-        status == MAILSEEK_OK ? mailseek_result_folder(listing, 0) : NULL;
-    *name_r = known != NULL ? t_strdup(known->mailbox.name) : "";
+        status == MAILSEEK_OK ? mailseek_result_folder(listing, 0) : nullptr;
+    *name_r = known != nullptr ? t_strdup(known->mailbox.name) : "";
     return 0;
 }
 
@@ -69,7 +69,7 @@ static bool has_twin(const struct ms_folder *folder, ino_t inode, const char *na
 {
     struct mail_namespace *ns = mailbox_get_namespace(folder->box);
     return is_twin(folder, inode, name) ||
-           (ns->prefix_len > 0 && is_twin(folder, inode, t_strconcat(ns->prefix, name, NULL)));
+           (ns->prefix_len > 0 && is_twin(folder, inode, t_strconcat(ns->prefix, name, nullptr)));
 }
 
 /* Gives NULL while none of the folders is indexed, as any of them may yet be first. */
@@ -89,7 +89,7 @@ static int choose_guid(const struct ms_folder *folder, ino_t inode, const char *
     if (*own_name != '\0' || (*holder != '\0' && has_twin(folder, inode, holder)))
         *guid_r = own_guid;
     else if (*holder == '\0')
-        *guid_r = NULL;
+        *guid_r = nullptr;
     return 0;
 }
 
@@ -97,12 +97,12 @@ int ms_copies_tell_apart(struct ms_folder *folder)
 {
     struct mailbox *box = folder->box;
     struct verdict *verdict = MODULE_CONTEXT(box, verdict_module);
-    if (verdict == NULL || strcmp(verdict->dovecots_guid, folder->id.guid) != 0) {
+    if (verdict == nullptr || strcmp(verdict->dovecots_guid, folder->id.guid) != 0) {
         ino_t inode;
-        const char *guid = NULL;
+        const char *guid = nullptr;
         if (find_inode(box, &inode) && choose_guid(folder, inode, &guid) < 0)
             return -1;
-        if (guid == NULL)
+        if (guid == nullptr)
             return 0;
         verdict = p_new(box->pool, struct verdict, 1);
         verdict->dovecots_guid = p_strdup(box->pool, folder->id.guid);

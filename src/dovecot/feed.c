@@ -30,9 +30,9 @@ struct ms_feed *ms_feed_new(struct mailbox *box)
 
     struct mailseek *client = ms_link_client(folder->account->link);
     struct mailseek_error err;
-    if (client != NULL && mailseek_batch_new(client, &feed->batch, &err) != MAILSEEK_OK)
+    if (client != nullptr && mailseek_batch_new(client, &feed->batch, &err) != MAILSEEK_OK)
         ms_link_fail(folder->account->link, "update the index", &err);
-    feed->broken = feed->batch == NULL;
+    feed->broken = feed->batch == nullptr;
     return feed;
 }
 
@@ -48,12 +48,12 @@ static void check(struct ms_feed *feed, enum mailseek_status status,
 int ms_feed_finish(struct ms_feed **feed_p)
 {
     struct ms_feed *feed = *feed_p;
-    *feed_p = NULL;
+    *feed_p = nullptr;
     struct mailseek_error err;
     if (!feed->broken)
         check(feed, mailseek_batch_finish(feed->batch, &err), &err);
     int ret = feed->broken ? -1 : 0;
-    if (feed->mail != NULL) {
+    if (feed->mail != nullptr) {
         mail_free(&feed->mail);
         mailbox_transaction_rollback(&feed->transaction);
     }
@@ -83,18 +83,18 @@ static struct mailseek_uids uids_in(struct mailbox *box, struct mailseek_range r
     uint32_t last = 0;
     if (range.first <= range.last)
         mailbox_get_seq_range(box, range.first, range.last, &first, &last);
-    struct mailseek_range *run = NULL;
+    struct mailseek_range *run = nullptr;
     for (uint32_t seq = first; seq != 0 && seq <= last; seq++) {
         uint32_t uid;
         mail_index_lookup_uid(box->view, seq, &uid);
-        if (run == NULL || run->last + 1 != uid) {
+        if (run == nullptr || run->last + 1 != uid) {
             run = array_append_space(&ranges);
             run->first = uid;
         }
         run->last = uid;
     }
     size_t count = array_count(&ranges);
-    return (struct mailseek_uids){count > 0 ? array_front(&ranges) : NULL, count};
+    return (struct mailseek_uids){count > 0 ? array_front(&ranges) : nullptr, count};
 }
 
 /* The gaps between the UIDs are part of it: the checkpoint can pass only those that it knows of. */
@@ -107,7 +107,7 @@ static void declare(struct ms_feed *feed, uint32_t first, enum mailseek_declarat
     struct mailseek_uids present = uids_in(folder->box, range);
     struct mailseek *client = ms_link_client(folder->account->link);
     struct mailseek_error err;
-    feed->broken = client == NULL;
+    feed->broken = client == nullptr;
     if (!feed->broken)
         check(feed,
               mailseek_declare(client, folder->account->owner, &folder->id, range, &present,
@@ -119,16 +119,16 @@ static void declare(struct ms_feed *feed, uint32_t first, enum mailseek_declarat
  * the index holds more than the folder, which is the trace of a lost expunge, is all compared. */
 static void declare_news(struct ms_feed *feed)
 {
-    MS_AUTO_RESULT struct mailseek_result *listing = NULL;
+    MS_AUTO_RESULT struct mailseek_result *listing = nullptr;
     feed->broken = ms_account_list(feed->folder.account, &feed->folder.id, &listing) < 0;
     if (feed->broken)
         return;
     const struct mailseek_folder *known = mailseek_result_folder(listing, 0);
     uint32_t first_seq;
     uint32_t count = 0;
-    if (known != NULL && known->checkpoint > 0)
+    if (known != nullptr && known->checkpoint > 0)
         mailbox_get_seq_range(feed->folder.box, 1, known->checkpoint, &first_seq, &count);
-    if (known == NULL || known->indexed > count)
+    if (known == nullptr || known->indexed > count)
         declare(feed, 1, MAILSEEK_DECLARE_RESCAN);
     else
         declare(feed, known->checkpoint + 1, MAILSEEK_DECLARE_PRESENT);
@@ -141,7 +141,7 @@ static void send_message(struct ms_feed *feed, struct istream *input, uoff_t siz
     if (mail_get_received_date(feed->mail, &received) < 0)
         received = 0;
     const char *flags = ms_flags_of(feed->mail);
-    mailseek_batch_next_flags(feed->batch, *flags != '\0' ? flags : NULL);
+    mailseek_batch_next_flags(feed->batch, *flags != '\0' ? flags : nullptr);
     struct mailseek_error err;
     check(feed,
           mailseek_batch_begin(feed->batch, folder->account->owner, &folder->id, feed->mail->uid,
@@ -207,10 +207,10 @@ static void leave_wanted(struct ms_feed *feed, const char *cause)
 static void push(struct ms_feed *feed, uint32_t uid)
 {
     struct mailbox *box = feed->folder.box;
-    if (feed->mail == NULL) {
+    if (feed->mail == nullptr) {
         feed->transaction =
             mailbox_transaction_begin(box, MAILBOX_TRANSACTION_FLAG_NO_CACHE_DEC, "fts-mailseek");
-        feed->mail = mail_alloc(feed->transaction, 0, NULL);
+        feed->mail = mail_alloc(feed->transaction, 0, nullptr);
     }
     if (!mail_set_uid(feed->mail, uid)) {
         ms_feed_expunge(feed, uid);
@@ -218,11 +218,11 @@ static void push(struct ms_feed *feed, uint32_t uid)
     }
     struct istream *input;
     uoff_t size;
-    if (mail_get_stream_because(feed->mail, NULL, NULL, "fts-mailseek", &input) < 0) {
+    if (mail_get_stream_because(feed->mail, nullptr, nullptr, "fts-mailseek", &input) < 0) {
         if (feed->mail->expunged)
             ms_feed_expunge(feed, uid);
         else
-            leave_wanted(feed, mailbox_get_last_internal_error(box, NULL));
+            leave_wanted(feed, mailbox_get_last_internal_error(box, nullptr));
     } else if (measure(input, &size)) {
         if (can_read_all(input, size))
             send_message(feed, input, size);
@@ -253,7 +253,7 @@ static uint32_t next_wanted(struct ms_feed *feed, uint32_t limit)
 
 void ms_feed_push_up_to(struct ms_feed *feed, uint32_t uid)
 {
-    if (!feed->broken && feed->declared == NULL)
+    if (!feed->broken && feed->declared == nullptr)
         declare_news(feed);
     for (uint32_t next; !feed->broken && (next = next_wanted(feed, uid)) != 0;) {
         MS_WITH_DATA_STACK(push(feed, next));

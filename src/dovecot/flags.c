@@ -25,7 +25,7 @@ static void add_mail(HASH_TABLE_TYPE(groups) groups, pool_t pool, struct mail *m
 {
     const char *flags = ms_flags_of(mail);
     struct group *group = hash_table_lookup(groups, flags);
-    if (group == NULL) {
+    if (group == nullptr) {
         group = p_new(pool, struct group, 1);
         group->flags = p_strdup(pool, flags);
         p_array_init(&group->uids, pool, 8);
@@ -39,7 +39,7 @@ static void collect(struct mailbox *box, const ARRAY_TYPE(seq_range) * uids,
 {
     struct mailbox_transaction_context *transaction =
         mailbox_transaction_begin(box, 0, "fts-mailseek flags");
-    struct mail *mail = mail_alloc(transaction, MAIL_FETCH_FLAGS, NULL);
+    struct mail *mail = mail_alloc(transaction, MAIL_FETCH_FLAGS, nullptr);
     for (unsigned i = 0; i < array_count(uids); i++) {
         const struct seq_range *range = array_idx(uids, i);
         uint32_t first;
@@ -57,7 +57,7 @@ static void collect(struct mailbox *box, const ARRAY_TYPE(seq_range) * uids,
 static int send_group(const struct ms_folder *folder, const struct group *group)
 {
     struct mailseek *client = ms_link_client(folder->account->link);
-    if (client == NULL)
+    if (client == nullptr)
         return -1;
     size_t count = array_count(&group->uids);
     struct mailseek_range *ranges = t_new(struct mailseek_range, count);

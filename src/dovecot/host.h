@@ -19,10 +19,10 @@ typedef bool ms_dovecot_bool;
 #define MS_DOVECOT_2_4 (DOVECOT_VERSION_MAJOR * 100 + DOVECOT_VERSION_MINOR >= 204)
 
 /* For the symbols that Dovecot looks up in a module. */
-#define MS_EXPORT __attribute__((visibility("default")))
+#define MS_EXPORT [[gnu::visibility("default")]]
 
 /* Runs destructor(&variable) when the variable leaves its scope. */
-#define MS_AUTO(destructor) __attribute__((cleanup(destructor)))
+#define MS_AUTO(destructor) [[gnu::cleanup(destructor)]]
 #define MS_AUTO_RESULT MS_AUTO(mailseek_result_free)
 
 /* Frees what the statement takes from Dovecot's data stack, for loops of any length. */

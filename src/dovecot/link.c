@@ -35,7 +35,7 @@ static int open_client(const struct ms_options *options, struct mailseek **clien
     struct mailseek_error err;
     if (mailseek_open(options->addr, &chosen, client_r, &err) == MAILSEEK_OK)
         return 0;
-    *error_r = t_strconcat("check the fts_mailseek settings: ", err.text, NULL);
+    *error_r = t_strconcat("check the fts_mailseek settings: ", err.text, nullptr);
     return -1;
 }
 
@@ -44,11 +44,11 @@ int ms_link_get(const struct ms_options *options, struct ms_link **link_r, const
     const char *key = t_strdup_printf("%s\n%u\n%s\n%s\n%s\n%s\n%s", options->addr, options->timeout,
                                       options->secret_file, options->tls_cert, options->tls_key,
                                       options->tls_ca, options->tls_server_name);
-    for (*link_r = links; *link_r != NULL; *link_r = (*link_r)->next) {
+    for (*link_r = links; *link_r != nullptr; *link_r = (*link_r)->next) {
         if (strcmp((*link_r)->key, key) != 0)
             continue;
         /* This user may be on another replica than the one that hung. */
-        if (strchr(options->addr, ',') != NULL)
+        if (strchr(options->addr, ',') != nullptr)
             (*link_r)->rest_end_ms = 0;
         return 0;
     }
@@ -68,7 +68,7 @@ int ms_link_get(const struct ms_options *options, struct ms_link **link_r, const
 
 void ms_links_close(void)
 {
-    while (links != NULL) {
+    while (links != nullptr) {
         struct ms_link *link = links;
         links = link->next;
         mailseek_close(&link->client);
@@ -82,7 +82,7 @@ struct mailseek *ms_link_client(struct ms_link *link)
     uint64_t now = now_ms();
     /* The first test is for a clock that was set back. */
     if (now >= link->call_start_ms && now < link->rest_end_ms)
-        return NULL;
+        return nullptr;
     link->call_start_ms = now;
     link->rest_end_ms = 0;
     return link->client;

@@ -21,9 +21,9 @@ static int ask_checkpoint(const struct ms_folder *folder, uint32_t *checkpoint_r
     struct ms_account *account = folder->account;
     struct mailseek *client = ms_link_client(account->link);
     struct mailseek_error err;
-    if (client == NULL)
+    if (client == nullptr)
         return -1;
-    if (mailseek_checkpoint(client, account->owner, &folder->id, checkpoint_r, NULL, &err) !=
+    if (mailseek_checkpoint(client, account->owner, &folder->id, checkpoint_r, nullptr, &err) !=
         MAILSEEK_OK)
         return ms_link_fail(account->link, "read the checkpoint", &err);
     return 0;
@@ -35,7 +35,7 @@ static int answer_early(struct ms_search *search, const struct ms_folder *folder
     mailseek_result_free(&search->early_answer);
     MS_AUTO(ms_question_clear)
     struct ms_question question = ms_question_matches(search->context->args->args, MAILSEEK_ALL_OF);
-    if (question.query == NULL)
+    if (question.query == nullptr)
         return ask_checkpoint(folder, checkpoint_r);
     if (ms_question_ask(&question, folder->account, &folder->id, &search->early_answer) < 0)
         return -1;
@@ -72,14 +72,13 @@ static int prepare(struct ms_search *search, const struct ms_folder *folder)
     return answer_early(search, folder, &search->checkpoint);
 }
 
-int ms_lookup_last_uid(struct fts_backend *backend ATTR_UNUSED, struct mailbox *box,
-                       uint32_t *last_uid_r)
+int ms_lookup_last_uid(struct fts_backend *, struct mailbox *box, uint32_t *last_uid_r)
 {
     struct ms_folder folder;
     if (ms_folder_identify(box, &folder) < 0)
         return -1;
     struct ms_search *search = ms_search_in(box);
-    if (search == NULL || search->looked_up)
+    if (search == nullptr || search->looked_up)
         return ask_checkpoint(&folder, last_uid_r);
     if (prepare(search, &folder) < 0)
         return -1;
@@ -92,13 +91,13 @@ int ms_lookup_last_uid(struct fts_backend *backend ATTR_UNUSED, struct mailbox *
 static struct ms_question take_level(struct mail_search_arg *keys, enum fts_lookup_flags flags,
                                      struct fts_search_state **state)
 {
-    if (*state == NULL)
+    if (*state == nullptr)
         *state = (void *)keys;
     bool answered_above = (void *)*state != keys && ms_keys_are_ours(keys);
     if (answered_above)
-        return (struct ms_question){0};
+        return (struct ms_question){};
 
-    for (struct mail_search_arg *key = keys; key != NULL; key = key->next)
+    for (struct mail_search_arg *key = keys; key != nullptr; key = key->next)
         key->match_always = ms_key_is_ours(key);
     return ms_question_matches(keys, (flags & FTS_LOOKUP_FLAG_AND_ARGS) != 0 ? MAILSEEK_ALL_OF
                                                                              : MAILSEEK_ANY_OF);
@@ -124,11 +123,11 @@ static void drop_unreadable(struct mailbox *box, ARRAY_TYPE(seq_range) * maybes)
 
     struct mailbox_transaction_context *transaction =
         mailbox_transaction_begin(box, MAILBOX_TRANSACTION_FLAG_NO_CACHE_DEC, "fts-mailseek");
-    struct mail *mail = mail_alloc(transaction, 0, NULL);
+    struct mail *mail = mail_alloc(transaction, 0, nullptr);
     for (unsigned int i = 0; i < count; i++) {
         struct istream *input;
         if (mail_set_uid(mail, uids[i]) &&
-            mail_get_stream_because(mail, NULL, NULL, "fts-mailseek", &input) < 0)
+            mail_get_stream_because(mail, nullptr, nullptr, "fts-mailseek", &input) < 0)
             seq_range_array_remove(maybes, uids[i]);
     }
     mail_free(&mail);
@@ -150,7 +149,7 @@ static void fill_result(struct fts_result *result, const struct ms_folder *folde
                         const struct mailseek_folder *answer, struct ms_search *search)
 {
     add_maybes(&result->maybe_uids, folder, answer);
-    if (search == NULL || !ms_search_narrow(search, &answer->definite, &result->maybe_uids)) {
+    if (search == nullptr || !ms_search_narrow(search, &answer->definite, &result->maybe_uids)) {
         add_uids(&result->definite_uids, &answer->definite);
         return;
     }
@@ -165,33 +164,33 @@ int ms_lookup(struct fts_backend *backend, struct mailbox *box, struct mail_sear
 {
     MS_AUTO(ms_question_clear)
     struct ms_question question = take_level(keys, flags, &result->search_state);
-    if (question.query == NULL)
+    if (question.query == nullptr)
         return 0;
     struct ms_folder folder;
-    if (box->virtual_vfuncs != NULL || ms_folder_identify(box, &folder) < 0)
+    if (box->virtual_vfuncs != nullptr || ms_folder_identify(box, &folder) < 0)
         return -1;
 
-    MS_AUTO_RESULT struct mailseek_result *answer = NULL;
+    MS_AUTO_RESULT struct mailseek_result *answer = nullptr;
     struct ms_search *search = ms_search_in(box);
-    bool is_top = search != NULL && !search->looked_up && search->context->args->args == keys;
+    bool is_top = search != nullptr && !search->looked_up && search->context->args->args == keys;
     if (is_top) {
         search->looked_up = true;
         answer = search->early_answer;
-        search->early_answer = NULL;
+        search->early_answer = nullptr;
     }
-    if (answer == NULL &&
+    if (answer == nullptr &&
         ms_question_ask(&question, ms_account_from(backend), &folder.id, &answer) < 0)
         return -1;
-    fill_result(result, &folder, mailseek_result_folder(answer, 0), is_top ? search : NULL);
+    fill_result(result, &folder, mailseek_result_folder(answer, 0), is_top ? search : nullptr);
     return 0;
 }
 
 /* Dovecot 2.3 keeps its own mark for a virtual mailbox, and would never refill a lost index. */
-static void queue_indexing(struct mailbox *box ATTR_UNUSED)
+static void queue_indexing([[maybe_unused]] struct mailbox *box)
 {
 #if !MS_DOVECOT_2_4
     struct mail_user *user = box->storage->user;
-    const char *path = t_strconcat(user->set->base_dir, "/indexer", NULL);
+    const char *path = t_strconcat(user->set->base_dir, "/indexer", nullptr);
     /* fts_indexer_cmd() would do, but in 2.3.19 the indexer refuses its handshake. */
     const char *request = t_strdup_printf("VERSION\tindexer\t1\t0\nAPPEND\t0\t%s\t%s\n",
                                           str_tabescape(user->username), str_tabescape(box->vname));
@@ -210,15 +209,15 @@ static int fill_box_result(struct fts_result *result, const struct ms_question *
         return -1;
     const struct mailseek_folder *part = ms_folder_find(&folder, all_folders);
     /* A folder that has lost its name to another is found only by its GUID. */
-    MS_AUTO_RESULT struct mailseek_result *own = NULL;
-    if (part == NULL) {
+    MS_AUTO_RESULT struct mailseek_result *own = nullptr;
+    if (part == nullptr) {
         if (ms_question_ask(question, folder.account, &folder.id, &own) < 0)
             return -1;
         part = mailseek_result_folder(own, 0);
     }
     p_array_init(&result->definite_uids, result->pool, part->definite.count + 1);
     p_array_init(&result->maybe_uids, result->pool, part->maybe.count + 1);
-    fill_result(result, &folder, part, NULL);
+    fill_result(result, &folder, part, nullptr);
     if (part->checkpoint < folder.last_uid)
         queue_indexing(result->box);
     return 0;
@@ -229,15 +228,15 @@ int ms_lookup_multi(struct fts_backend *backend, struct mailbox *const boxes[],
                     struct fts_multi_result *result)
 {
     size_t count = 0;
-    while (boxes[count] != NULL)
+    while (boxes[count] != nullptr)
         count++;
     result->box_results = p_new(result->pool, struct fts_result, count + 1);
     MS_AUTO(ms_question_clear)
     struct ms_question question = take_level(keys, flags, &result->search_state);
-    if (question.query == NULL)
+    if (question.query == nullptr)
         return 0;
-    MS_AUTO_RESULT struct mailseek_result *answer = NULL;
-    int ret = ms_question_ask(&question, ms_account_from(backend), NULL, &answer);
+    MS_AUTO_RESULT struct mailseek_result *answer = nullptr;
+    int ret = ms_question_ask(&question, ms_account_from(backend), nullptr, &answer);
     for (size_t i = 0; i < count && ret == 0; i++) {
         result->box_results[i] = (struct fts_result){.pool = result->pool, .box = boxes[i]};
         MS_WITH_DATA_STACK(ret = fill_box_result(&result->box_results[i], &question, answer));

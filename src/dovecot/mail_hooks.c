@@ -41,8 +41,8 @@ static int get_stream(struct mail *mail, bool get_body, struct message_size *hea
 static int get_special(struct mail *mail, enum mail_fetch_field field, const char **value_r)
 {
     struct ms_search *search =
-        field == MAIL_FETCH_SEARCH_RELEVANCY ? ms_search_with(mail->transaction) : NULL;
-    if (search != NULL && (*value_r = ms_search_relevancy(search, mail)) != NULL)
+        field == MAIL_FETCH_SEARCH_RELEVANCY ? ms_search_with(mail->transaction) : nullptr;
+    if (search != nullptr && (*value_r = ms_search_relevancy(search, mail)) != nullptr)
         return 0;
     return hooked_of(mail)->module_ctx.super.get_special(mail, field, value_r);
 }
@@ -50,7 +50,7 @@ static int get_special(struct mail *mail, enum mail_fetch_field field, const cha
 /* New mail brings its flags along, and that of a virtual folder passes a change on. */
 static void note_flags(struct mail *mail)
 {
-    if (!mail->saving && mail->uid != 0 && mail->box->virtual_vfuncs == NULL)
+    if (!mail->saving && mail->uid != 0 && mail->box->virtual_vfuncs == nullptr)
         ms_note_flags(mail->box, mail->uid);
 }
 
@@ -76,7 +76,7 @@ static void free_mail(struct mail *mail)
 
 void ms_hook_mail(struct mail *mail)
 {
-    if (ms_account_of(mail->box->list) == NULL)
+    if (ms_account_of(mail->box->list) == nullptr)
         return;
     struct mail_private *private = private_of(mail);
     struct mail_vfuncs *functions = private->vlast;

@@ -45,7 +45,7 @@ static int transaction_commit(struct mailbox_transaction_context *transaction,
 static int delete_box(struct mailbox *box)
 {
     struct ms_folder folder;
-    bool has_index = box->opened && !box->mailbox_deleted && box->virtual_vfuncs == NULL &&
+    bool has_index = box->opened && !box->mailbox_deleted && box->virtual_vfuncs == nullptr &&
                      ms_folder_identify(box, &folder) == 0;
     if (super_of(box)->delete_box(box) < 0)
         return -1;
@@ -59,7 +59,7 @@ static int rename_box(struct mailbox *from, struct mailbox *to)
 {
     if (super_of(from)->rename_box(from, to) < 0)
         return -1;
-    if (from->virtual_vfuncs == NULL)
+    if (from->virtual_vfuncs == nullptr)
         ms_account_rename_folder(ms_account_of(from->list), ms_folder_name(from),
                                  ms_folder_name(to));
     return 0;
@@ -90,7 +90,7 @@ static bool search_next_update_seq(struct mail_search_context *context)
 {
     const struct mailbox_vfuncs *super = super_of(context->transaction->box);
     struct ms_search *search = ms_search_of(context);
-    if (search == NULL || search->candidates == NULL)
+    if (search == nullptr || search->candidates == nullptr)
         return super->search_next_update_seq(context);
     /* Dovecot goes on to the next message that its own index allows, such as by flags. */
     while (super->search_next_update_seq(context)) {
@@ -111,17 +111,17 @@ static bool search_next_nonblock(struct mail_search_context *context, struct mai
                                  bool *try_again_r)
 {
     struct ms_search *search = ms_search_of(context);
-    if (search == NULL || !search->is_settled)
+    if (search == nullptr || !search->is_settled)
         return super_of(context->transaction->box)
             ->search_next_nonblock(context, mail_r, try_again_r);
     *try_again_r = false;
     *mail_r = ms_search_next_hit(search);
-    return *mail_r != NULL;
+    return *mail_r != nullptr;
 }
 
 void ms_hook_mailbox(struct mailbox *box)
 {
-    if (ms_account_of(box->list) == NULL)
+    if (ms_account_of(box->list) == nullptr)
         return;
     struct mailbox_vfuncs *functions = box->vlast;
     struct hooked_box *hooked = p_new(box->pool, struct hooked_box, 1);

@@ -18,11 +18,14 @@ struct ms_options {
     bool index_encrypted;
 };
 
-#define MS_OPTIONS_DEFAULTS                                                              \
-    {                                                                                    \
-        .addr = "unix:/run/mailseek/mailseek.sock", .timeout = 10000, .secret_file = "", \
-        .tls_cert = "", .tls_key = "", .tls_ca = "", .tls_server_name = ""               \
-    }
+#define MS_OPTIONS_DEFAULTS                      \
+    {.addr = "unix:/run/mailseek/mailseek.sock", \
+     .timeout = 10000,                           \
+     .secret_file = "",                          \
+     .tls_cert = "",                             \
+     .tls_key = "",                              \
+     .tls_ca = "",                               \
+     .tls_server_name = ""}
 
 /* Texts come from the data stack. */
 int ms_options_read(struct fts_backend *backend, struct ms_options *options_r,

@@ -8,7 +8,7 @@
 static void read_text(struct mail_user *user, const char *key, const char **value)
 {
     const char *text = mail_user_plugin_getenv(user, key);
-    if (text != NULL)
+    if (text != nullptr)
         *value = text;
 }
 
@@ -23,8 +23,8 @@ int ms_options_read(struct fts_backend *backend, struct ms_options *options_r, c
     read_text(user, "fts_mailseek_tls_ca", &options_r->tls_ca);
     read_text(user, "fts_mailseek_tls_server_name", &options_r->tls_server_name);
     const char *timeout = mail_user_plugin_getenv(user, "fts_mailseek_timeout");
-    if (timeout != NULL && settings_get_time_msecs(timeout, &options_r->timeout, error_r) < 0) {
-        *error_r = t_strconcat("fts_mailseek_timeout: ", *error_r, NULL);
+    if (timeout != nullptr && settings_get_time_msecs(timeout, &options_r->timeout, error_r) < 0) {
+        *error_r = t_strconcat("fts_mailseek_timeout: ", *error_r, nullptr);
         return -1;
     }
     options_r->strict = mail_user_plugin_getenv_bool(user, "fts_mailseek_strict") ||

@@ -11,7 +11,7 @@ int ms_options_read(struct fts_backend *backend, struct ms_options *options_r, c
     if (settings_get(backend->event, &ms_options_info, 0, &options, error_r) < 0)
         return -1;
     *options_r = *options;
-    options_r->pool = NULL;
+    options_r->pool = nullptr;
     options_r->addr = t_strdup(options->addr);
     options_r->secret_file = t_strdup(options->secret_file);
     options_r->tls_cert = t_strdup(options->tls_cert);
@@ -39,7 +39,7 @@ static int init_with_language(struct fts_backend *backend, const char **error_r)
     struct event *event = event_create(backend->event);
     event_set_ptr(event, SETTINGS_EVENT_INSTANCE, instance);
     int ret = fts_mail_user_init(backend->ns->user, event, false, error_r);
-    event_set_ptr(event, SETTINGS_EVENT_INSTANCE, NULL);
+    event_set_ptr(event, SETTINGS_EVENT_INSTANCE, nullptr);
     event_unref(&event);
     settings_instance_free(&instance);
     return ret;
@@ -53,7 +53,7 @@ int ms_fts_user_init(struct fts_backend *backend, const char **error_r)
 }
 
 /* The user's own deinit does it. */
-void ms_fts_user_deinit(struct fts_backend *backend ATTR_UNUSED)
+void ms_fts_user_deinit(struct fts_backend *)
 {
 }
 #endif

@@ -34,5 +34,5 @@ const struct setting_parser_info ms_options_info = {
 
 MS_EXPORT const char *fts_mailseek_settings_version = DOVECOT_ABI_VERSION;
 MS_EXPORT const struct setting_parser_info *fts_mailseek_settings_set_infos[] = {&ms_options_info,
-                                                                                 NULL};
+                                                                                 nullptr};
 #endif

@@ -10,12 +10,12 @@
 MS_EXPORT void fts_mailseek_plugin_init(struct module *module);
 MS_EXPORT void fts_mailseek_plugin_deinit(void);
 MS_EXPORT const char *fts_mailseek_plugin_version = DOVECOT_ABI_VERSION;
-MS_EXPORT const char *fts_mailseek_plugin_dependencies[] = {"fts", NULL};
+MS_EXPORT const char *fts_mailseek_plugin_dependencies[] = {"fts", nullptr};
 
 static struct fts_backend *backend_alloc(void);
 
 /* Nothing is cached. */
-static int backend_refresh(struct fts_backend *backend ATTR_UNUSED)
+static int backend_refresh(struct fts_backend *)
 {
     return 0;
 }

@@ -26,7 +26,7 @@ bool ms_key_is_ours(const struct mail_search_arg *key)
 
 bool ms_keys_are_ours(const struct mail_search_arg *keys)
 {
-    for (; keys != NULL; keys = keys->next) {
+    for (; keys != nullptr; keys = keys->next) {
         if (!ms_key_is_ours(keys))
             return false;
     }
@@ -42,7 +42,7 @@ static void add_key(struct ms_question *question, const struct mail_search_arg *
         mailseek_query_not(query);
     if (is_group(key)) {
         mailseek_query_begin(query, key->type == SEARCH_OR ? MAILSEEK_ANY_OF : MAILSEEK_ALL_OF);
-        for (key = key->value.subargs; key != NULL; key = key->next)
+        for (key = key->value.subargs; key != nullptr; key = key->next)
             add_key(question, key);
         mailseek_query_end(query);
     } else if (key->type == SEARCH_BODY) {
@@ -58,9 +58,9 @@ static void add_key(struct ms_question *question, const struct mail_search_arg *
 static void add_outer_key(struct ms_question *question, enum mailseek_group group,
                           const struct mail_search_arg *key)
 {
-    if (question->query == NULL) {
+    if (question->query == nullptr) {
         question->query = mailseek_query_new();
-        if (question->query == NULL)
+        if (question->query == nullptr)
             i_fatal_status(FATAL_OUTOFMEM, "fts-mailseek: out of memory");
         mailseek_query_begin(question->query, group);
     }
@@ -71,7 +71,7 @@ struct ms_question ms_question_matches(const struct mail_search_arg *keys,
                                        enum mailseek_group group)
 {
     struct ms_question question = {.reply = MAILSEEK_REPLY_UIDS};
-    for (; keys != NULL; keys = keys->next) {
+    for (; keys != nullptr; keys = keys->next) {
         if (ms_key_is_ours(keys))
             add_outer_key(&question, group, keys);
     }
@@ -81,7 +81,7 @@ struct ms_question ms_question_matches(const struct mail_search_arg *keys,
 
 static void add_scoring_keys(struct ms_question *question, const struct mail_search_arg *keys)
 {
-    for (; keys != NULL; keys = keys->next) {
+    for (; keys != nullptr; keys = keys->next) {
         if (is_group(keys))
             add_scoring_keys(question, keys->value.subargs);
         else if (is_text_key(keys) && !keys->match_not)
@@ -110,7 +110,7 @@ int ms_question_ask(const struct ms_question *question, struct ms_account *accou
     search.strict = account->strict && !question->fuzzy;
     struct mailseek *client = ms_link_client(account->link);
     struct mailseek_error err;
-    if (client == NULL)
+    if (client == nullptr)
         return -1;
     if (mailseek_query_finish(question->query, &search.query, &err) != MAILSEEK_OK ||
         mailseek_search(client, account->owner, id, &search, result_r, &err) != MAILSEEK_OK)

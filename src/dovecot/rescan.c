@@ -13,7 +13,7 @@ struct rescan {
 
 static int reconcile_box(struct rescan *rescan, struct mailbox *box)
 {
-    if (box->virtual_vfuncs != NULL)
+    if (box->virtual_vfuncs != nullptr)
         return 0;
     if (mailbox_sync(box, MAILBOX_SYNC_FLAG_FULL_READ) < 0) {
         enum mail_error error;
@@ -37,7 +37,7 @@ static void reconcile_namespace(struct rescan *rescan, struct mail_namespace *ns
 {
     struct mailbox_list_iterate_context *iterator = mailbox_list_iter_init(
         ns->list, "*", MAILBOX_LIST_ITER_RAW_LIST | MAILBOX_LIST_ITER_NO_AUTO_BOXES);
-    for (const struct mailbox_info *info; (info = mailbox_list_iter_next(iterator)) != NULL;) {
+    for (const struct mailbox_info *info; (info = mailbox_list_iter_next(iterator)) != nullptr;) {
         if ((info->flags & (MAILBOX_NONEXISTENT | MAILBOX_NOSELECT)) != 0)
             continue;
         struct mailbox *box = mailbox_alloc(ns->list, info->vname, MAILBOX_FLAG_IGNORE_ACLS);
@@ -46,7 +46,7 @@ static void reconcile_namespace(struct rescan *rescan, struct mail_namespace *ns
     }
     if (mailbox_list_iter_deinit(&iterator) < 0) {
         i_error("fts-mailseek: cannot list the folders: %s",
-                mailbox_list_get_last_internal_error(ns->list, NULL));
+                mailbox_list_get_last_internal_error(ns->list, nullptr));
         rescan->failed = true;
     }
 }
@@ -55,8 +55,8 @@ static int drop_deleted_folders(struct rescan *rescan, struct ms_account *accoun
 {
     array_sort(&rescan->guids, i_strcmp_p);
     const struct mailseek_folder *part;
-    for (size_t i = 0; (part = mailseek_result_folder(rescan->indexed, i)) != NULL; i++) {
-        if (array_bsearch(&rescan->guids, &part->mailbox.guid, i_strcmp_p) == NULL &&
+    for (size_t i = 0; (part = mailseek_result_folder(rescan->indexed, i)) != nullptr; i++) {
+        if (array_bsearch(&rescan->guids, &part->mailbox.guid, i_strcmp_p) == nullptr &&
             ms_account_delete_folder(account, &part->mailbox) < 0)
             return -1;
     }
@@ -66,14 +66,15 @@ static int drop_deleted_folders(struct rescan *rescan, struct ms_account *accoun
 int ms_rescan(struct fts_backend *backend)
 {
     struct ms_account *account = ms_account_from(backend);
-    struct rescan rescan = {0};
-    if (ms_account_list(account, NULL, &rescan.indexed) < 0)
+    struct rescan rescan = {};
+    if (ms_account_list(account, nullptr, &rescan.indexed) < 0)
         return -1;
     rescan.pool = pool_alloconly_create(MEMPOOL_GROWING "mailseek rescan", 4096);
     p_array_init(&rescan.guids, rescan.pool, 32);
-    for (struct mail_namespace *ns = backend->ns->user->namespaces; ns != NULL; ns = ns->next) {
+    for (struct mail_namespace *ns = backend->ns->user->namespaces; ns != nullptr; ns = ns->next) {
         const struct ms_account *other = ms_account_of(ns->list);
-        if (other != NULL && ns->alias_for == NULL && strcmp(other->owner, account->owner) == 0)
+        if (other != nullptr && ns->alias_for == nullptr &&
+            strcmp(other->owner, account->owner) == 0)
             reconcile_namespace(&rescan, ns);
     }
     /* Of another user's namespaces we see only one. */

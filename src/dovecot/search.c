@@ -17,10 +17,10 @@ void ms_search_begin(struct mail_search_context *context)
 void ms_search_end(struct mail_search_context *context)
 {
     struct ms_search **place = &searches;
-    while (*place != NULL && (*place)->context != context)
+    while (*place != nullptr && (*place)->context != context)
         place = &(*place)->next;
     struct ms_search *search = *place;
-    if (search == NULL)
+    if (search == nullptr)
         return;
     *place = search->next;
 
@@ -36,7 +36,7 @@ void ms_search_end(struct mail_search_context *context)
 struct ms_search *ms_search_of(const struct mail_search_context *context)
 {
     struct ms_search *search = searches;
-    while (search != NULL && search->context != context)
+    while (search != nullptr && search->context != context)
         search = search->next;
     return search;
 }
@@ -44,7 +44,7 @@ struct ms_search *ms_search_of(const struct mail_search_context *context)
 struct ms_search *ms_search_in(const struct mailbox *box)
 {
     struct ms_search *search = searches;
-    while (search != NULL && search->context->transaction->box != box)
+    while (search != nullptr && search->context->transaction->box != box)
         search = search->next;
     return search;
 }
@@ -52,7 +52,7 @@ struct ms_search *ms_search_in(const struct mailbox *box)
 struct ms_search *ms_search_with(const struct mailbox_transaction_context *transaction)
 {
     struct ms_search *search = searches;
-    while (search != NULL && search->context->transaction != transaction)
+    while (search != nullptr && search->context->transaction != transaction)
         search = search->next;
     return search;
 }
@@ -60,8 +60,8 @@ struct ms_search *ms_search_with(const struct mailbox_transaction_context *trans
 /* Dovecot's own loop also sorts, and reads ahead for fields that the caller has announced. */
 static bool wants_only_hits(const struct mail_search_context *context)
 {
-    return context->sort_program == NULL && context->wanted_fields == 0 &&
-           context->wanted_headers == NULL;
+    return context->sort_program == nullptr && context->wanted_fields == 0 &&
+           context->wanted_headers == nullptr;
 }
 
 bool ms_search_narrow(struct ms_search *search, const struct mailseek_uids *definite,
@@ -82,9 +82,9 @@ struct mail *ms_search_next_hit(struct ms_search *search)
     struct mail_search_context *context = search->context;
     uint32_t seq = ms_candidates_next(search->candidates, context->seq + 1);
     if (seq == 0)
-        return NULL;
+        return nullptr;
     if (array_is_empty(&context->mails)) {
-        struct mail *mail = mail_alloc(context->transaction, 0, NULL);
+        struct mail *mail = mail_alloc(context->transaction, 0, nullptr);
         array_push_back(&context->mails, &mail);
     }
     struct mail *hit = array_idx_elem(&context->mails, 0);
@@ -107,8 +107,8 @@ static const struct mailseek_result *ranking_for(struct ms_search *search,
     MS_AUTO(ms_question_clear)
     struct ms_question question = ms_question_scores(search->context->args->args);
     bool is_virtual = folder->box != search->context->transaction->box;
-    if (question.query != NULL)
-        ms_question_ask(&question, folder->account, is_virtual ? NULL : &folder->id,
+    if (question.query != nullptr)
+        ms_question_ask(&question, folder->account, is_virtual ? nullptr : &folder->id,
                         &ranking->scores);
     return ranking->scores;
 }
@@ -116,10 +116,10 @@ static const struct mailseek_result *ranking_for(struct ms_search *search,
 static const struct mailseek_folder *scores_in(struct ms_search *search, struct mailbox *box)
 {
     struct ms_folder folder;
-    if (ms_account_of(box->list) == NULL || ms_folder_identify(box, &folder) < 0)
-        return NULL;
+    if (ms_account_of(box->list) == nullptr || ms_folder_identify(box, &folder) < 0)
+        return nullptr;
     const struct mailseek_result *ranking = ranking_for(search, &folder);
-    return ranking != NULL ? ms_folder_find(&folder, ranking) : NULL;
+    return ranking != nullptr ? ms_folder_find(&folder, ranking) : nullptr;
 }
 
 static int compare_with_score(const void *uid, const void *score)
@@ -133,18 +133,18 @@ const char *ms_search_relevancy(struct ms_search *search, struct mail *mail)
 {
     struct mail *real;
     if (mail_get_backend_mail(mail, &real) < 0)
-        return NULL;
+        return nullptr;
     if (search->scored_box != real->box) {
         search->scored_box = real->box;
         search->scored_folder = scores_in(search, real->box);
     }
     const struct mailseek_folder *folder = search->scored_folder;
-    if (folder == NULL || folder->score_count == 0)
-        return NULL;
+    if (folder == nullptr || folder->score_count == 0)
+        return nullptr;
     const struct mailseek_score *score =
         bsearch(&real->uid, folder->scores, folder->score_count, sizeof *score, compare_with_score);
-    if (score == NULL)
-        return NULL;
+    if (score == nullptr)
+        return nullptr;
     i_snprintf(search->score_text, sizeof search->score_text, "%u", score->relevancy);
     return search->score_text;
 }

@@ -23,7 +23,7 @@ struct fts_backend_update_context *ms_update_init(struct fts_backend *backend)
 int ms_update_deinit(struct fts_backend_update_context *context)
 {
     struct update *update = update_from(context);
-    ms_update_set_mailbox(context, NULL);
+    ms_update_set_mailbox(context, nullptr);
     int ret = context->failed ? -1 : 0;
     i_free(update);
     return ret;
@@ -32,16 +32,16 @@ int ms_update_deinit(struct fts_backend_update_context *context)
 void ms_update_set_mailbox(struct fts_backend_update_context *context, struct mailbox *box)
 {
     struct update *update = update_from(context);
-    if (update->feed != NULL && ms_feed_finish(&update->feed) < 0)
+    if (update->feed != nullptr && ms_feed_finish(&update->feed) < 0)
         context->failed = true;
-    if (box != NULL && box->virtual_vfuncs == NULL)
+    if (box != nullptr && box->virtual_vfuncs == nullptr)
         update->feed = ms_feed_new(box);
 }
 
 void ms_update_expunge(struct fts_backend_update_context *context, uint32_t uid)
 {
     struct update *update = update_from(context);
-    if (update->feed != NULL)
+    if (update->feed != nullptr)
         ms_feed_expunge(update->feed, uid);
 }
 
@@ -49,7 +49,7 @@ bool ms_update_set_build_key(struct fts_backend_update_context *context,
                              const struct fts_backend_build_key *key)
 {
     struct update *update = update_from(context);
-    if (update->feed != NULL)
+    if (update->feed != nullptr)
         ms_feed_push_up_to(update->feed, key->uid);
     return false;
 }

@@ -33,7 +33,7 @@ struct ms_blob_writer {
 
 static char *blob_dir(const struct ms_catalog *catalog)
 {
-    return g_build_filename(catalog->dir, "blobs", NULL);
+    return g_build_filename(catalog->dir, "blobs", nullptr);
 }
 
 static char *blob_path(const struct ms_catalog *catalog, uint64_t id)
@@ -47,13 +47,13 @@ struct ms_blob_writer *ms_blob_writer_new(struct ms_catalog *catalog)
     struct ms_blob_writer *writer = g_new(struct ms_blob_writer, 1);
     /* Random, so that a reader's cache cannot mistake a blob of a rebuilt index for an old one. */
     *writer = (struct ms_blob_writer){
-        .catalog = catalog, .id = ms_random_u64(), .buffer = g_string_new(NULL), .fd = -1};
+        .catalog = catalog, .id = ms_random_u64(), .buffer = g_string_new(nullptr), .fd = -1};
     return writer;
 }
 
 void ms_blob_writer_free(struct ms_blob_writer **writer)
 {
-    if (*writer == NULL)
+    if (*writer == nullptr)
         return;
     ms_close_fd(&(*writer)->fd);
     g_string_free((*writer)->buffer, TRUE);
@@ -63,7 +63,7 @@ void ms_blob_writer_free(struct ms_blob_writer **writer)
 
 static enum ms_status write_buffer(struct ms_blob_writer *writer, struct ms_error *err)
 {
-    if (writer->path == NULL) {
+    if (writer->path == nullptr) {
         g_autofree char *dir = blob_dir(writer->catalog);
         MS_TRY(ms_make_dirs(dir, err));
         writer->path = blob_path(writer->catalog, writer->id);
@@ -110,8 +110,8 @@ enum ms_status ms_blob_writer_finish(struct ms_blob_writer *writer, struct ms_er
 enum ms_status ms_blob_writer_publish(struct ms_blob_writer *writer, struct ms_txn *txn,
                                       uint64_t *id_r, struct ms_error *err)
 {
-    g_autoptr(GString) record = g_string_new(NULL);
-    if (writer->path == NULL) {
+    g_autoptr(GString) record = g_string_new(nullptr);
+    if (writer->path == nullptr) {
         ms_put_varint(record, STORED_INLINE);
         g_string_append_len(record, writer->buffer->str, (gssize)writer->buffer->len);
     } else {
@@ -122,7 +122,7 @@ enum ms_status ms_blob_writer_publish(struct ms_blob_writer *writer, struct ms_t
     return ms_txn_put(txn, MS_TABLE_BLOBS, BLOB_KEY(writer->id), ms_bytes_of(record), err);
 }
 
-static gboolean is_unnamed(void *id, G_GNUC_UNUSED void *file, void *txn)
+static gboolean is_unnamed(void *id, [[maybe_unused]] void *file, void *txn)
 {
     struct ms_bytes record;
     struct ms_error ignored;
@@ -133,7 +133,7 @@ static gboolean is_unnamed(void *id, G_GNUC_UNUSED void *file, void *txn)
 static void prune_mappings(struct ms_txn *txn)
 {
     struct ms_catalog *catalog = txn->catalog;
-    if (catalog->mapped_blobs == NULL)
+    if (catalog->mapped_blobs == nullptr)
         catalog->mapped_blobs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
                                                       (GDestroyNotify)g_mapped_file_unref);
     if (catalog->mapped_version != txn->version)
@@ -153,13 +153,13 @@ static enum ms_status map_file(struct ms_txn *txn, uint64_t id, GMappedFile **fi
 {
     *file_r = g_hash_table_lookup(txn->catalog->mapped_blobs, &id);
     g_autofree char *path = blob_path(txn->catalog, id);
-    if (*file_r != NULL && was_cut_short(*file_r, path))
+    if (*file_r != nullptr && was_cut_short(*file_r, path))
         return ms_fail(err, MS_CORRUPT, "%s was cut short", path);
-    if (*file_r != NULL)
+    if (*file_r != nullptr)
         return MS_OK;
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     *file_r = g_mapped_file_new(path, FALSE, &cause);
-    if (*file_r == NULL)
+    if (*file_r == nullptr)
         return ms_fail(err, cause->code == G_FILE_ERROR_NOENT ? MS_STALE : MS_FAILED, "%s",
                        cause->message);
     g_hash_table_insert(txn->catalog->mapped_blobs, g_memdup2(&id, sizeof id), *file_r);
@@ -195,7 +195,7 @@ enum ms_status ms_blob_hold(struct ms_txn *txn, uint64_t id, GBytes **bytes_r, s
     struct ms_bytes bytes;
     MS_TRY(ms_blob_read(txn, id, &bytes, err));
     GMappedFile *file = g_hash_table_lookup(txn->catalog->mapped_blobs, &id);
-    *bytes_r = file != NULL ? g_mapped_file_get_bytes(file) : g_bytes_new(bytes.data, bytes.len);
+    *bytes_r = file != nullptr ? g_mapped_file_get_bytes(file) : g_bytes_new(bytes.data, bytes.len);
     return MS_OK;
 }
 
@@ -207,19 +207,19 @@ enum ms_status ms_blob_delete(struct ms_txn *txn, uint64_t id, struct ms_error *
 enum ms_status ms_blobs_sweep(struct ms_catalog *catalog, struct ms_error *err)
 {
     g_autofree char *dir = blob_dir(catalog);
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     MS_TRY(ms_list_dir(dir, &names, err));
     if (names->len == 0)
         return MS_OK;
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(catalog, &txn, err));
     prune_mappings(txn);
     for (guint i = 0; i < names->len; i++) {
-        uint64_t id = g_ascii_strtoull(names->pdata[i], NULL, 16);
+        uint64_t id = g_ascii_strtoull(names->pdata[i], nullptr, 16);
         struct ms_bytes record;
         enum ms_status status = ms_txn_get(txn, MS_TABLE_BLOBS, BLOB_KEY(id), &record, err);
         if (status == MS_NOT_FOUND) {
-            g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
+            g_autofree char *path = g_build_filename(dir, names->pdata[i], nullptr);
             status = ms_remove_tree(path, err);
         }
         MS_TRY(status);

@@ -16,7 +16,7 @@ struct ms_budget ms_budget_start(uint32_t ms)
 
 bool ms_budget_is_spent(const struct ms_budget *budget)
 {
-    return budget != NULL && processor_ms() >= budget->end_ms;
+    return budget != nullptr && processor_ms() >= budget->end_ms;
 }
 
 bool ms_budget_take_value(struct ms_budget *budget)

@@ -2,7 +2,6 @@
  * long. What is left of the query then gives maybes. Waiting for a disk costs none of it. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* This many values of a query, and tokens of a phrase, are looked up whatever they cost, so that

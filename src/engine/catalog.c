@@ -29,7 +29,7 @@ struct ms_catalog *ms_catalog_new(const char *dir)
     catalog->dir = g_strdup(dir);
     catalog->schema = ms_index_schema;
     catalog->writer_lock = -1;
-    catalog->link = g_build_filename(dir, "catalog", NULL);
+    catalog->link = g_build_filename(dir, "catalog", nullptr);
     return catalog;
 }
 
@@ -48,7 +48,7 @@ static void detach(struct ms_catalog *catalog)
 
 void ms_catalog_free(struct ms_catalog **catalog)
 {
-    if (*catalog == NULL)
+    if (*catalog == nullptr)
         return;
     detach(*catalog);
     g_clear_pointer(&(*catalog)->mapped_blobs, g_hash_table_unref);
@@ -71,7 +71,7 @@ static enum ms_status read_link(const struct ms_catalog *catalog, char name[NAME
     if (len < 0 && errno != EINVAL)
         return ms_fail_errno(err, "read %s", catalog->link);
     name[MAX(len, 0)] = '\0';
-    if (!g_str_has_prefix(name, GENERATION_PREFIX) || strchr(name, '/') != NULL)
+    if (!g_str_has_prefix(name, GENERATION_PREFIX) || strchr(name, '/') != nullptr)
         return ms_fail(err, MS_CORRUPT, "%s is not a link to a catalog", catalog->link);
     return MS_OK;
 }
@@ -107,7 +107,7 @@ static enum ms_status attach(struct ms_catalog *catalog, char name[NAME_MAX + 1]
         detach(catalog);
         MS_TRY(status);
 
-        g_autofree char *path = g_build_filename(catalog->dir, name, NULL);
+        g_autofree char *path = g_build_filename(catalog->dir, name, nullptr);
         status = ms_generation_open(path, catalog->schema, MS_OPEN_SHARED, &catalog->current, err);
         if (status == MS_OK) {
             catalog->name = g_strdup(name);
@@ -169,9 +169,9 @@ static enum ms_status copy_tables(const struct contents *contents, struct ms_gen
 static enum ms_status fill_generation(const char *path, struct ms_schema schema,
                                       const struct contents *contents, struct ms_error *err)
 {
-    MS_AUTO(ms_generation_close) struct ms_generation generation = {0};
+    MS_AUTO(ms_generation_close) struct ms_generation generation = {};
     MS_TRY(ms_generation_open(path, schema, MS_OPEN_NEW, &generation, err));
-    return contents != NULL ? copy_tables(contents, &generation, err) : MS_OK;
+    return contents != nullptr ? copy_tables(contents, &generation, err) : MS_OK;
 }
 
 /* Makes a generation with the contents, or none, and points the link at it. */
@@ -179,14 +179,14 @@ static enum ms_status make_current(struct ms_catalog *catalog, const struct cont
                                    struct ms_error *err)
 {
     g_autofree char *name = g_strdup_printf(GENERATION_PREFIX "%016" PRIx64, ms_random_u64());
-    g_autofree char *path = g_build_filename(catalog->dir, name, NULL);
-    g_autofree char *new_link = g_strconcat(path, ".link", NULL);
+    g_autofree char *path = g_build_filename(catalog->dir, name, nullptr);
+    g_autofree char *new_link = g_strconcat(path, ".link", nullptr);
     enum ms_status status = fill_generation(path, catalog->schema, contents, err);
     if (status == MS_OK && (symlink(name, new_link) < 0 || rename(new_link, catalog->link) < 0))
         status = ms_fail_errno(err, "replace %s", catalog->link);
     if (status != MS_OK) {
         struct ms_error ignored;
-        ms_remove_tree(path, &ignored);
+        (void)ms_remove_tree(path, &ignored);
         return status;
     }
     return ms_sync_dir(catalog->dir, err);
@@ -196,11 +196,11 @@ static enum ms_status remove_other_generations(struct ms_catalog *catalog, struc
 {
     char current[NAME_MAX + 1];
     MS_TRY(attach(catalog, current, err));
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     MS_TRY(ms_list_dir(catalog->dir, &names, err));
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        g_autofree char *path = g_build_filename(catalog->dir, name, NULL);
+        g_autofree char *path = g_build_filename(catalog->dir, name, nullptr);
         if (g_str_has_prefix(name, GENERATION_PREFIX) && strcmp(name, current) != 0)
             MS_TRY(ms_remove_tree(path, err));
     }
@@ -213,8 +213,8 @@ static enum ms_status rewrite_locked(struct ms_catalog *catalog, enum ms_table t
 {
     char name[NAME_MAX + 1];
     MS_TRY(read_link(catalog, name, err));
-    g_autofree char *path = g_build_filename(catalog->dir, name, NULL);
-    MS_AUTO(ms_generation_close) struct ms_generation old = {0};
+    g_autofree char *path = g_build_filename(catalog->dir, name, nullptr);
+    MS_AUTO(ms_generation_close) struct ms_generation old = {};
     MS_TRY(ms_generation_open(path, catalog->schema, MS_OPEN_TO_COPY, &old, err));
     MS_TRY(make_current(catalog, &(struct contents){&old, table_count}, err));
     return remove_other_generations(catalog, err);
@@ -234,7 +234,7 @@ static enum ms_status replace_lock_table(struct ms_catalog *catalog, const char 
     MS_TRY(rewrite_locked(catalog, catalog->schema.table_count, err));
     ms_metric_count(MS_METRIC_RECOVERY_LOCK_FILE);
     ms_log(MS_LOG_WARN, "catalog was copied to get a new lock file", "path", catalog->dir, "error",
-           cause.text, NULL);
+           cause.text, nullptr);
     return MS_OK;
 }
 
@@ -253,7 +253,7 @@ static enum ms_status begin(struct ms_catalog *catalog, bool write, struct ms_tx
                             struct ms_error *err)
 {
     char name[NAME_MAX + 1];
-    MDB_txn *lmdb_txn = NULL;
+    MDB_txn *lmdb_txn = nullptr;
     enum ms_status status = try_begin(catalog, write, name, &lmdb_txn, err);
     if (status == MS_STALE && (status = replace_lock_table(catalog, name, err)) == MS_OK)
         status = try_begin(catalog, write, name, &lmdb_txn, err);
@@ -289,16 +289,16 @@ static enum ms_status lock_and_begin(struct ms_catalog *catalog, struct ms_txn *
     enum ms_status status = begin(catalog, true, txn_r, err);
     if (status != MS_NOT_FOUND)
         return status;
-    if (catalog->prepare != NULL)
+    if (catalog->prepare != nullptr)
         MS_TRY(catalog->prepare(catalog->prepare_context, err));
-    MS_TRY(make_current(catalog, NULL, err));
+    MS_TRY(make_current(catalog, nullptr, err));
     return begin(catalog, true, txn_r, err);
 }
 
 enum ms_status ms_txn_begin_write(struct ms_catalog *catalog, struct ms_txn **txn_r,
                                   struct ms_error *err)
 {
-    *txn_r = NULL;
+    *txn_r = nullptr;
     enum ms_status status = lock_and_begin(catalog, txn_r, err);
     if (status != MS_OK)
         ms_close_fd(&catalog->writer_lock);
@@ -310,7 +310,7 @@ enum ms_status ms_txn_commit(struct ms_txn **txn, struct ms_error *err)
     MS_AUTO_TXN struct ms_txn *ending = g_steal_pointer(txn);
     MS_GUARD_FAULTS(err, "the catalog");
     int result = mdb_txn_commit(ending->txn);
-    ending->txn = NULL;
+    ending->txn = nullptr;
     return ms_lmdb_check(result, "commit to the catalog", err);
 }
 
@@ -330,16 +330,16 @@ static void exit_if_mutex_was_lost(const struct ms_catalog *catalog)
     if (ms_lock_table_verify(catalog->current.lock_table, &err) != MS_STALE)
         return;
     ms_log(MS_LOG_ERROR, "cannot go on, as a lock was destroyed while it was held", "path",
-           catalog->dir, "error", err.text, NULL);
+           catalog->dir, "error", err.text, nullptr);
     _exit(EXIT_FAILURE);
 }
 
 void ms_txn_end(struct ms_txn **txn)
 {
-    if (*txn == NULL)
+    if (*txn == nullptr)
         return;
     struct ms_error ignored;
-    abort_guarded((*txn)->txn, &ignored);
+    (void)abort_guarded((*txn)->txn, &ignored);
     if ((*txn)->holds_writer_lock) {
         exit_if_mutex_was_lost((*txn)->catalog);
         ms_close_fd(&(*txn)->catalog->writer_lock);
@@ -362,7 +362,7 @@ enum ms_status ms_catalog_rewrite(struct ms_catalog *catalog, struct ms_error *e
 
 enum ms_status ms_catalog_shrink(struct ms_catalog *catalog, struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(catalog, &txn, err));
     size_t used;
     MS_TRY(ms_generation_used(txn, &used, err));
@@ -385,8 +385,9 @@ enum ms_status ms_catalog_set_aside(struct ms_catalog *catalog, struct ms_error 
     bool linked = read_link(catalog, name, err) == MS_OK;
     MS_TRY(ms_remove_tree(catalog->link, err));
     if (linked) {
-        g_autofree char *path = g_build_filename(catalog->dir, name, NULL);
-        g_autofree char *aside = g_build_filename(catalog->dir, GENERATION_PREFIX "damaged", NULL);
+        g_autofree char *path = g_build_filename(catalog->dir, name, nullptr);
+        g_autofree char *aside =
+            g_build_filename(catalog->dir, GENERATION_PREFIX "damaged", nullptr);
         MS_TRY(ms_remove_tree(aside, err));
         if (rename(path, aside) < 0 && errno != ENOENT)
             return ms_fail_errno(err, "set %s aside", path);

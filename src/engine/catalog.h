@@ -87,7 +87,7 @@ enum ms_status ms_txn_each(struct ms_txn *txn, enum ms_table table, struct ms_by
 #define MS_KEY(a) ((struct ms_bytes){(const uint8_t *)(uint32_t[]){GUINT32_TO_BE(a)}, 4})
 #define MS_KEY2(a, b) \
     ((struct ms_bytes){(const uint8_t *)(uint32_t[]){GUINT32_TO_BE(a), GUINT32_TO_BE(b)}, 8})
-#define MS_KEY_ALL ((struct ms_bytes){NULL, 0})
+#define MS_KEY_ALL ((struct ms_bytes){nullptr, 0})
 #define MS_KEY_TEXT(literal) ((struct ms_bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
 /* The key's number at `index`, or 0 if the key is too short. */
 uint32_t ms_key_number(struct ms_bytes key, size_t index);

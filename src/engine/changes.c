@@ -5,7 +5,7 @@
 
 enum ms_status ms_changes_get(struct ms_txn *txn, uint64_t *changes_r, struct ms_error *err)
 {
-    struct ms_bytes record = {0};
+    struct ms_bytes record = {};
     MS_TRY(ms_allow_missing(ms_txn_get(txn, MS_TABLE_META, KEY, &record, err)));
     *changes_r = record.len == sizeof *changes_r ? ms_load_u64(record.data) : 0;
     return MS_OK;

@@ -6,12 +6,12 @@
 #include "engine/evaluate_filter.h"
 
 /* BM25's usual constants: how fast repeats stop counting, and how much length counts against. */
-#define SATURATION 1.2F
-#define LENGTH_BIAS 0.75F
+constexpr float SATURATION = 1.2F;
+constexpr float LENGTH_BIAS = 0.75F;
 /* What a boost does to a score. The addend tells where no text was searched for. */
-#define BOOST_FACTOR 2.0F
-#define BOOST_ADDEND 0.001F
-#define BOOST_MAX_SCORE 1e30F
+constexpr float BOOST_FACTOR = 2.0F;
+constexpr float BOOST_ADDEND = 0.001F;
+constexpr float BOOST_MAX_SCORE = 1e30F;
 
 struct evaluation {
     const struct ms_engine_driver *driver;
@@ -70,10 +70,10 @@ static enum ms_status evaluate_value(const struct evaluation *run, const struct 
         answer->possible = ms_bitset_copy(wanted);
         return MS_OK;
     }
-    g_autofree float *frequency = run->scores != NULL ? g_new0(float, wanted->limit) : NULL;
+    g_autofree float *frequency = run->scores != nullptr ? g_new0(float, wanted->limit) : nullptr;
     struct ms_match match = {
         /* A value's rarity is that in the whole scope, wherever it stands in the query. */
-        .wanted = run->scores != NULL ? ms_view_messages(run->view) : wanted,
+        .wanted = run->scores != nullptr ? ms_view_messages(run->view) : wanted,
         .definite = ms_bitset_new(wanted->limit),
         .maybe = ms_bitset_new(wanted->limit),
         .frequency = frequency,
@@ -88,7 +88,7 @@ static enum ms_status evaluate_value(const struct evaluation *run, const struct 
 
     ms_bitset_unite(&answer->possible, &answer->definite);
     ms_bitset_intersect(&answer->possible, match.wanted);
-    if (run->scores != NULL)
+    if (run->scores != nullptr)
         add_scores(run, &answer->possible, frequency);
     if (value->field != MS_SEARCH_HEADER)
         add_incomplete(ms_view_scope(run->view), &answer->possible);
@@ -129,7 +129,7 @@ static enum ms_status evaluate_and(const struct evaluation *run, const GPtrArray
         const struct ms_query *child = children->pdata[i % children->len];
         if (round_of(child) != i / children->len)
             continue;
-        MS_AUTO(ms_answer_clear) struct ms_answer part = {0};
+        MS_AUTO(ms_answer_clear) struct ms_answer part = {};
         MS_TRY(evaluate(run, child, &answer->possible, &part, err));
         ms_bitset_intersect(&answer->definite, &part.definite);
         ms_bitset_intersect(&answer->possible, &part.possible);
@@ -145,11 +145,11 @@ static enum ms_status evaluate_or(const struct evaluation *run, const GPtrArray 
     answer->possible = ms_bitset_new(wanted->limit);
     MS_AUTO_BITSET struct ms_bitset open = ms_bitset_copy(wanted);
     for (guint i = 0; i < children->len; i++) {
-        MS_AUTO(ms_answer_clear) struct ms_answer part = {0};
+        MS_AUTO(ms_answer_clear) struct ms_answer part = {};
         MS_TRY(evaluate(run, children->pdata[i], &open, &part, err));
         ms_bitset_unite(&answer->definite, &part.definite);
         ms_bitset_unite(&answer->possible, &part.possible);
-        if (run->scores == NULL)
+        if (run->scores == nullptr)
             ms_bitset_subtract(&open, &part.definite);
     }
     return MS_OK;
@@ -160,8 +160,8 @@ static enum ms_status evaluate_not(const struct evaluation *run, const struct ms
                                    struct ms_error *err)
 {
     struct evaluation unranked = *run;
-    unranked.scores = NULL;
-    MS_AUTO(ms_answer_clear) struct ms_answer part = {0};
+    unranked.scores = nullptr;
+    MS_AUTO(ms_answer_clear) struct ms_answer part = {};
     MS_TRY(evaluate(&unranked, child, wanted, &part, err));
     answer->definite = ms_bitset_copy(wanted);
     answer->possible = ms_bitset_copy(wanted);
@@ -217,10 +217,10 @@ enum ms_status ms_evaluate_closeness(const struct ms_engine_driver *driver,
                                      const struct ms_query *query, const struct ms_bitset *found,
                                      float **closeness_r, struct ms_error *err)
 {
-    *closeness_r = NULL;
+    *closeness_r = nullptr;
     const struct ms_value *values[MS_SPAN_VALUES_MAX];
     size_t count = choose_span_values(query, values);
-    if (count < 2 || driver->measure_spans == NULL)
+    if (count < 2 || driver->measure_spans == nullptr)
         return MS_OK;
     g_autofree uint32_t *spans = g_new0(uint32_t, found->limit);
     MS_TRY(driver->measure_spans(engine, ms_view_scope(view),
@@ -253,7 +253,7 @@ enum ms_status ms_evaluate(const struct ms_engine_driver *driver, struct ms_engi
                            struct ms_error *err)
 {
     const struct ms_bitset *all = ms_view_messages(view);
-    *answer_r = (struct ms_answer){.scores = question->rank ? g_new0(float, all->limit) : NULL};
+    *answer_r = (struct ms_answer){.scores = question->rank ? g_new0(float, all->limit) : nullptr};
     struct evaluation run = {driver, engine, view, question->folder, answer_r->scores, budget};
     MS_TRY(evaluate(&run, question->query, all, answer_r, err));
     if (question->rank)

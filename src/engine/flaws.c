@@ -30,7 +30,7 @@ GArray *ms_flaw_array_new(void)
 enum ms_status ms_flaw_put(struct ms_txn *txn, uint32_t mailbox, const struct ms_flaw *flaw,
                            struct ms_error *err)
 {
-    g_autoptr(GString) record = g_string_new(NULL);
+    g_autoptr(GString) record = g_string_new(nullptr);
     ms_put_varint(record, flaw->kind);
     ms_put_string(record, flaw->cause);
     return ms_txn_put(txn, MS_TABLE_FLAWS, MS_KEY2(mailbox, flaw->uid), ms_bytes_of(record), err);
@@ -79,7 +79,7 @@ enum ms_status ms_flaws_remove(struct ms_txn *txn, uint32_t mailbox, const struc
 {
     /* Notes are few, so this goes from note to note and not from UID to UID. */
     for (uint32_t uid = 0; (uid = ms_uids_next(uids, uid)) != 0;) {
-        struct ms_bytes key = {0};
+        struct ms_bytes key = {};
         struct ms_bytes record;
         MS_TRY(ms_allow_missing(
             ms_txn_seek(txn, MS_TABLE_FLAWS, MS_KEY2(mailbox, uid), &key, &record, err)));

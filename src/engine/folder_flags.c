@@ -35,8 +35,7 @@ enum ms_status ms_folder_flags_load(struct ms_txn *txn, uint32_t mailbox, GHashT
 }
 
 static enum ms_status note_name(void *names, struct ms_bytes key,
-                                G_GNUC_UNUSED struct ms_bytes record,
-                                G_GNUC_UNUSED struct ms_error *err)
+                                [[maybe_unused]] struct ms_bytes record, struct ms_error *)
 {
     g_hash_table_add(names, name_in(key));
     return MS_OK;
@@ -47,8 +46,8 @@ static enum ms_status store_flag(struct ms_txn *txn, uint32_t mailbox, const cha
                                  const struct ms_uids *uids, struct ms_error *err)
 {
     g_autoptr(GString) key = key_of(mailbox, name);
-    g_autoptr(GString) record = g_string_new(NULL);
-    if (uids != NULL && uids->count > 0)
+    g_autoptr(GString) record = g_string_new(nullptr);
+    if (uids != nullptr && uids->count > 0)
         ms_uids_encode(uids, record);
     struct ms_bytes stored = {(const uint8_t *)"", 0};
     MS_TRY(ms_allow_missing(ms_txn_get(txn, MS_TABLE_FLAGS, ms_bytes_of(key), &stored, err)));
@@ -63,15 +62,15 @@ static enum ms_status store_flag(struct ms_txn *txn, uint32_t mailbox, const cha
 enum ms_status ms_folder_flags_store(struct ms_txn *txn, uint32_t mailbox, GHashTable *flags,
                                      struct ms_error *err)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     MS_TRY(ms_txn_each(txn, MS_TABLE_FLAGS, MS_KEY(mailbox), note_name, names, err));
     GHashTableIter iter;
     void *name;
-    for (g_hash_table_iter_init(&iter, flags); g_hash_table_iter_next(&iter, &name, NULL);) {
+    for (g_hash_table_iter_init(&iter, flags); g_hash_table_iter_next(&iter, &name, nullptr);) {
         if (strlen(name) <= MS_LABEL_MAX_BYTES)
             g_hash_table_add(names, g_strdup(name));
     }
-    for (g_hash_table_iter_init(&iter, names); g_hash_table_iter_next(&iter, &name, NULL);)
+    for (g_hash_table_iter_init(&iter, names); g_hash_table_iter_next(&iter, &name, nullptr);)
         MS_TRY(store_flag(txn, mailbox, name, g_hash_table_lookup(flags, name), err));
     return MS_OK;
 }

@@ -126,7 +126,7 @@ enum ms_status ms_generation_begin(struct ms_generation *generation, bool write,
     int result;
     do {
         MS_TRY(make_room(generation, expected_bytes, err));
-        result = mdb_txn_begin(generation->env, NULL, write ? 0 : MDB_RDONLY, txn_r);
+        result = mdb_txn_begin(generation->env, nullptr, write ? 0 : MDB_RDONLY, txn_r);
         dead = 0;
         if (result == MDB_READERS_FULL)
             mdb_reader_check(generation->env, &dead);
@@ -134,7 +134,7 @@ enum ms_status ms_generation_begin(struct ms_generation *generation, bool write,
     return ms_lmdb_check(result, "begin a catalog transaction", err);
 }
 
-static void on_failed_assertion(G_GNUC_UNUSED MDB_env *env, G_GNUC_UNUSED const char *message)
+static void on_failed_assertion(MDB_env *, [[maybe_unused]] const char *message)
 {
     ms_fault_guard_trip();
 }
@@ -173,7 +173,7 @@ static enum ms_status open_tables(struct ms_generation *generation, struct ms_sc
 static bool has_address_space(const char *path)
 {
     size_t size = 2 * (ms_tree_size(path) + MAP_HEADROOM);
-    void *map = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *map = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return map != MAP_FAILED && munmap(map, size) == 0;
 }
 
@@ -191,7 +191,7 @@ static enum ms_status open_env(const char *path, struct ms_schema schema, enum m
     if (how != MS_OPEN_TO_COPY)
         MS_TRY(ms_lock_table_open(path, create, &generation->lock_table, err));
     /* LMDB asks for blocks of 1 and 2 MiB that it hardly touches. */
-    G_GNUC_UNUSED g_autoptr(GPtrArray) fillers = ms_heap_fill_gaps();
+    [[maybe_unused]] g_autoptr(GPtrArray) fillers = ms_heap_fill_gaps();
     MS_GUARD_FAULTS(err, "the catalog");
     unsigned flags = MDB_NOTLS | (how == MS_OPEN_TO_COPY ? MDB_NOLOCK : 0);
     int result = mdb_env_open(generation->env, path, flags, 0600);
@@ -218,6 +218,6 @@ enum ms_status ms_generation_open(const char *path, struct ms_schema schema, enu
 
 void ms_generation_close(struct ms_generation *generation)
 {
-    if (generation->env != NULL)
+    if (generation->env != nullptr)
         ms_lock_table_close(generation->lock_table, g_steal_pointer(&generation->env));
 }

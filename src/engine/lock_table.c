@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <stdalign.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
@@ -11,7 +10,7 @@
 
 /* Version 1 of the file's format, which every 0.9 release of LMDB has. 0.9.70 and up are
  * development versions. */
-G_STATIC_ASSERT(MDB_VERSION_FULL < MDB_VERINT(0, 9, 70));
+static_assert(MDB_VERSION_FULL < MDB_VERINT(0, 9, 70));
 
 #define MAGIC 0xbeefc0de
 #define FORMAT 0x10001 /* with the flag that readers hold fcntl() locks */
@@ -51,7 +50,7 @@ static bool is_in_use(int fd)
 
 enum ms_status ms_lock_table_open(const char *dir, bool create, int *fd_r, struct ms_error *err)
 {
-    g_autofree char *path = g_build_filename(dir, "lock.mdb", NULL);
+    g_autofree char *path = g_build_filename(dir, "lock.mdb", nullptr);
     *fd_r = open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0600);
     if (*fd_r < 0 && errno == ENOENT)
         return ms_fail(err, MS_STALE, "lock.mdb is missing");
@@ -130,7 +129,7 @@ void ms_lock_table_close(int fd, MDB_env *env)
     /* Closing reads the slots through LMDB's mapping, and would fault if they are gone. */
     if (fd >= 0 && !has_all_slots(fd) && ftruncate(fd, FILE_BYTES) < 0)
         ms_log(MS_LOG_WARN, "cannot restore the size of lock.mdb", "error", g_strerror(errno),
-               NULL);
+               nullptr);
     mdb_env_close(env);
     /* This drops every fcntl() lock that the process has on the file, LMDB's too. */
     ms_close_fd(&fd);

@@ -41,11 +41,9 @@ static const char *key_text(const struct ms_mailbox *mailbox, enum key_kind kind
     return kind == BY_GUID ? mailbox->id.guid : mailbox->name;
 }
 
-#define SETS_OF(mailbox)                                                                   \
-    {                                                                                      \
-        &(mailbox)->indexed, &(mailbox)->expunged, &(mailbox)->pending, &(mailbox)->retry, \
-            &(mailbox)->unread, &(mailbox)->shallow                                        \
-    }
+#define SETS_OF(mailbox)                                             \
+    {&(mailbox)->indexed, &(mailbox)->expunged, &(mailbox)->pending, \
+     &(mailbox)->retry,   &(mailbox)->unread,   &(mailbox)->shallow}
 
 struct ms_mailbox *ms_mailbox_new(const char *name, const struct ms_mailbox_id *id)
 {
@@ -57,7 +55,7 @@ struct ms_mailbox *ms_mailbox_new(const char *name, const struct ms_mailbox_id *
 
 void ms_mailbox_free(struct ms_mailbox **mailbox)
 {
-    if (*mailbox == NULL)
+    if (*mailbox == nullptr)
         return;
     struct ms_uids *sets[] = SETS_OF(*mailbox);
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
@@ -170,7 +168,7 @@ static enum ms_status decode(uint32_t number, struct ms_bytes record, struct ms_
 
 static GString *encode(const struct ms_mailbox *mailbox)
 {
-    GString *record = g_string_new(NULL);
+    GString *record = g_string_new(nullptr);
     ms_put_string(record, mailbox->name);
     ms_put_string(record, mailbox->id.guid);
     ms_put_varint(record, mailbox->id.guid_is_ours);
@@ -215,7 +213,7 @@ static enum ms_status find(struct ms_txn *txn, enum key_kind kind, const char *t
     struct key key = key_of(kind, text);
     struct ms_bytes number;
     MS_TRY(ms_txn_get(txn, MS_TABLE_MAILBOX_KEYS, key_bytes(&key), &number, err));
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_mailbox_get(txn, ms_key_number(number, 0), &mailbox, err));
     if (strcmp(key_text(mailbox, kind), text) != 0)
         return ms_fail(err, MS_NOT_FOUND, "no such mailbox in the catalog");
@@ -258,7 +256,7 @@ static enum ms_status set_key(struct ms_txn *txn, const struct ms_mailbox *mailb
                               enum key_kind kind, bool leads, struct ms_error *err)
 {
     struct key key = key_of(kind, key_text(mailbox, kind));
-    struct ms_bytes number = {0};
+    struct ms_bytes number = {};
     MS_TRY(ms_allow_missing(ms_txn_get(txn, MS_TABLE_MAILBOX_KEYS, key_bytes(&key), &number, err)));
     if ((ms_key_number(number, 0) == mailbox->number) == leads)
         return MS_OK;

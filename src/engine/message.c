@@ -20,8 +20,8 @@ enum {
     GRACE_SECS = 3600,
 };
 
-G_STATIC_ASSERT(sizeof(struct ms_identity) == crypto_shorthash_siphashx24_BYTES);
-G_STATIC_ASSERT(MS_IDENTITY_KEY_BYTES == crypto_shorthash_siphashx24_KEYBYTES);
+static_assert(sizeof(struct ms_identity) == crypto_shorthash_siphashx24_BYTES);
+static_assert(MS_IDENTITY_KEY_BYTES == crypto_shorthash_siphashx24_KEYBYTES);
 
 void ms_message_clear(struct ms_message *message)
 {
@@ -35,7 +35,7 @@ static size_t copy_with_lf(const char *raw, size_t len, char *copy)
     char *out = copy;
     for (const char *end = raw + len; raw < end;) {
         const char *cr = memchr(raw, '\r', (size_t)(end - raw));
-        if (cr == NULL)
+        if (cr == nullptr)
             return (size_t)((char *)mempcpy(out, raw, (size_t)(end - raw)) - copy);
         bool ends_line = cr + 1 < end && cr[1] == '\n';
         out = mempcpy(out, raw, (size_t)(cr - raw) + !ends_line);
@@ -46,8 +46,8 @@ static size_t copy_with_lf(const char *raw, size_t len, char *copy)
 
 struct ms_identity ms_identity_of(const struct ms_meta *meta, const char *raw, size_t len)
 {
-    g_autofree char *copy = NULL;
-    if (len > 0 && memchr(raw, '\r', len) != NULL) {
+    g_autofree char *copy = nullptr;
+    if (len > 0 && memchr(raw, '\r', len) != nullptr) {
         copy = g_malloc(len);
         len = copy_with_lf(raw, len, copy);
         raw = copy;
@@ -80,7 +80,7 @@ static struct ms_bytes identity_key(const struct ms_identity *identity)
 enum ms_status ms_message_get(struct ms_txn *txn, uint32_t number, struct ms_message *message_r,
                               struct ms_error *err)
 {
-    struct ms_bytes record = {0};
+    struct ms_bytes record = {};
     MS_TRY(ms_allow_missing(ms_txn_get(txn, MS_TABLE_MESSAGES, MS_KEY(number), &record, err)));
     if (record.len < sizeof message_r->identity)
         return ms_fail(err, MS_CORRUPT, "the catalog has lost message %u", number);
@@ -131,10 +131,10 @@ enum ms_status ms_message_put(struct ms_txn *txn, uint32_t number, const struct 
 
 enum ms_status ms_message_retire(struct ms_txn *txn, uint32_t number, struct ms_error *err)
 {
-    MS_AUTO(ms_message_clear) struct ms_message message = {0};
+    MS_AUTO(ms_message_clear) struct ms_message message = {};
     MS_TRY(ms_message_get(txn, number, &message, err));
     struct ms_bytes key = identity_key(&message.identity);
-    struct ms_bytes found = {0};
+    struct ms_bytes found = {};
     MS_TRY(ms_allow_missing(ms_txn_get(txn, MS_TABLE_IDENTITIES, key, &found, err)));
     if (ms_key_number(found, 0) == number)
         MS_TRY(ms_txn_delete(txn, MS_TABLE_IDENTITIES, key, err));
@@ -180,7 +180,7 @@ static enum ms_status collection_get(struct ms_txn *txn, struct collection *coll
 static enum ms_status collection_put(struct ms_txn *txn, const struct collection *collection,
                                      struct ms_error *err)
 {
-    g_autoptr(GString) record = g_string_new(NULL);
+    g_autoptr(GString) record = g_string_new(nullptr);
     ms_put_varint(record, (uint64_t)collection->time);
     ms_uids_encode(&collection->deleted, record);
     ms_uids_encode(&collection->placeless, record);
@@ -190,7 +190,7 @@ static enum ms_status collection_put(struct ms_txn *txn, const struct collection
 enum ms_status ms_messages_deleted(struct ms_txn *txn, struct ms_uids *numbers,
                                    struct ms_error *err)
 {
-    MS_AUTO(collection_clear) struct collection collection = {0};
+    MS_AUTO(collection_clear) struct collection collection = {};
     MS_TRY(collection_get(txn, &collection, err));
     ms_uids_unite(numbers, &collection.deleted);
     return MS_OK;
@@ -201,11 +201,11 @@ static enum ms_status find_placeless(struct ms_txn *txn, struct ms_uids *numbers
 {
     struct ms_meta meta;
     MS_TRY(ms_meta_get(txn, &meta, err));
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_mailbox_list(txn, &mailboxes, err));
     MS_AUTO_BITSET struct ms_bitset placed = ms_bitset_new(meta.next_message);
     for (guint i = 0; i < mailboxes->len; i++) {
-        g_autoptr(GArray) places = NULL;
+        g_autoptr(GArray) places = nullptr;
         MS_TRY(ms_places_load_checked(txn, mailboxes->pdata[i], &placed, &places, err));
     }
     for (uint32_t number = 1; number < meta.next_message; number++) {
@@ -217,13 +217,13 @@ static enum ms_status find_placeless(struct ms_txn *txn, struct ms_uids *numbers
 
 enum ms_status ms_messages_collect(struct ms_catalog *catalog, bool now, struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(catalog, &txn, err));
-    MS_AUTO(collection_clear) struct collection last = {0};
+    MS_AUTO(collection_clear) struct collection last = {};
     MS_TRY(collection_get(txn, &last, err));
-    if (!now && ABS(time(NULL) - last.time) < GRACE_SECS)
+    if (!now && ABS(time(nullptr) - last.time) < GRACE_SECS)
         return MS_OK;
-    MS_AUTO(collection_clear) struct collection next = {.time = time(NULL)};
+    MS_AUTO(collection_clear) struct collection next = {.time = time(nullptr)};
     MS_TRY(find_placeless(txn, &next.placeless, err));
     ms_uids_subtract(&next.placeless, &last.deleted);
     ms_txn_end(&txn);

@@ -31,7 +31,7 @@ enum ms_status ms_meta_get(struct ms_txn *txn, struct ms_meta *meta_r, struct ms
 
 enum ms_status ms_meta_put(struct ms_txn *txn, const struct ms_meta *meta, struct ms_error *err)
 {
-    g_autoptr(GString) record = g_string_new(NULL);
+    g_autoptr(GString) record = g_string_new(nullptr);
     ms_put_varint(record, meta->settings);
     ms_put_varint(record, meta->next_mailbox);
     ms_put_varint(record, meta->next_message);

@@ -14,7 +14,7 @@ void ms_page_writer_init(struct ms_page_writer *writer, GString *out)
 {
     writer->out = out;
     writer->size = 0;
-    writer->checksums = g_string_new(NULL);
+    writer->checksums = g_string_new(nullptr);
 }
 
 void ms_page_writer_clear(struct ms_page_writer *writer)
@@ -91,13 +91,13 @@ enum ms_status ms_pages_verify_each(const struct ms_pages *pages, uint64_t offse
     struct ms_bitset verified = pages->verified;
     const uint8_t *checksums = pages->data + pages->size;
     for (uint64_t page = offset / MS_PAGE_BYTES; page * MS_PAGE_BYTES < offset + len; page++) {
-        if (verified.words != NULL && ms_bitset_has(&verified, (uint32_t)page))
+        if (verified.words != nullptr && ms_bitset_has(&verified, (uint32_t)page))
             continue;
         uint64_t start = page * MS_PAGE_BYTES;
         if (page_checksum(pages->data + start, MIN(MS_PAGE_BYTES, pages->size - start), page) !=
             ms_load_u32(checksums + page * CHECKSUM_BYTES))
             return ms_fail(err, MS_CORRUPT, "a page of stored data fails its checksum");
-        if (verified.words != NULL)
+        if (verified.words != nullptr)
             ms_bitset_add(&verified, (uint32_t)page);
     }
     return MS_OK;

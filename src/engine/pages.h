@@ -49,7 +49,7 @@ enum ms_status ms_pages_verify_each(const struct ms_pages *pages, uint64_t offse
 static inline enum ms_status ms_pages_verify(const struct ms_pages *pages, uint64_t offset,
                                              uint64_t len, struct ms_error *err)
 {
-    bool is_known = pages->verified.words != NULL && offset < pages->size &&
+    bool is_known = pages->verified.words != nullptr && offset < pages->size &&
                     len - 1 < MIN(MS_PAGE_BYTES, pages->size - offset) &&
                     ms_bitset_has(&pages->verified, (uint32_t)(offset / MS_PAGE_BYTES)) &&
                     ms_bitset_has(&pages->verified, (uint32_t)((offset + len - 1) / MS_PAGE_BYTES));

@@ -22,8 +22,8 @@ static struct ms_place place_at(struct ms_bytes record, size_t index)
                              ms_load_u32(from + 12), ms_load_u32(from + 16)};
 }
 
-static enum ms_status append_chunk(void *context, G_GNUC_UNUSED struct ms_bytes key,
-                                   struct ms_bytes record, G_GNUC_UNUSED struct ms_error *err)
+static enum ms_status append_chunk(void *context, [[maybe_unused]] struct ms_bytes key,
+                                   struct ms_bytes record, struct ms_error *)
 {
     GArray *places = context;
     size_t start = places->len;
@@ -76,7 +76,7 @@ void ms_places_add_messages(const GArray *places, const struct ms_uids *uids,
 
 static void chunk_decode(struct ms_bytes record, struct chunk *chunk_r)
 {
-    *chunk_r = (struct chunk){0};
+    *chunk_r = (struct chunk){};
     for (size_t i = 0; i < record.len / PLACE_BYTES; i++) {
         struct ms_place place = place_at(record, i);
         chunk_r->slots[place.uid % CHUNK_UIDS] = place;
@@ -109,7 +109,7 @@ enum ms_status ms_places_add(struct ms_txn *txn, uint32_t mailbox, const struct 
     for (size_t i = 0; i < count;) {
         uint32_t number = places[i].uid / CHUNK_UIDS;
         struct ms_bytes key = MS_KEY2(mailbox, number);
-        struct ms_bytes record = {0};
+        struct ms_bytes record = {};
         MS_TRY(ms_allow_missing(ms_txn_get(txn, MS_TABLE_PLACES, key, &record, err)));
         struct chunk chunk;
         chunk_decode(record, &chunk);
@@ -125,8 +125,8 @@ enum ms_status ms_places_remove(struct ms_txn *txn, uint32_t mailbox, const stru
 {
     for (uint32_t uid = ms_uids_next(uids, 0); uid != 0;) {
         /* Seeking passes over the stretches of a wide range that hold nothing. */
-        struct ms_bytes key = {0};
-        struct ms_bytes record = {0};
+        struct ms_bytes key = {};
+        struct ms_bytes record = {};
         MS_TRY(ms_allow_missing(ms_txn_seek(
             txn, MS_TABLE_PLACES, MS_KEY2(mailbox, uid / CHUNK_UIDS), &key, &record, err)));
         if (ms_key_number(key, 0) != mailbox)
@@ -148,7 +148,7 @@ enum ms_status ms_places_load_checked(struct ms_txn *txn, const struct ms_mailbo
                                       struct ms_bitset *messages, GArray **places_r,
                                       struct ms_error *err)
 {
-    g_autoptr(GArray) places = NULL;
+    g_autoptr(GArray) places = nullptr;
     MS_TRY(ms_places_load(txn, mailbox->number, &places, err));
     bool sound = places->len == ms_uids_size(&mailbox->indexed) - ms_uids_size(&mailbox->unread);
     for (guint i = 0; sound && i < places->len; i++) {

@@ -20,8 +20,8 @@ GArray *ms_sieve_new(const GArray *places)
 struct ms_sifting ms_sifting_of(const GArray *places, const GArray *sieve,
                                 const struct ms_bitset *messages)
 {
-    if (places == NULL || places->len == 0)
-        return (struct ms_sifting){0};
+    if (places == nullptr || places->len == 0)
+        return (struct ms_sifting){};
     const struct ms_stretch *first = (const struct ms_stretch *)sieve->data;
     return (struct ms_sifting){(const struct ms_place *)places->data, messages->words, first,
                                .end = first + sieve->len};

@@ -32,7 +32,7 @@ static inline const struct ms_place *ms_sifting_next(struct ms_sifting *sifting)
 {
     for (; sifting->left == 0; sifting->next++) {
         if (sifting->next == sifting->end)
-            return NULL;
+            return nullptr;
         sifting->left = sifting->words[sifting->next->word] & sifting->next->messages;
     }
     const struct ms_stretch *stretch = sifting->next - 1;

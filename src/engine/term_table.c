@@ -45,18 +45,18 @@ struct ms_term_table *ms_term_table_new(void)
 {
     struct ms_term_table *table = g_new(struct ms_term_table, 1);
     *table = (struct ms_term_table){.slot_bits = FIRST_SLOT_BITS,
-                                    .long_text = g_string_new(NULL),
+                                    .long_text = g_string_new(nullptr),
                                     .seeds = {ms_random_u64() | 1, ms_random_u64() | 1}};
     table->slots = g_new0(uint32_t, slot_count(table));
     table->keys = g_new(union key, slot_count(table) / 2 + 1);
-    table->keys[0] = (union key){0};
+    table->keys[0] = (union key){};
     return table;
 }
 
 void ms_term_table_free(struct ms_term_table **table)
 {
     g_autofree struct ms_term_table *old = g_steal_pointer(table);
-    if (old == NULL)
+    if (old == nullptr)
         return;
     g_free(old->slots);
     g_free(old->keys);

@@ -36,7 +36,7 @@ enum ms_status ms_traits_append(struct ms_txn *txn, uint32_t first, const struct
 {
     for (size_t i = 0; i < count;) {
         struct ms_bytes key = MS_KEY2(TRAITS, (uint32_t)(first + i) / CHUNK_MESSAGES);
-        uint8_t chunk[CHUNK_MESSAGES * ENTRY_BYTES] = {0};
+        uint8_t chunk[CHUNK_MESSAGES * ENTRY_BYTES] = {};
         struct ms_bytes stored = {(const uint8_t *)"", 0};
         MS_TRY(ms_allow_missing(ms_txn_get(txn, MS_TABLE_TRAITS, key, &stored, err)));
         memcpy(chunk, stored.data, MIN(stored.len, sizeof chunk));

@@ -75,7 +75,7 @@ enum ms_status ms_txn_delete(struct ms_txn *txn, enum ms_table table, struct ms_
 {
     MS_GUARD_FAULTS(err, "the catalog");
     MDB_val lmdb_key = to_lmdb(key);
-    int result = mdb_del(txn->txn, txn->tables[table], &lmdb_key, NULL);
+    int result = mdb_del(txn->txn, txn->tables[table], &lmdb_key, nullptr);
     return result == MDB_NOTFOUND ? MS_OK : ms_lmdb_check(result, "delete from the catalog", err);
 }
 
@@ -111,16 +111,15 @@ static bool has_prefix(struct ms_bytes key, struct ms_bytes prefix)
 enum ms_status ms_txn_seek(struct ms_txn *txn, enum ms_table table, struct ms_bytes key,
                            struct ms_bytes *key_r, struct ms_bytes *value_r, struct ms_error *err)
 {
-    MS_AUTO(cursor_close) struct cursor cursor = {0};
+    MS_AUTO(cursor_close) struct cursor cursor = {};
     MS_GUARD_FAULTS(err, "the catalog");
     MS_TRY(ms_lmdb_check(cursor_open(&cursor, txn, table, key), "read the catalog", err));
     *key_r = from_lmdb(cursor.key);
     return verify(*key_r, cursor.stored, value_r, err);
 }
 
-enum ms_status ms_record_accept(G_GNUC_UNUSED void *context, G_GNUC_UNUSED struct ms_bytes key,
-                                G_GNUC_UNUSED struct ms_bytes value,
-                                G_GNUC_UNUSED struct ms_error *err)
+enum ms_status ms_record_accept(void *, [[maybe_unused]] struct ms_bytes key,
+                                [[maybe_unused]] struct ms_bytes value, struct ms_error *)
 {
     return MS_OK;
 }
@@ -128,7 +127,7 @@ enum ms_status ms_record_accept(G_GNUC_UNUSED void *context, G_GNUC_UNUSED struc
 enum ms_status ms_txn_each(struct ms_txn *txn, enum ms_table table, struct ms_bytes prefix,
                            ms_record_fn *visit, void *context, struct ms_error *err)
 {
-    MS_AUTO(cursor_close) struct cursor cursor = {0};
+    MS_AUTO(cursor_close) struct cursor cursor = {};
     MS_GUARD_FAULTS(err, "the catalog");
     int result = cursor_open(&cursor, txn, table, prefix);
     while (result == MDB_SUCCESS) {
@@ -150,7 +149,7 @@ enum ms_status ms_txn_delete_prefix(struct ms_txn *txn, enum ms_table table, str
     if (prefix.len == 0)
         return ms_lmdb_check(mdb_drop(txn->txn, txn->tables[table], 0), "empty a table", err);
     for (;;) {
-        MS_AUTO(cursor_close) struct cursor cursor = {0};
+        MS_AUTO(cursor_close) struct cursor cursor = {};
         int result = cursor_open(&cursor, txn, table, prefix);
         if (result == MDB_NOTFOUND ||
             (result == MDB_SUCCESS && !has_prefix(from_lmdb(cursor.key), prefix)))

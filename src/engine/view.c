@@ -35,7 +35,7 @@ static void reset(struct ms_view *view)
 
 void ms_view_free(struct ms_view **view)
 {
-    if (*view == NULL)
+    if (*view == nullptr)
         return;
     reset(*view);
     g_array_unref((*view)->numbers);
@@ -103,7 +103,7 @@ const GArray *ms_view_sieve(struct ms_view *view, guint folder)
 
 const float *ms_view_lengths(struct ms_view *view)
 {
-    if (view->lengths != NULL)
+    if (view->lengths != nullptr)
         return view->lengths;
     view->lengths = g_new0(float, view->messages.limit);
     for (guint i = 0; i < view->places->len; i++) {

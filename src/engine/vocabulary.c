@@ -75,7 +75,7 @@ enum ms_status ms_vocabulary_enter(struct ms_vocabulary_cursor *cursor, uint32_t
 
 enum ms_status ms_vocabulary_next(struct ms_vocabulary_cursor *cursor, struct ms_error *err)
 {
-    cursor->word = (struct ms_word){0};
+    cursor->word = (struct ms_word){};
     if (cursor->next == cursor->end) {
         if (cursor->next_block == cursor->vocabulary->block_count)
             return MS_OK;
@@ -101,7 +101,7 @@ enum ms_status ms_vocabulary_word(const struct ms_vocabulary *vocabulary, uint32
     }
     do {
         MS_TRY(ms_vocabulary_next(&cursor, err));
-        if (cursor.word.text == NULL)
+        if (cursor.word.text == nullptr)
             return damaged(err, "a stem names no word");
     } while (cursor.word.ordinal != ordinal);
     *word_r = cursor.word;
@@ -116,10 +116,10 @@ static int compare_words(const struct ms_word *a, const struct ms_word *b)
 /* Callers merge a handful at a time, so a heap would not pay. */
 struct ms_word ms_vocabulary_lowest(const struct ms_vocabulary_cursor *cursors, size_t count)
 {
-    struct ms_word lowest = {0};
+    struct ms_word lowest = {};
     for (size_t i = 0; i < count; i++) {
         const struct ms_word *word = &cursors[i].word;
-        if (word->text != NULL && (lowest.text == NULL || compare_words(word, &lowest) < 0))
+        if (word->text != nullptr && (lowest.text == nullptr || compare_words(word, &lowest) < 0))
             lowest = *word;
     }
     return lowest;
@@ -138,7 +138,7 @@ enum ms_status ms_vocabulary_merge(const struct ms_vocabulary *vocabularies, siz
         cursors[i].vocabulary = &vocabularies[i];
         MS_TRY(ms_vocabulary_next(&cursors[i], err));
     }
-    for (struct ms_word word; (word = ms_vocabulary_lowest(cursors, count)).text != NULL;) {
+    for (struct ms_word word; (word = ms_vocabulary_lowest(cursors, count)).text != nullptr;) {
         MS_TRY(visit(context, &word, cursors, err));
         for (size_t i = 0; i < count; i++) {
             if (ms_vocabulary_stands_on(&cursors[i], &word))

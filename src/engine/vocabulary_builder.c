@@ -31,8 +31,8 @@ struct ms_vocabulary_builder *ms_vocabulary_builder_new(struct ms_stemmer *stemm
     struct ms_vocabulary_builder *builder = g_new(struct ms_vocabulary_builder, 1);
     *builder = (struct ms_vocabulary_builder){
         .stemmer = stemmer,
-        .block = g_string_new(NULL),
-        .directory = g_string_new(NULL),
+        .block = g_string_new(nullptr),
+        .directory = g_string_new(nullptr),
         .rows = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
         .stems = g_array_new(FALSE, FALSE, sizeof(struct ms_sortable)),
     };
@@ -44,7 +44,7 @@ struct ms_vocabulary_builder *ms_vocabulary_builder_new(struct ms_stemmer *stemm
 void ms_vocabulary_builder_free(struct ms_vocabulary_builder **builder)
 {
     g_autofree struct ms_vocabulary_builder *old = g_steal_pointer(builder);
-    if (old == NULL)
+    if (old == nullptr)
         return;
     g_string_free(old->block, TRUE);
     g_string_free(old->directory, TRUE);
@@ -56,7 +56,7 @@ void ms_vocabulary_builder_free(struct ms_vocabulary_builder **builder)
 static void end_block(struct ms_vocabulary_builder *builder)
 {
     GString *block = builder->block;
-    uint64_t rows[ROW_WORDS] = {0};
+    uint64_t rows[ROW_WORDS] = {};
     for (size_t i = 0; i + 3 <= block->len; i++) {
         uint32_t row = ms_trigram_row(block->str + i);
         rows[row / 64] |= UINT64_C(1) << (row % 64);
@@ -73,7 +73,7 @@ static void end_block(struct ms_vocabulary_builder *builder)
 static void add_stems(struct ms_vocabulary_builder *builder, const char *word, size_t len)
 {
     struct ms_word form = ms_word_to_stem(word, len);
-    if (form.text == NULL)
+    if (form.text == nullptr)
         return;
     for (uint32_t language = 0; language < ms_stemmer_count(builder->stemmer); language++) {
         struct ms_stem stem = ms_stemmer_stem_once(builder->stemmer, language, form.text, form.len);
@@ -104,7 +104,7 @@ static void write_filter(struct ms_vocabulary_builder *builder)
     for (size_t word = 0; word < ROW_WORDS; word++) {
         memset(filter, 0, size);
         for (size_t block = 0; block < count; block++) {
-            uint64_t rows = g_array_index(builder->rows, uint64_t, block * ROW_WORDS + word);
+            uint64_t rows = g_array_index(builder->rows, uint64_t, block *ROW_WORDS + word);
             for (; rows != 0; rows &= rows - 1) {
                 size_t bit = ((size_t)__builtin_ctzll(rows) >> shift) * count + block;
                 filter[bit / 8] |= (uint8_t)(1U << (bit % 8));
@@ -132,7 +132,7 @@ void ms_vocabulary_builder_finish(struct ms_vocabulary_builder *builder)
     write_filter(builder);
     write_stems(builder);
 
-    g_autoptr(GString) summary = g_string_new(NULL);
+    g_autoptr(GString) summary = g_string_new(nullptr);
     ms_put_u64(summary, builder->text_size);
     ms_put_u32(summary, builder->word_count);
     ms_put_u32(summary, builder->block_count);

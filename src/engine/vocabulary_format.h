@@ -53,7 +53,7 @@ static inline struct ms_word ms_word_to_stem(const char *text, size_t len)
 {
     size_t mark = text[0] == MS_WORD_ACCENTED;
     if (!ms_stemmer_accepts(text + mark, len - mark))
-        return (struct ms_word){0};
+        return (struct ms_word){};
     return (struct ms_word){.text = text + mark, .len = len - mark};
 }
 

@@ -40,7 +40,7 @@ bool ms_pattern_matches(const struct ms_pattern *pattern, const char *word, size
     else if (pattern->at_end)
         matches = starts_with(word + len - pattern->len, pattern->len, pattern);
     else
-        matches = memmem(word, len, pattern->text, pattern->len) != NULL;
+        matches = memmem(word, len, pattern->text, pattern->len) != nullptr;
     if (matches)
         *fit_r = fit_in(word, len, pattern);
     return matches;
@@ -68,7 +68,7 @@ static enum ms_status seek(struct ms_vocabulary_cursor *cursor, const struct ms_
     const struct ms_word *word = &cursor->word;
     do {
         MS_TRY(ms_vocabulary_next(cursor, err));
-    } while (word->text != NULL &&
+    } while (word->text != nullptr &&
              ms_word_compare(word->text, word->len, pattern->text, pattern->len) < 0);
     return MS_OK;
 }
@@ -79,7 +79,8 @@ static enum ms_status find_by_start(const struct search *search, struct ms_error
     const struct ms_word *word = &cursor.word;
     MS_TRY(seek(&cursor, search->pattern, err));
     enum ms_fit fit;
-    while (word->text != NULL && ms_pattern_matches(search->pattern, word->text, word->len, &fit)) {
+    while (word->text != nullptr &&
+           ms_pattern_matches(search->pattern, word->text, word->len, &fit)) {
         report(search, word);
         MS_TRY(ms_vocabulary_next(&cursor, err));
     }
@@ -128,7 +129,7 @@ static ms_block probe(const char *text, const struct needle *needle, size_t inde
 static uint64_t likely_places(const char *text, const struct needle *needle)
 {
     ms_block found[STRIDE / MS_BLOCK_BYTES];
-    ms_block any = {0};
+    ms_block any = {};
 #pragma GCC unroll 4
     for (size_t i = 0; i < G_N_ELEMENTS(found); i++, text += MS_BLOCK_BYTES) {
         found[i] = probe(text, needle, 0) & probe(text, needle, 1) & probe(text, needle, 2);
@@ -158,7 +159,7 @@ static const char *find_needle(const char *text, const char *end, const struct n
                 return hit;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static enum ms_status scan_block(const struct search *search, uint32_t block,
@@ -167,9 +168,9 @@ static enum ms_status scan_block(const struct search *search, uint32_t block,
     struct ms_vocabulary_cursor cursor = {.vocabulary = search->vocabulary};
     MS_TRY(ms_vocabulary_enter(&cursor, block, err));
     const char *hit;
-    while ((hit = find_needle(cursor.next, cursor.end, needle)) != NULL) {
+    while ((hit = find_needle(cursor.next, cursor.end, needle)) != nullptr) {
         const char *before = memrchr(cursor.next, '\0', (size_t)(hit - cursor.next));
-        if (before != NULL) {
+        if (before != nullptr) {
             cursor.next_ordinal += count_words(cursor.next, before + 1);
             cursor.next = before + 1;
         }
@@ -239,7 +240,7 @@ static void report_if_same_stem(void *context, const struct ms_word *word, enum 
     (void)fit;
     const struct stem_search *search = context;
     struct ms_word form = ms_word_to_stem(word->text, word->len);
-    if (form.text == NULL)
+    if (form.text == nullptr)
         return;
     const struct ms_stem *sought = search->stem;
     struct ms_stem stem = ms_stemmer_stem(search->stemmer, sought->language, form.text, form.len);

@@ -12,13 +12,13 @@ static const char *verb_name(size_t index)
 
 static const char *engine_name(size_t index)
 {
-    return ms_engine_drivers[index] != NULL ? ms_engine_drivers[index]->name : NULL;
+    return ms_engine_drivers[index] != nullptr ? ms_engine_drivers[index]->name : nullptr;
 }
 
 static void reply_names(GString *reply, const char *key, const char *(*name_at)(size_t index))
 {
     ms_reply_key(reply, key);
-    for (size_t i = 0; name_at(i) != NULL; i++)
+    for (size_t i = 0; name_at(i) != nullptr; i++)
         g_string_append_printf(reply, "%s%s", i > 0 ? "," : "", name_at(i));
 }
 

@@ -29,7 +29,7 @@ static enum ms_status parse_declaration(char *const *fields, struct ms_declarati
     if (present->count > 0 && (ms_uids_next(present, 0) < first || ms_uids_last(present) > last))
         return ms_fail(err, MS_INVALID, "the DECLARE set reaches outside its range");
 
-    if (fields[3] != NULL && !ms_option_switch(fields[3], "rescan", &declaration->rescan))
+    if (fields[3] != nullptr && !ms_option_switch(fields[3], "rescan", &declaration->rescan))
         return ms_fail(err, MS_INVALID, "DECLARE takes only the option rescan=0 or 1");
     return MS_OK;
 }
@@ -42,9 +42,9 @@ static void declared_clear(struct ms_declared *declared)
 enum ms_status ms_serve_declare(struct ms_service *service, const struct ms_request *request,
                                 GString *reply, struct ms_error *err)
 {
-    MS_AUTO(declaration_clear) struct ms_declaration declaration = {0};
+    MS_AUTO(declaration_clear) struct ms_declaration declaration = {};
     MS_TRY(parse_declaration(request->options, &declaration, err));
-    MS_AUTO(declared_clear) struct ms_declared declared = {0};
+    MS_AUTO(declared_clear) struct ms_declared declared = {};
     MS_TRY(ms_service_declare(service, request->user, &request->mailbox, &declaration, &declared,
                               err));
     ms_reply_folder(reply, request->mailbox.name, &declared.id, declared.checkpoint);

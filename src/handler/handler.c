@@ -65,7 +65,7 @@ static enum ms_status serve_status(const struct call *call, struct ms_error *err
 
 static enum ms_status serve_lookup(const struct call *call, struct ms_error *err)
 {
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     MS_TRY(ms_lookup_query_decode(call->request->query, &query, err));
     struct ms_search search = {
         .mailbox = &call->request->mailbox,
@@ -73,7 +73,7 @@ static enum ms_status serve_lookup(const struct call *call, struct ms_error *err
         .indexed_only = true,
         .reply = MS_REPLY_SCORES,
     };
-    MS_AUTO(ms_search_result_free) struct ms_search_result *result = NULL;
+    MS_AUTO(ms_search_result_free) struct ms_search_result *result = nullptr;
     MS_TRY(ms_service_search(call->service, call->request->user, &search, &result, err));
     ms_lookup_reply(result, call->reply);
     return MS_OK;
@@ -84,7 +84,7 @@ static enum ms_status report_lag(const struct call *call, uint32_t min_checkpoin
                                  struct ms_error *err)
 {
     const struct ms_mailbox_ref *mailbox = ms_request_folder(call->request);
-    if (mailbox == NULL)
+    if (mailbox == nullptr)
         return ms_fail(err, MS_INVALID, "SEARCH option min_checkpoint needs a folder");
     uint32_t checkpoint;
     uint32_t checksum;
@@ -108,7 +108,7 @@ static enum ms_status run_search(void *context, GString *reply, bool *is_settled
 {
     const struct call *call = ((struct search_call *)context)->call;
     const struct ms_search *search = ((struct search_call *)context)->search;
-    MS_AUTO(ms_search_result_free) struct ms_search_result *result = NULL;
+    MS_AUTO(ms_search_result_free) struct ms_search_result *result = nullptr;
     MS_TRY(ms_service_search(call->service, call->request->user, search, &result, err));
     if (search->reply == MS_REPLY_HITS)
         ms_reply_pushed_only(ms_service_config(call->service), reply);
@@ -120,8 +120,8 @@ static enum ms_status run_search(void *context, GString *reply, bool *is_settled
 /* What a kept reply is known by: the fields after the user, as on the wire. The caller frees it. */
 static char *question_of(const struct ms_request *request)
 {
-    GString *question = g_string_new(NULL);
-    for (char **field = request->fields + 2; *field != NULL; field++)
+    GString *question = g_string_new(nullptr);
+    for (char **field = request->fields + 2; *field != nullptr; field++)
         ms_reply_escaped(g_string_append_c(question, '\t'), *field);
     return g_string_free(question, FALSE);
 }
@@ -130,7 +130,7 @@ static enum ms_status serve_search(const struct call *call, struct ms_error *err
 {
     struct ms_search_options options;
     MS_TRY(ms_search_options_parse(call->request->options, &options, err));
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     MS_TRY(ms_query_parse(call->request->query, &query, err));
     bool lags = false;
     if (options.min_checkpoint > 0)
@@ -151,7 +151,7 @@ static enum ms_status serve_search(const struct call *call, struct ms_error *err
 static enum ms_status serve_expunge(const struct call *call, struct ms_error *err)
 {
     const struct ms_request *request = call->request;
-    MS_AUTO_UIDS struct ms_uids uids = {0};
+    MS_AUTO_UIDS struct ms_uids uids = {};
     ms_uids_add(&uids, request->uid);
     return ms_service_expunge(call->service, request->user, &request->mailbox, &uids, err);
 }
@@ -274,15 +274,15 @@ enum ms_handled ms_handle(struct ms_service *service, const struct ms_request *r
 
 enum ms_status ms_refresh_saved(struct ms_service *service, const char *user, struct ms_error *err)
 {
-    g_autoptr(GPtrArray) questions = NULL;
+    g_autoptr(GPtrArray) questions = nullptr;
     MS_TRY(ms_service_kept_questions(service, user, &questions, err));
     for (guint i = 0; i < questions->len; i++) {
         g_autoptr(GString) line = g_string_new("SEARCH\t");
         ms_reply_escaped(line, user);
         g_string_append(line, questions->pdata[i]);
-        MS_AUTO(ms_request_clear) struct ms_request request = {0};
+        MS_AUTO(ms_request_clear) struct ms_request request = {};
         MS_TRY(ms_request_parse(line->str, line->len, &request, err));
-        g_autoptr(GString) reply = g_string_new(NULL);
+        g_autoptr(GString) reply = g_string_new(nullptr);
         ms_handle(service, &request, reply);
     }
     return MS_OK;

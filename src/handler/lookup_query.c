@@ -34,7 +34,7 @@ static bool has_type(const json_t *value, json_type type)
 static enum ms_status get_member(const json_t *object, const char *name, json_type type,
                                  const json_t **member_r, struct ms_error *err)
 {
-    *member_r = NULL;
+    *member_r = nullptr;
     if (!json_is_object(object) && !json_is_null(object))
         return ms_fail(err, MS_INVALID, DECODE_ERROR "expected an object that holds %s", name);
     const char *key;
@@ -71,7 +71,7 @@ static enum ms_status read_field(const json_t *object, struct term *term, struct
 
 static enum ms_status read_term(const json_t *object, struct term *term_r, struct ms_error *err)
 {
-    *term_r = (struct term){0};
+    *term_r = (struct term){};
     const json_t *negated;
     MS_TRY(read_field(object, term_r, err));
     MS_TRY(get_member(object, "Words", JSON_ARRAY, &term_r->words, err));
@@ -103,10 +103,10 @@ static enum ms_status get_variants(const json_t *word, const json_t **variants_r
 static enum ms_status find_typed(const struct term *term, const json_t **typed_r,
                                  struct ms_error *err)
 {
-    *typed_r = json_string_length(term->phrase) > 0 ? term->phrase : NULL;
-    if (*typed_r != NULL)
+    *typed_r = json_string_length(term->phrase) > 0 ? term->phrase : nullptr;
+    if (*typed_r != nullptr)
         return MS_OK;
-    const json_t *shared = NULL;
+    const json_t *shared = nullptr;
     for (size_t i = 0; i < json_array_size(term->words); i++) {
         const json_t *variants;
         MS_TRY(get_variants(json_array_get(term->words, i), &variants, err));
@@ -128,7 +128,7 @@ static enum ms_status add_value(struct ms_query *group, const struct term *term,
         return fail_empty_term(err);
     if (++usage->values > MS_QUERY_MAX_VALUES)
         return ms_fail(err, MS_LIMIT, "the query has more than %d values", MS_QUERY_MAX_VALUES);
-    usage->bytes += len + (term->header != NULL ? strlen(term->header) : 0);
+    usage->bytes += len + (term->header != nullptr ? strlen(term->header) : 0);
     if (usage->bytes > MS_QUERY_MAX_BYTES)
         return ms_fail(err, MS_LIMIT, "the query is longer than %d bytes", MS_QUERY_MAX_BYTES);
     const char *typed = len > 0 ? json_string_value(text) : "";
@@ -166,7 +166,7 @@ static enum ms_status add_term(struct ms_query *group, const json_t *object, str
     MS_TRY(find_typed(&term, &typed, err));
     if (term.negated)
         group = add_group(group, MS_QUERY_NOT);
-    if (typed == NULL && json_array_size(term.words) > 0)
+    if (typed == nullptr && json_array_size(term.words) > 0)
         return add_words(group, &term, usage, err);
     return add_value(group, &term, typed, usage, err);
 }
@@ -181,9 +181,9 @@ static enum ms_status build_tree(const json_t *root, struct ms_query **query_r,
     if (json_array_size(terms) == 0)
         return ms_fail(err, MS_INVALID, "fts/flatcurve: empty query");
 
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     query = ms_query_new_group(json_is_true(all) ? MS_QUERY_AND : MS_QUERY_OR);
-    struct usage usage = {0};
+    struct usage usage = {};
     for (size_t i = 0; i < json_array_size(terms); i++)
         MS_TRY(add_term(query, json_array_get(terms, i), &usage, err));
     MS_TRY(ms_query_check_limits(query, err)); /* folding can make values longer */
@@ -194,7 +194,7 @@ static enum ms_status build_tree(const json_t *root, struct ms_query **query_r,
 enum ms_status ms_lookup_query_decode(const char *base64, struct ms_query **query_r,
                                       struct ms_error *err)
 {
-    *query_r = NULL;
+    *query_r = nullptr;
     g_autofree char *json = g_strdup(base64);
     size_t len;
     if (!ms_base64_decode(json, &len))
@@ -203,7 +203,7 @@ enum ms_status ms_lookup_query_decode(const char *base64, struct ms_query **quer
     /* jansson's own text would quote the query. */
     json_error_t damage;
     json_auto_t *root = json_loadb(json, len, JSON_DECODE_ANY | JSON_ALLOW_NUL, &damage);
-    if (root == NULL)
+    if (root == nullptr)
         return ms_fail(err, MS_INVALID, DECODE_ERROR "invalid JSON near byte %d", damage.position);
     return build_tree(root, query_r, err);
 }

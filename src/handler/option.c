@@ -7,7 +7,7 @@
 bool ms_option_text(const char *field, const char *name, const char **value)
 {
     size_t len = strlen(name);
-    if (field == NULL || strncmp(field, name, len) != 0 || field[len] != '=')
+    if (field == nullptr || strncmp(field, name, len) != 0 || field[len] != '=')
         return false;
     *value = field + len + 1;
     return true;

@@ -2,7 +2,6 @@
  * be NULL, is that option with a fitting value, and only then sets the value. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 bool ms_option_text(const char *field, const char *name, const char **value);

@@ -20,7 +20,7 @@ bool ms_request_announces(const char *line, size_t len, uint64_t *bytes_r)
         return true;
     for (int field = 0; field < FIELD_SIZE; field++) {
         line = memchr(line, '\t', (size_t)(end - line));
-        if (line == NULL)
+        if (line == nullptr)
             return false;
         line++;
     }
@@ -40,7 +40,7 @@ enum ms_status ms_parse_push(struct ms_request *request, char **arguments, struc
                        "the message has %" PRIu64 " bytes, and the limit is %zu; "
                        "push it with size 0 and omitted=1",
                        size, MS_PUSH_MAX_BYTES);
-    for (size_t i = 2; arguments[i] != NULL; i++) {
+    for (size_t i = 2; arguments[i] != nullptr; i++) {
         if (!ms_option_text(arguments[i], "flags", &request->flags) &&
             !ms_option_number(arguments[i], "received", &request->received) &&
             !ms_option_switch(arguments[i], "omitted", &request->omitted) &&
@@ -52,10 +52,9 @@ enum ms_status ms_parse_push(struct ms_request *request, char **arguments, struc
 }
 
 /* As in yarilo, any other field means nothing. */
-enum ms_status ms_parse_wait(struct ms_request *request, char **arguments,
-                             G_GNUC_UNUSED struct ms_error *err)
+enum ms_status ms_parse_wait(struct ms_request *request, char **arguments, struct ms_error *)
 {
-    for (char **field = arguments; *field != NULL; field++) {
+    for (char **field = arguments; *field != nullptr; field++) {
         ms_option_number(*field, "wait_uid", &request->uid);
         ms_option_number(*field, "wait_ms", &request->wait_ms);
     }

@@ -14,7 +14,7 @@ enum {
 /* Leaves the field out if the text is NULL. A file's name may be in any bytes. */
 static void reply_optional(GString *reply, const char *key, const char *text)
 {
-    if (text == NULL)
+    if (text == nullptr)
         return;
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     ms_reply_text(reply, key, valid);
@@ -23,7 +23,7 @@ static void reply_optional(GString *reply, const char *key, const char *text)
 enum ms_status ms_serve_details(struct ms_service *service, const struct ms_request *request,
                                 GString *reply, struct ms_error *err)
 {
-    g_autoptr(GArray) folders = NULL;
+    g_autoptr(GArray) folders = nullptr;
     MS_TRY(ms_service_details(service, request->user, ms_request_folder(request), &folders, err));
     for (guint i = 0; i < folders->len; i++) {
         const struct ms_folder_details *folder =
@@ -39,7 +39,7 @@ enum ms_status ms_serve_details(struct ms_service *service, const struct ms_requ
 enum ms_status ms_serve_skipped(struct ms_service *service, const struct ms_request *request,
                                 GString *reply, struct ms_error *err)
 {
-    g_autoptr(GArray) messages = NULL;
+    g_autoptr(GArray) messages = nullptr;
     uint32_t total;
     MS_TRY(ms_service_flawed(service, request->user, ms_request_folder(request), request->offset,
                              &messages, &total, err));
@@ -62,7 +62,7 @@ static enum ms_status read_switch(const struct ms_request *request, const char *
 {
     const char *option = request->options[0];
     *on_r = false;
-    if (option != NULL && !ms_option_switch(option, name, on_r))
+    if (option != nullptr && !ms_option_switch(option, name, on_r))
         return ms_fail(err, MS_INVALID, "the option of %s is %s=0 or 1",
                        ms_verb_name(request->verb), name);
     return MS_OK;
@@ -110,12 +110,12 @@ enum ms_status ms_serve_show(struct ms_service *service, const struct ms_request
     bool folded;
     MS_TRY(read_switch(request, "folded", &folded, err));
     struct ms_inspect inspect = {.mailbox = &request->mailbox, .uid = request->uid};
-    MS_AUTO(ms_inspection_clear) struct ms_inspection inspection = {0};
+    MS_AUTO(ms_inspection_clear) struct ms_inspection inspection = {};
     MS_TRY(ms_service_inspect(service, request->user, &inspect, &inspection, err));
     reply_state(reply, &inspection, request->uid);
-    if (inspection.absence != NULL)
+    if (inspection.absence != nullptr)
         return MS_OK;
-    g_autoptr(GString) fields = g_string_new(NULL);
+    g_autoptr(GString) fields = g_string_new(nullptr);
     size_t omitted = append_fields(fields, folded ? &inspection.folded->fields : inspection.shown);
     ms_reply_number(reply, "omitted_bytes", omitted);
     g_string_append_len(reply, fields->str, (gssize)fields->len);
@@ -134,16 +134,16 @@ static void reply_value(GString *reply, const struct ms_value_report *report, bo
                                                 [MS_FINDING_INSIDE] = "inside"};
     const struct ms_value *value = &report->node->value;
     g_autofree char *scope = value->field == MS_SEARCH_HEADER
-                                 ? g_strconcat("header.", value->header, NULL)
+                                 ? g_strconcat("header.", value->header, nullptr)
                                  : g_strdup(value->field == MS_SEARCH_BODY ? "body" : "text");
     const struct ms_filter *filter = &report->node->filter;
     bool is_filter = report->node->kind == MS_QUERY_FILTER;
     ms_reply_text(reply, "value", is_filter ? filter->text : value->text);
     reply_optional(reply, "scope", is_filter ? ms_filter_name(filter->kind) : scope);
-    reply_optional(reply, "filter", is_filter ? "1" : NULL);
+    reply_optional(reply, "filter", is_filter ? "1" : nullptr);
     ms_reply_number(reply, "negated", report->negated);
     reply_optional(reply, "index", verdict_names[report->index]);
-    reply_optional(reply, "found", scanned ? finding_names[report->finding.kind] : NULL);
+    reply_optional(reply, "found", scanned ? finding_names[report->finding.kind] : nullptr);
     reply_optional(reply, "in", report->finding.field);
     reply_optional(reply, "excerpt", report->finding.excerpt);
     reply_optional(reply, "word", report->finding.word);
@@ -153,11 +153,11 @@ static void reply_value(GString *reply, const struct ms_value_report *report, bo
 enum ms_status ms_serve_why(struct ms_service *service, const struct ms_request *request,
                             GString *reply, struct ms_error *err)
 {
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     MS_TRY(ms_query_parse(request->query, &query, err));
     struct ms_inspect inspect = {.mailbox = &request->mailbox, .uid = request->uid, .query = query};
     MS_TRY(read_switch(request, "strict", &inspect.strict, err));
-    MS_AUTO(ms_inspection_clear) struct ms_inspection inspection = {0};
+    MS_AUTO(ms_inspection_clear) struct ms_inspection inspection = {};
     MS_TRY(ms_service_inspect(service, request->user, &inspect, &inspection, err));
     reply_state(reply, &inspection, request->uid);
     reply_optional(reply, "scan", verdict_names[inspection.scan]);
@@ -165,6 +165,6 @@ enum ms_status ms_serve_why(struct ms_service *service, const struct ms_request 
     ms_reply_number(reply, "omitted_values", inspection.value_count - inspection.values->len);
     for (guint i = 0; i < inspection.values->len; i++)
         reply_value(reply, &g_array_index(inspection.values, struct ms_value_report, i),
-                    inspection.absence == NULL);
+                    inspection.absence == nullptr);
     return MS_OK;
 }

@@ -43,7 +43,7 @@ static enum ms_status parse_uid(struct ms_request *request, char **arguments, st
 }
 
 static enum ms_status parse_query(struct ms_request *request, char **arguments,
-                                  struct ms_error *err G_GNUC_UNUSED)
+                                  struct ms_error *err [[maybe_unused]])
 {
     request->query = arguments[0];
     request->options = arguments + 1;
@@ -52,7 +52,7 @@ static enum ms_status parse_query(struct ms_request *request, char **arguments,
 
 /* Leaves them to the worker. */
 static enum ms_status keep_arguments(struct ms_request *request, char **arguments,
-                                     struct ms_error *err G_GNUC_UNUSED)
+                                     struct ms_error *err [[maybe_unused]])
 {
     request->options = arguments;
     return MS_OK;
@@ -79,11 +79,11 @@ static enum ms_status parse_why(struct ms_request *request, char **arguments, st
 }
 
 /* Its one field is no user's name. */
-static enum ms_status parse_replicas(struct ms_request *request, char **arguments G_GNUC_UNUSED,
-                                     struct ms_error *err G_GNUC_UNUSED)
+static enum ms_status parse_replicas(struct ms_request *request, char **arguments [[maybe_unused]],
+                                     struct ms_error *err [[maybe_unused]])
 {
     request->options = request->fields + FIELD_USER;
-    request->user = NULL;
+    request->user = nullptr;
     return MS_OK;
 }
 
@@ -98,68 +98,68 @@ static enum ms_status parse_watch(struct ms_request *request, char **arguments,
 static enum ms_status parse_switch(const struct ms_request *request, const char *name, bool *on,
                                    struct ms_error *err)
 {
-    if (request->fields[FIELD_FOLDER] == NULL)
+    if (request->fields[FIELD_FOLDER] == nullptr)
         return MS_OK;
-    if (ms_request_folder(request) != NULL ||
+    if (ms_request_folder(request) != nullptr ||
         !ms_option_switch(request->fields[FIELD_ARGUMENT], name, on))
         return ms_fail(err, MS_INVALID, "malformed %s", ms_verb_name(request->verb));
     return MS_OK;
 }
 
-static enum ms_status parse_deletion(struct ms_request *request, char **arguments G_GNUC_UNUSED,
+static enum ms_status parse_deletion(struct ms_request *request, char **arguments [[maybe_unused]],
                                      struct ms_error *err)
 {
     request->personal = request->verb == MS_VERB_DELETEUSER;
     return parse_switch(request, "personal", &request->personal, err);
 }
 
-static enum ms_status parse_export(struct ms_request *request, char **arguments G_GNUC_UNUSED,
+static enum ms_status parse_export(struct ms_request *request, char **arguments [[maybe_unused]],
                                    struct ms_error *err)
 {
     return parse_switch(request, "here", &request->here, err);
 }
 
 static const struct verb verbs[] = {
-    [MS_VERB_VERSION] = {"VERSION", MS_ROUTE_SUPERVISOR, 2, 2, false, NULL},
+    [MS_VERB_VERSION] = {"VERSION", MS_ROUTE_SUPERVISOR, 2, 2, false, nullptr},
     [MS_VERB_INDEX] = {"INDEX", MS_ROUTE_SUPERVISOR, 7, 7, false, parse_index},
     [MS_VERB_PREPEND] = {"PREPEND", MS_ROUTE_SUPERVISOR, 6, 6, false, parse_uid},
     [MS_VERB_STATUS] = {"STATUS", MS_ROUTE_SEARCH, 5, FIELDS_MAX, false, ms_parse_wait},
     [MS_VERB_LOOKUP] = {"LOOKUP", MS_ROUTE_SEARCH, 6, 6, false, parse_query},
     [MS_VERB_EXPUNGE] = {"EXPUNGE", MS_ROUTE_CATALOG, 6, 6, false, parse_uid},
-    [MS_VERB_RESCAN] = {"RESCAN", MS_ROUTE_INDEX, 5, FIELDS_MAX, false, NULL},
-    [MS_VERB_OPTIMIZE] = {"OPTIMIZE", MS_ROUTE_INDEX, 2, 2, false, NULL},
+    [MS_VERB_RESCAN] = {"RESCAN", MS_ROUTE_INDEX, 5, FIELDS_MAX, false, nullptr},
+    [MS_VERB_OPTIMIZE] = {"OPTIMIZE", MS_ROUTE_INDEX, 2, 2, false, nullptr},
     [MS_VERB_SEARCH] = {"SEARCH", MS_ROUTE_SEARCH, 6, FIELDS_MAX - 1, true, parse_query},
-    [MS_VERB_FOLDERS] = {"FOLDERS", MS_ROUTE_SEARCH, 2, 5, true, NULL},
-    [MS_VERB_CHECK] = {"CHECK", MS_ROUTE_INDEX, 2, 2, true, NULL},
+    [MS_VERB_FOLDERS] = {"FOLDERS", MS_ROUTE_SEARCH, 2, 5, true, nullptr},
+    [MS_VERB_CHECK] = {"CHECK", MS_ROUTE_INDEX, 2, 2, true, nullptr},
     [MS_VERB_PUSH] = {"PUSH", MS_ROUTE_PUSH, 7, FIELDS_MAX - 1, true, ms_parse_push},
     [MS_VERB_DECLARE] = {"DECLARE", MS_ROUTE_CATALOG, 8, 9, true, keep_arguments},
-    [MS_VERB_DELETEFOLDER] = {"DELETEFOLDER", MS_ROUTE_CATALOG, 5, 5, true, NULL},
+    [MS_VERB_DELETEFOLDER] = {"DELETEFOLDER", MS_ROUTE_CATALOG, 5, 5, true, nullptr},
     [MS_VERB_RENAMEFOLDER] = {"RENAMEFOLDER", MS_ROUTE_CATALOG, 6, 6, true, keep_arguments},
     [MS_VERB_DELETEUSER] = {"DELETEUSER", MS_ROUTE_INDEX, 2, 6, true, parse_deletion},
-    [MS_VERB_CAPABILITY] = {"CAPABILITY", MS_ROUTE_SUPERVISOR, 1, 1, true, NULL},
-    [MS_VERB_REBUILD] = {"REBUILD", MS_ROUTE_INDEX, 2, 5, true, NULL},
-    [MS_VERB_COMPACT] = {"COMPACT", MS_ROUTE_INDEX, 5, 5, true, NULL},
-    [MS_VERB_DETAILS] = {"DETAILS", MS_ROUTE_SEARCH, 2, 5, true, NULL},
+    [MS_VERB_CAPABILITY] = {"CAPABILITY", MS_ROUTE_SUPERVISOR, 1, 1, true, nullptr},
+    [MS_VERB_REBUILD] = {"REBUILD", MS_ROUTE_INDEX, 2, 5, true, nullptr},
+    [MS_VERB_COMPACT] = {"COMPACT", MS_ROUTE_INDEX, 5, 5, true, nullptr},
+    [MS_VERB_DETAILS] = {"DETAILS", MS_ROUTE_SEARCH, 2, 5, true, nullptr},
     [MS_VERB_SKIPPED] = {"SKIPPED", MS_ROUTE_SEARCH, 6, 6, true, parse_offset},
-    [MS_VERB_QUEUE] = {"QUEUE", MS_ROUTE_SUPERVISOR, 1, 2, true, NULL},
+    [MS_VERB_QUEUE] = {"QUEUE", MS_ROUTE_SUPERVISOR, 1, 2, true, nullptr},
     [MS_VERB_SHOW] = {"SHOW", MS_ROUTE_SEARCH, 6, 7, true, parse_show},
     [MS_VERB_WHY] = {"WHY", MS_ROUTE_SEARCH, 7, 8, true, parse_why},
     [MS_VERB_REPLICAS] = {"REPLICAS", MS_ROUTE_SUPERVISOR, 1, 2, true, parse_replicas},
     [MS_VERB_PRUNE] = {"PRUNE", MS_ROUTE_INDEX, 2, 6, true, parse_deletion},
     [MS_VERB_FLAGS] = {"FLAGS", MS_ROUTE_CATALOG, 8, 8, true, keep_arguments},
     [MS_VERB_LABEL] = {"LABEL", MS_ROUTE_INDEX, 8, 9, true, keep_arguments},
-    [MS_VERB_LABELS] = {"LABELS", MS_ROUTE_SEARCH, 2, 2, true, NULL},
+    [MS_VERB_LABELS] = {"LABELS", MS_ROUTE_SEARCH, 2, 2, true, nullptr},
     [MS_VERB_EXPORT] = {"EXPORT", MS_ROUTE_SEARCH, 2, 6, true, parse_export},
     [MS_VERB_IMPORT] = {"IMPORT", MS_ROUTE_INDEX, 6, 6, true, keep_arguments},
     [MS_VERB_SAVE] = {"SAVE", MS_ROUTE_CATALOG, 7, FIELDS_MAX - 1, true, parse_query},
     [MS_VERB_UNSAVE] = {"UNSAVE", MS_ROUTE_CATALOG, 6, 6, true, keep_arguments},
-    [MS_VERB_SAVED] = {"SAVED", MS_ROUTE_SEARCH, 2, 2, true, NULL},
+    [MS_VERB_SAVED] = {"SAVED", MS_ROUTE_SEARCH, 2, 2, true, nullptr},
     [MS_VERB_WATCH] = {"WATCH", MS_ROUTE_SEARCH, 6, FIELDS_MAX - 1, true, parse_watch},
 };
 
 const char *ms_verb_name(enum ms_verb verb)
 {
-    return verb < G_N_ELEMENTS(verbs) ? verbs[verb].name : NULL;
+    return verb < G_N_ELEMENTS(verbs) ? verbs[verb].name : nullptr;
 }
 
 /* Quotes the field only up to a space or a few bytes: in a line whose TABs went astray, the rest
@@ -170,7 +170,7 @@ static enum ms_status fail_quoting(struct ms_error *err, const char *complaint, 
     if (field[len] == ' ')
         len++;
     g_autofree char *start = g_strndup(field, len);
-    g_autofree char *quoted = g_strescape(start, NULL);
+    g_autofree char *quoted = g_strescape(start, nullptr);
     return ms_fail(err, MS_INVALID, "%s \"%s%s\"", complaint, quoted, field[len] ? "..." : "");
 }
 
@@ -187,7 +187,7 @@ static enum ms_status check_line(const char *line, size_t len, struct ms_error *
 
 static enum ms_status find_verb(struct ms_request *request, struct ms_error *err)
 {
-    const char *name = request->fields[0] != NULL ? request->fields[0] : "";
+    const char *name = request->fields[0] != nullptr ? request->fields[0] : "";
     for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
         if (strcmp(verbs[i].name, name) == 0) {
             request->verb = (enum ms_verb)i;
@@ -200,7 +200,7 @@ static enum ms_status find_verb(struct ms_request *request, struct ms_error *err
 
 static enum ms_status unescape_fields(char **fields, struct ms_error *err)
 {
-    for (size_t i = 0; fields[i] != NULL; i++) {
+    for (size_t i = 0; fields[i] != nullptr; i++) {
         size_t len;
         if (!ms_unescape(fields[i], &len))
             return ms_fail(err, MS_INVALID, "bad escape in field %zu; write a backslash as \\\\",
@@ -264,8 +264,8 @@ static enum ms_status parse_fields(struct ms_request *request, struct ms_error *
         MS_TRY(parse_mailbox(fields, &request->mailbox, err));
     if (lacks_a_name(request))
         return ms_fail(err, MS_INVALID, "%s needs a folder's name", verb->name);
-    return verb->parse != NULL ? verb->parse(request, fields + MIN(count, FIELD_ARGUMENT), err)
-                               : MS_OK;
+    return verb->parse != nullptr ? verb->parse(request, fields + MIN(count, FIELD_ARGUMENT), err)
+                                  : MS_OK;
 }
 
 enum ms_status ms_request_parse(const char *line, size_t len, struct ms_request *request_r,
@@ -286,11 +286,11 @@ enum ms_status ms_request_parse(const char *line, size_t len, struct ms_request 
 void ms_request_clear(struct ms_request *request)
 {
     g_strfreev(request->fields);
-    *request = (struct ms_request){0};
+    *request = (struct ms_request){};
 }
 
 const struct ms_mailbox_ref *ms_request_folder(const struct ms_request *request)
 {
     const struct ms_mailbox_ref *mailbox = &request->mailbox;
-    return mailbox->name[0] != '\0' || mailbox->guid[0] != '\0' ? mailbox : NULL;
+    return mailbox->name[0] != '\0' || mailbox->guid[0] != '\0' ? mailbox : nullptr;
 }

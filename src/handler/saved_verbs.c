@@ -26,7 +26,7 @@ static enum ms_status serve_save(struct ms_service *service, const struct ms_req
 static enum ms_status serve_list(struct ms_service *service, const char *user, GString *reply,
                                  struct ms_error *err)
 {
-    g_autoptr(GArray) list = NULL;
+    g_autoptr(GArray) list = nullptr;
     MS_TRY(ms_service_list_saved(service, user, &list, err));
     for (guint i = 0; i < list->len; i++) {
         const struct ms_saved *saved = &g_array_index(list, struct ms_saved, i);
@@ -44,7 +44,7 @@ static enum ms_status serve_list(struct ms_service *service, const char *user, G
 enum ms_status ms_serve_saved_verb(struct ms_service *service, const struct ms_request *request,
                                    GString *reply, struct ms_error *err)
 {
-    if (ms_request_folder(request) != NULL)
+    if (ms_request_folder(request) != nullptr)
         return ms_fail(err, MS_INVALID, "a saved search has no folder; put in:FOLDER in its query");
     if (request->verb == MS_VERB_SAVE)
         return serve_save(service, request, err);

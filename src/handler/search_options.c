@@ -20,25 +20,26 @@ static const struct {
     const char *name;
     const char *choices[4];
 } known[OPTION_COUNT] = {
-    [OPTION_REPLY] =
-        {"reply",
-         {[MS_REPLY_UIDS] = "uids", [MS_REPLY_SCORES] = "scores", [MS_REPLY_HITS] = "hits"}},
+    [OPTION_REPLY] = {"reply",
+                      {[MS_REPLY_UIDS] = "uids",
+                       [MS_REPLY_SCORES] = "scores",
+                       [MS_REPLY_HITS] = "hits"}},
     [OPTION_STRICT] = {"strict", {"0", "1"}},
     [OPTION_SORT] = {"sort", {[MS_SORT_RELEVANCE] = "relevance", [MS_SORT_DATE] = "date"}},
-    [OPTION_OFFSET] = {"offset", {NULL}},
-    [OPTION_LIMIT] = {"limit", {NULL}},
+    [OPTION_OFFSET] = {"offset", {nullptr}},
+    [OPTION_LIMIT] = {"limit", {nullptr}},
     [OPTION_SNIPPETS] = {"snippets", {"0", "1"}},
     [OPTION_EXPLAIN] = {"explain", {"0", "1"}},
-    [OPTION_MIN_CHECKPOINT] = {"min_checkpoint", {NULL}},
+    [OPTION_MIN_CHECKPOINT] = {"min_checkpoint", {nullptr}},
 };
 
 static enum ms_status parse_value(enum option option, const char *text, uint32_t *value_r,
                                   struct ms_error *err)
 {
     const char *const *choices = known[option].choices;
-    if (choices[0] == NULL && ms_number_parse_u32(text, value_r))
+    if (choices[0] == nullptr && ms_number_parse_u32(text, value_r))
         return MS_OK;
-    for (uint32_t i = 0; choices[i] != NULL; i++) {
+    for (uint32_t i = 0; choices[i] != nullptr; i++) {
         if (strcmp(choices[i], text) == 0) {
             *value_r = i;
             return MS_OK;
@@ -46,7 +47,7 @@ static enum ms_status parse_value(enum option option, const char *text, uint32_t
     }
     g_autofree char *list = g_strjoinv(" or ", (char **)choices);
     return ms_fail(err, MS_INVALID, "SEARCH option %s takes %s", known[option].name,
-                   choices[0] != NULL ? list : "a number");
+                   choices[0] != nullptr ? list : "a number");
 }
 
 static enum option find_option(const char *field, const char **value_r)
@@ -60,8 +61,8 @@ static enum option find_option(const char *field, const char **value_r)
 enum ms_status ms_search_options_parse(char *const *fields, struct ms_search_options *options_r,
                                        struct ms_error *err)
 {
-    uint32_t values[OPTION_COUNT] = {0};
-    for (size_t i = 0; fields[i] != NULL; i++) {
+    uint32_t values[OPTION_COUNT] = {};
+    for (size_t i = 0; fields[i] != nullptr; i++) {
         const char *value;
         enum option option = find_option(fields[i], &value);
         /* Not quoted: it may be the rest of a query whose TAB was not escaped. */

@@ -7,7 +7,7 @@
 
 static size_t score_count(const struct ms_folder_result *folder)
 {
-    return folder->scores != NULL ? folder->scores->len : 0;
+    return folder->scores != nullptr ? folder->scores->len : 0;
 }
 
 static const struct ms_uid_score *score_at(const struct ms_folder_result *folder, size_t index)
@@ -71,7 +71,7 @@ static void append_matches(GString *reply, const struct ms_folder_result *folder
 {
     ms_reply_uids(reply, "definite", &folder->definite);
     ms_reply_uids(reply, "maybe", &folder->maybe);
-    if (folder->scores == NULL)
+    if (folder->scores == nullptr)
         return;
     ms_reply_key(reply, "scores");
     for (size_t i = 0; i < score_count(folder); i++) {
@@ -104,15 +104,15 @@ static void append_hit(GString *reply, const struct ms_hit *hit, float best,
     ms_reply_number(reply, "size", hit->size);
     ms_reply_text(reply, "from", hit->from);
     ms_reply_text(reply, "subject", hit->subject);
-    if (hit->shares != NULL)
+    if (hit->shares != nullptr)
         ms_reply_text(reply, "shares", hit->shares);
-    if (hit->snippet != NULL)
+    if (hit->snippet != nullptr)
         append_snippet(reply, hit);
 }
 
 static void append_hits(GString *reply, const struct ms_search_result *result)
 {
-    g_autoptr(GHashTable) folder_numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) folder_numbers = g_hash_table_new(nullptr, nullptr);
     for (unsigned i = 0; i < result->folders->len; i++)
         g_hash_table_insert(folder_numbers, result->folders->pdata[i], GUINT_TO_POINTER(i));
     for (size_t i = 0; i < result->hits->len; i++)

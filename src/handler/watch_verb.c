@@ -7,7 +7,7 @@
 static enum ms_status read_options(char *const *fields, struct ms_watch *watch,
                                    struct ms_error *err)
 {
-    for (size_t i = 0; fields[i] != NULL; i++) {
+    for (size_t i = 0; fields[i] != nullptr; i++) {
         uint32_t wait_ms;
         if (!ms_option_text(fields[i], "cursor", &watch->since) &&
             !ms_option_switch(fields[i], "strict", &watch->strict) &&

@@ -48,7 +48,7 @@ const char *ms_characters_run_end(const char *from, const char *end, enum ms_tok
 const char *ms_characters_run_start(const char *start, const char *to, enum ms_token_kind kind)
 {
     const char *previous;
-    while ((previous = g_utf8_find_prev_char(start, to)) != NULL) {
+    while ((previous = g_utf8_find_prev_char(start, to)) != nullptr) {
         const char *next = previous;
         if (ms_character_kind(ms_character_read(&next, to)) != kind)
             break;

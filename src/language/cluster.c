@@ -65,7 +65,7 @@ static void flush(struct cluster *cluster)
     int32_t len = unorm2_normalize(unorm2_getNFCInstance(&status), cluster->units, cluster->len,
                                    composed, BUFFER_UNITS, &status);
     char utf8[3 * BUFFER_UNITS];
-    u_strToUTF8WithSub(utf8, sizeof utf8, &len, composed, len, 0xfffd, NULL, &status);
+    u_strToUTF8WithSub(utf8, sizeof utf8, &len, composed, len, 0xfffd, nullptr, &status);
     require_success(status);
     g_string_append_len(cluster->out, utf8, len);
     cluster->len = 0;
@@ -106,7 +106,7 @@ static const char *plain_form(UChar32 code)
         if (plain_letters[i].code == code)
             return plain_letters[i].plain;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void add_base(struct cluster *cluster, UChar32 base)
@@ -117,8 +117,8 @@ static void add_base(struct cluster *cluster, UChar32 base)
     cluster->marks = 0;
 
     const char *plain = plain_form(base);
-    cluster->has_accents |= plain != NULL;
-    if (plain != NULL && cluster->accents == MS_ACCENTS_DROP) {
+    cluster->has_accents |= plain != nullptr;
+    if (plain != nullptr && cluster->accents == MS_ACCENTS_DROP) {
         for (; *plain != '\0'; plain++)
             put(cluster, *plain);
     } else {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Combining marks in a row past this number are dropped. Putting marks in order takes quadratic
  * time, and Unicode's stream-safe text format (UAX #15) sets the same limit. */

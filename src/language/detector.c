@@ -33,8 +33,8 @@ static const char *model_of(const char *code)
 /* Lines of "FILE NAME". A model's name is its index, so that an answer needs no lookup. */
 static GString *list_models(const char *const *codes)
 {
-    GString *list = g_string_new(NULL);
-    for (size_t i = 0; codes[i] != NULL; i++) {
+    GString *list = g_string_new(nullptr);
+    for (size_t i = 0; codes[i] != nullptr; i++) {
         g_autofree char *path = g_strdup_printf(MS_TEXTCAT_DIR "/%s.lm", model_of(codes[i]));
         if (access(path, R_OK) == 0)
             g_string_append_printf(list, "%s.lm %zu\n", model_of(codes[i]), i);
@@ -50,7 +50,7 @@ static enum ms_status load_models(const GString *list, void **textcat_r, struct 
         return ms_fail_errno(err, "list the language models");
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     *textcat_r = special_textcat_Init(path, MS_TEXTCAT_DIR "/");
-    if (*textcat_r == NULL)
+    if (*textcat_r == nullptr)
         return ms_fail(err, MS_FAILED, "cannot load the language models in " MS_TEXTCAT_DIR);
     return MS_OK;
 }
@@ -62,7 +62,7 @@ enum ms_status ms_detector_new(const char *const *codes, struct ms_detection_lim
         return ms_fail_errno(err, "language detection needs libexttextcat's data in %s",
                              MS_TEXTCAT_DIR);
     g_autoptr(GString) list = list_models(codes);
-    void *textcat = NULL;
+    void *textcat = nullptr;
     if (list->len > 0)
         MS_TRY(load_models(list, &textcat, err));
     *detector_r = g_new(struct ms_detector, 1);
@@ -72,7 +72,7 @@ enum ms_status ms_detector_new(const char *const *codes, struct ms_detection_lim
 
 void ms_detector_free(struct ms_detector **detector)
 {
-    if (*detector == NULL)
+    if (*detector == nullptr)
         return;
     g_clear_pointer(&(*detector)->textcat, textcat_Done);
     g_clear_pointer(detector, g_free);
@@ -104,15 +104,15 @@ static bool judge(struct ms_detector *detector, const char *text, size_t len, ui
     const char *answer = textcat_Classify(detector->textcat, sample, size);
     if (answer[0] != '[')
         return false;
-    *language_r = (uint32_t)g_ascii_strtoull(answer + 1, NULL, 10);
-    return strchr(answer + 1, '[') == NULL;
+    *language_r = (uint32_t)g_ascii_strtoull(answer + 1, nullptr, 10);
+    return strchr(answer + 1, '[') == nullptr;
 }
 
 uint32_t ms_detector_detect(struct ms_detector *detector, const char *text, size_t len)
 {
     uint64_t sample_bytes = detector->limits.sample_bytes;
     uint32_t language = 0;
-    if (detector->textcat != NULL && !judge(detector, text, len, sample_bytes, &language) &&
+    if (detector->textcat != nullptr && !judge(detector, text, len, sample_bytes, &language) &&
         len > sample_bytes)
         judge(detector, text, len, sample_bytes * RETRY_FACTOR, &language);
     return language;

@@ -11,18 +11,18 @@ enum {
 void ms_document_init(struct ms_document *document)
 {
     ms_fields_init(&document->fields);
-    document->accented_body = g_string_new(NULL);
-    document->accented_other = g_string_new(NULL);
+    document->accented_body = g_string_new(nullptr);
+    document->accented_other = g_string_new(nullptr);
 }
 
 void ms_document_clear(struct ms_document *document)
 {
-    if (document->accented_body == NULL)
+    if (document->accented_body == nullptr)
         return;
     ms_fields_clear(&document->fields);
     g_string_free(document->accented_body, TRUE);
     g_string_free(document->accented_other, TRUE);
-    *document = (struct ms_document){0};
+    *document = (struct ms_document){};
 }
 
 /* Gives back the memory that an unusually large message took. */
@@ -31,7 +31,7 @@ static GString *reset_list(GString *list)
     if (list->allocated_len <= KEPT_LIST_BYTES)
         return g_string_truncate(list, 0);
     g_string_free(list, TRUE);
-    return g_string_new(NULL);
+    return g_string_new(nullptr);
 }
 
 static void fold_field(struct ms_document *document, const char *text, const struct ms_field *field)
@@ -39,7 +39,7 @@ static void fold_field(struct ms_document *document, const char *text, const str
     GString *out = document->fields.text;
     size_t start = out->len;
     ms_fields_begin(&document->fields, field->kind,
-                    field->name_len > 0 ? text + field->start : NULL, field->name_len);
+                    field->name_len > 0 ? text + field->start : nullptr, field->name_len);
     for (char *at = out->str + start, *end = at + field->name_len; at < end; at++)
         *at = ms_ascii_lower(*at);
     ms_fold(text + field->value, field->end - field->value, out,

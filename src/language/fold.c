@@ -36,14 +36,14 @@ static void learn(struct folding *folding, gunichar code)
 {
     char utf8[6];
     const char *end = utf8 + g_unichar_to_utf8(code, utf8);
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GString) accented = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
+    g_autoptr(GString) accented = g_string_new(nullptr);
     if (ms_cluster_fold(utf8, end, MS_ACCENTS_DROP, text))
         ms_cluster_fold(utf8, end, MS_ACCENTS_KEEP, accented);
 
     *folding = (struct folding){.known = true, .continues = ms_cluster_continues(code)};
     if (text->len > sizeof folding->text || accented->len > sizeof folding->accented ||
-        (text->len > 1 && strchr(text->str, ' ') != NULL))
+        (text->len > 1 && strchr(text->str, ' ') != nullptr))
         return;
     folding->len = (uint8_t)text->len;
     memcpy(folding->text, text->str, text->len);
@@ -137,7 +137,7 @@ static void fold_cluster(struct folder *folder)
     }
     out->len = len;
 
-    if (has_accents && folder->accented != NULL) {
+    if (has_accents && folder->accented != nullptr) {
         list_word_up_to(folder, start);
         ms_cluster_fold(text, folder->next, MS_ACCENTS_KEEP, folder->accented);
     }
@@ -152,7 +152,7 @@ static inline void put_folding(struct folder *folder, const struct folding *fold
     memcpy(make_room(out, sizeof folding->text), folding->text, sizeof folding->text);
     out->len = start + folding->len;
 
-    if (folding->accented_len != 0 && folder->accented != NULL) {
+    if (folding->accented_len != 0 && folder->accented != nullptr) {
         list_word_up_to(folder, start);
         g_string_append_len(folder->accented, folding->accented, folding->accented_len);
     }

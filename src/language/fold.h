@@ -5,7 +5,7 @@
 #include <glib.h>
 
 /* A few ligatures grow elevenfold. Folding gives up soon after `out` has passed this size. */
-#define MS_FOLD_MAX_BYTES ((size_t)128 << 20)
+constexpr size_t MS_FOLD_MAX_BYTES = 128 << 20;
 
 /* Appends the folded form of valid UTF-8 text to `out`: NFKC case folded, without Latin and Greek
  * accents, trimmed, each run of white space or control characters as one space.

@@ -16,7 +16,7 @@ struct ms_languages {
     struct ms_detector *detector; /* NULL until its answer is needed */
 };
 
-static const char *const filter_names[] = {"lowercase", "stopwords", "snowball", NULL};
+static const char *const filter_names[] = {"lowercase", "stopwords", "snowball", nullptr};
 
 static bool has_english_name(const char *code, const char *name)
 {
@@ -24,7 +24,7 @@ static bool has_english_name(const char *code, const char *name)
     char english[ULOC_FULLNAME_CAPACITY];
     UErrorCode status = U_ZERO_ERROR;
     int32_t len = uloc_getDisplayLanguage(code, "en", wide, G_N_ELEMENTS(wide), &status);
-    u_strToUTF8(english, sizeof english, NULL, wide, len, &status);
+    u_strToUTF8(english, sizeof english, nullptr, wide, len, &status);
     return U_SUCCESS(status) && g_ascii_strcasecmp(english, name) == 0;
 }
 
@@ -33,20 +33,20 @@ char *ms_language_code(const char *name)
     g_autofree char *lower = g_ascii_strdown(name, -1);
     const char *const *codes = uloc_getISOLanguages();
     if (*lower == '\0')
-        return NULL;
+        return nullptr;
     if (strlen(lower) == 2 && g_strv_contains(codes, lower))
         return g_steal_pointer(&lower);
-    for (const char *const *code = codes; *code != NULL; code++) {
+    for (const char *const *code = codes; *code != nullptr; code++) {
         if (strcmp(uloc_getISO3Language(*code), lower) == 0 ||
             (strlen(lower) > 3 && has_english_name(*code, lower)))
             return g_strdup(*code);
     }
-    return ms_stemmer_knows(lower) ? g_steal_pointer(&lower) : NULL;
+    return ms_stemmer_knows(lower) ? g_steal_pointer(&lower) : nullptr;
 }
 
 bool ms_language_has_filter(char *const *filters, const char *name)
 {
-    for (; *filters != NULL; filters++) {
+    for (; *filters != nullptr; filters++) {
         if (g_ascii_strcasecmp(*filters, name) == 0)
             return true;
     }
@@ -55,12 +55,12 @@ bool ms_language_has_filter(char *const *filters, const char *name)
 
 enum ms_status ms_language_check_filters(char *const *filters, struct ms_error *err)
 {
-    for (; *filters != NULL; filters++) {
+    for (; *filters != nullptr; filters++) {
         if (ms_language_has_filter((char *const *)filter_names, *filters))
             continue;
         const char *nearest = ms_nearest_name(*filters, filter_names);
         return ms_fail(err, MS_INVALID, "unknown filter \"%.64s\"; use %s", *filters,
-                       nearest != NULL ? nearest : "lowercase, stopwords or snowball");
+                       nearest != nullptr ? nearest : "lowercase, stopwords or snowball");
     }
     return MS_OK;
 }
@@ -74,7 +74,7 @@ static enum ms_status apply_filters(struct ms_languages *languages, uint32_t lan
     if (!ms_language_has_filter(filters, "stopwords"))
         return MS_OK;
     languages->stopwords[language] = ms_stopwords_new(code);
-    if (languages->stopwords[language] != NULL)
+    if (languages->stopwords[language] != nullptr)
         return MS_OK;
     g_autofree char *listed = ms_stopwords_codes();
     return ms_fail(err, MS_INVALID,
@@ -93,10 +93,10 @@ enum ms_status ms_languages_new(const struct ms_language_settings *settings,
     if (languages->count > MS_LANGUAGES_MAX)
         return ms_fail(err, MS_LIMIT, "there are more than %d languages", MS_LANGUAGES_MAX);
     for (uint32_t i = 0; i < languages->count; i++) {
-        char **own = settings->overrides != NULL
+        char **own = settings->overrides != nullptr
                          ? g_hash_table_lookup(settings->overrides, languages->codes[i])
-                         : NULL;
-        MS_TRY(apply_filters(languages, i, own != NULL ? own : settings->filters, err));
+                         : nullptr;
+        MS_TRY(apply_filters(languages, i, own != nullptr ? own : settings->filters, err));
     }
     if (ms_languages_have_stopwords(languages))
         MS_TRY(ms_languages_start_detector(languages, err));
@@ -106,7 +106,7 @@ enum ms_status ms_languages_new(const struct ms_language_settings *settings,
 
 void ms_languages_free(struct ms_languages **languages)
 {
-    if (*languages == NULL)
+    if (*languages == nullptr)
         return;
     for (size_t i = 0; i < MS_LANGUAGES_MAX; i++)
         ms_stopwords_free(&(*languages)->stopwords[i]);
@@ -134,7 +134,7 @@ const struct ms_stopwords *ms_languages_stopwords(const struct ms_languages *lan
 bool ms_languages_have_stopwords(const struct ms_languages *languages)
 {
     for (uint32_t i = 0; i < languages->count; i++) {
-        if (languages->stopwords[i] != NULL)
+        if (languages->stopwords[i] != nullptr)
             return true;
     }
     return false;
@@ -142,7 +142,7 @@ bool ms_languages_have_stopwords(const struct ms_languages *languages)
 
 enum ms_status ms_languages_start_detector(struct ms_languages *languages, struct ms_error *err)
 {
-    if (languages->count == 1 || languages->detector != NULL)
+    if (languages->count == 1 || languages->detector != nullptr)
         return MS_OK;
     return ms_detector_new((const char *const *)languages->codes, languages->detection,
                            &languages->detector, err);
@@ -155,7 +155,7 @@ uint32_t ms_languages_choose(struct ms_languages *languages, const char *text, s
 
 uint32_t ms_languages_detect(struct ms_languages *languages, const char *text, size_t len)
 {
-    return languages->detector != NULL ? ms_detector_detect(languages->detector, text, len) : 0;
+    return languages->detector != nullptr ? ms_detector_detect(languages->detector, text, len) : 0;
 }
 
 void ms_languages_describe_stopwords(const struct ms_languages *languages, GString *out)
@@ -164,12 +164,12 @@ void ms_languages_describe_stopwords(const struct ms_languages *languages, GStri
         return;
     for (uint32_t i = 0; i < languages->count; i++) {
         ms_put_string(out, languages->codes[i]);
-        if (languages->stopwords[i] == NULL)
+        if (languages->stopwords[i] == nullptr)
             continue;
         for (const char *const *word = ms_stopwords_words(languages->stopwords[i]); *word; word++)
             ms_put_string(out, *word);
     }
-    if (languages->detector != NULL) {
+    if (languages->detector != nullptr) {
         ms_put_varint(out, languages->detection.sample_bytes);
         ms_put_varint(out, languages->detection.min_runes);
     }

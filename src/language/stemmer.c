@@ -34,7 +34,7 @@ static void delete_algorithm(void *algorithm)
 
 static enum ms_status fail_unknown(const char *language, struct ms_error *err)
 {
-    g_autofree char *shown = g_strescape(language, NULL);
+    g_autofree char *shown = g_strescape(language, nullptr);
     g_autofree char *names = g_strjoinv(", ", (char **)sb_stemmer_list());
     return ms_fail(err, MS_INVALID,
                    "unknown language \"%.32s\"; use the name or ISO 639 code of one of: %s", shown,
@@ -44,7 +44,7 @@ static enum ms_status fail_unknown(const char *language, struct ms_error *err)
 bool ms_stemmer_knows(const char *language)
 {
     struct sb_stemmer *algorithm = sb_stemmer_new(language, "UTF_8");
-    bool is_known = algorithm != NULL;
+    bool is_known = algorithm != nullptr;
     sb_stemmer_delete(algorithm);
     return is_known;
 }
@@ -52,26 +52,26 @@ bool ms_stemmer_knows(const char *language)
 enum ms_status ms_stemmer_new(const char *const *languages, struct ms_stemmer **stemmer_r,
                               struct ms_error *err)
 {
-    *stemmer_r = NULL;
+    *stemmer_r = nullptr;
     g_autoptr(GPtrArray) algorithms = g_ptr_array_new_with_free_func(delete_algorithm);
-    for (; *languages != NULL; languages++) {
+    for (; *languages != nullptr; languages++) {
         g_autofree char *name = g_ascii_strdown(*languages, -1);
         struct sb_stemmer *algorithm = sb_stemmer_new(name, "UTF_8");
-        if (algorithm == NULL)
+        if (algorithm == nullptr)
             return fail_unknown(*languages, err);
         g_ptr_array_add(algorithms, algorithm);
     }
     struct ms_stemmer *stemmer = g_new(struct ms_stemmer, 1);
     stemmer->memos = g_new0(struct memo, MEMO_SLOTS);
     stemmer->algorithms = g_steal_pointer(&algorithms);
-    stemmer->stem = g_string_new(NULL);
+    stemmer->stem = g_string_new(nullptr);
     *stemmer_r = stemmer;
     return MS_OK;
 }
 
 void ms_stemmer_free(struct ms_stemmer **stemmer)
 {
-    if (*stemmer == NULL)
+    if (*stemmer == nullptr)
         return;
     g_ptr_array_unref((*stemmer)->algorithms);
     g_string_free((*stemmer)->stem, TRUE);
@@ -100,14 +100,14 @@ struct ms_stem ms_stemmer_stem_once(struct ms_stemmer *stemmer, uint32_t languag
 {
     struct sb_stemmer *algorithm = g_ptr_array_index(stemmer->algorithms, language);
     const sb_symbol *raw = sb_stemmer_stem(algorithm, (const sb_symbol *)word, (int)len);
-    if (raw == NULL)
+    if (raw == nullptr)
         g_error("out of memory in libstemmer");
 
     GString *stem = g_string_truncate(stemmer->stem, 0);
-    ms_fold((const char *)raw, (size_t)sb_stemmer_length(algorithm), stem, NULL);
+    ms_fold((const char *)raw, (size_t)sb_stemmer_length(algorithm), stem, nullptr);
     /* Some algorithms strip a word that is all suffix. Such words have nothing in common. */
     if (stem->len == 0)
-        ms_fold(word, len, stem, NULL);
+        ms_fold(word, len, stem, nullptr);
     return (struct ms_stem){.language = language, .text = stem->str, .len = stem->len};
 }
 

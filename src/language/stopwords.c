@@ -63,21 +63,21 @@ struct ms_stopwords *ms_stopwords_new(const char *code)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         if (strcmp(lists[i].code, code) != 0)
             continue;
-        g_autoptr(GString) folded = g_string_new(NULL);
-        ms_fold(lists[i].words, strlen(lists[i].words), folded, NULL);
+        g_autoptr(GString) folded = g_string_new(nullptr);
+        ms_fold(lists[i].words, strlen(lists[i].words), folded, nullptr);
         struct ms_stopwords *stopwords = g_new(struct ms_stopwords, 1);
         stopwords->words = g_strsplit(folded->str, " ", -1);
         stopwords->set = g_hash_table_new(g_str_hash, g_str_equal);
-        for (char **word = stopwords->words; *word != NULL; word++)
+        for (char **word = stopwords->words; *word != nullptr; word++)
             g_hash_table_add(stopwords->set, *word);
         return stopwords;
     }
-    return NULL;
+    return nullptr;
 }
 
 void ms_stopwords_free(struct ms_stopwords **stopwords)
 {
-    if (*stopwords == NULL)
+    if (*stopwords == nullptr)
         return;
     g_hash_table_unref((*stopwords)->set);
     g_strfreev((*stopwords)->words);
@@ -86,7 +86,7 @@ void ms_stopwords_free(struct ms_stopwords **stopwords)
 
 char *ms_stopwords_codes(void)
 {
-    GString *codes = g_string_new(NULL);
+    GString *codes = g_string_new(nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_string_append_printf(codes, "%s%s", i > 0 ? ", " : "", lists[i].code);
     return g_string_free(codes, FALSE);

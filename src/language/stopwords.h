@@ -1,7 +1,6 @@
 /* The commonest words of a language, which an index may leave out. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 struct ms_stopwords;

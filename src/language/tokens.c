@@ -60,7 +60,7 @@ static struct window window_at(const char *text, const char *end)
 static enum ms_token_kind kind_at(const struct window *window, int at)
 {
     /* Arithmetic, since a branch here would be mispredicted all the time. */
-    G_STATIC_ASSERT(MS_TOKEN_WORD == 0);
+    static_assert(MS_TOKEN_WORD == 0);
     uint64_t separator = ~(window->word | window->glyph);
     return (window->glyph >> at & 1) * MS_TOKEN_GLYPH + (separator >> at & 1) * MS_TOKEN_SEPARATOR;
 }

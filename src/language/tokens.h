@@ -3,7 +3,6 @@
  * a lone space between two words, so the tokens spell out the text. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

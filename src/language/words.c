@@ -19,7 +19,7 @@ const struct ms_token *ms_words_next(struct ms_words *words)
             words->next = 0;
         }
         if (words->count == 0)
-            return NULL;
+            return nullptr;
         const struct ms_token *token = &words->tokens[words->next++];
         if (token->kind == MS_TOKEN_WORD && ms_stemmer_accepts(token->text, token->len))
             return token;

@@ -2,7 +2,6 @@
  * passes over damage that the protocol must report. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 static inline size_t ms_base64_encoded_len(size_t len)

@@ -10,7 +10,7 @@
 
 static struct ms_token token_of(const uint8_t bytes[MS_HMAC_BYTES])
 {
-    struct ms_token token = {0};
+    struct ms_token token = {};
     for (size_t i = 0; i < MS_HMAC_BYTES; i++) {
         token.text[2 * i] = DIGITS[bytes[i] >> 4];
         token.text[2 * i + 1] = DIGITS[bytes[i] & 0xf];

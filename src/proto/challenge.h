@@ -9,8 +9,6 @@
  * first, so a stranger gets nothing to guess the secret from. */
 #pragma once
 
-#include <stdbool.h>
-
 #define MS_CHALLENGE_VERB "CHALLENGE"
 #define MS_PROVE_VERB "PROVE"
 #define MS_SIDE_CLIENT "client"

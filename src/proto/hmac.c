@@ -38,7 +38,7 @@ static uint32_t rotate(uint32_t word, int bits)
 
 static void compress(struct sha256 *hash)
 {
-    uint32_t w[ROUNDS] = {0};
+    uint32_t w[ROUNDS] = {};
     for (int i = 0; i < BLOCK_BYTES; i++)
         w[i / 4] = w[i / 4] << 8 | hash->block[i];
     for (int i = 16; i < ROUNDS; i++)
@@ -93,7 +93,7 @@ static struct sha256 start_with_key(const uint8_t *key, uint8_t pad)
 void ms_hmac(const void *key, size_t key_len, const void *data, size_t len,
              uint8_t mac_r[MS_HMAC_BYTES])
 {
-    uint8_t block[BLOCK_BYTES] = {0};
+    uint8_t block[BLOCK_BYTES] = {};
     if (key_len > BLOCK_BYTES)
         finish(sha256_start, key, key_len, block);
     else

@@ -1,5 +1,6 @@
 #include "proto/line.h"
 
+#include <stdckdint.h>
 #include <string.h>
 
 char *ms_number_format(char *out, uint64_t number)
@@ -20,8 +21,7 @@ bool ms_number_take(const char **text, uint64_t max, uint64_t *number_r)
     const char *start = *text;
     uint64_t number = 0;
     for (; **text >= '0' && **text <= '9'; (*text)++) {
-        if (__builtin_mul_overflow(number, 10, &number) ||
-            __builtin_add_overflow(number, **text - '0', &number))
+        if (ckd_mul(&number, number, 10) || ckd_add(&number, number, **text - '0'))
             return false;
     }
     *number_r = number;
@@ -63,8 +63,9 @@ size_t ms_escape(const char *text, size_t len, char *out)
     char *end = out;
     for (size_t i = 0; i < len; i++) {
         bool plain = (unsigned char)text[i] > '\r' && text[i] != '\\';
-        const char *special = plain ? NULL : memchr(special_bytes, text[i], sizeof special_bytes);
-        if (special == NULL) {
+        const char *special =
+            plain ? nullptr : memchr(special_bytes, text[i], sizeof special_bytes);
+        if (special == nullptr) {
             *end++ = text[i];
         } else {
             *end++ = '\\';
@@ -83,7 +84,7 @@ bool ms_unescape(char *field, size_t *len_r)
             continue;
         }
         const char *letter = memchr(escape_letters, *++next, sizeof escape_letters);
-        if (letter == NULL)
+        if (letter == nullptr)
             return false;
         *end++ = special_bytes[letter - escape_letters];
     }

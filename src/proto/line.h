@@ -1,7 +1,6 @@
 /* The pieces of a protocol line: numbers and escaped text. See docs/protocol.md. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,14 +9,14 @@
 #define MS_VERSION_REPLY MS_VERSION_REQUEST "\tOK"
 
 /* The longest request line, without its LF. Bytes that a line announces are no part of it. */
-#define MS_REQUEST_LINE_MAX ((size_t)1024 * 1024)
+constexpr size_t MS_REQUEST_LINE_MAX = 1024 * 1024;
 /* The longest reply that is read: enough for the UIDs and scores of some millions of hits. */
-#define MS_REPLY_LINE_MAX ((size_t)256 * 1024 * 1024)
+constexpr size_t MS_REPLY_LINE_MAX = 256 * 1024 * 1024;
 
 /* The longest message of a PUSH. */
-#define MS_PUSH_MAX_BYTES ((size_t)256 << 20)
+constexpr size_t MS_PUSH_MAX_BYTES = 256 << 20;
 /* What one connection may have unanswered before the daemon stops reading from it. */
-#define MS_PUSH_WINDOW_BYTES ((size_t)32 << 20)
+constexpr size_t MS_PUSH_WINDOW_BYTES = 32 << 20;
 #define MS_PUSH_WINDOW_REQUESTS 8192
 /* The longest that STATUS waits for a UID. */
 #define MS_WAIT_MAX_MS 60000

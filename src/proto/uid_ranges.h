@@ -1,7 +1,6 @@
 /* UID sets as text, in IMAP's form: "1:4,7,9:12". Ranges ascend and do not overlap. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

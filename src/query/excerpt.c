@@ -31,7 +31,7 @@ static size_t cut_start(const GString *folded, size_t at, size_t limit)
         return at;
     const char *text = folded->str;
     const char *space = memchr(text + at - 1, ' ', MIN(limit - at + 1, CUT_SLACK_BYTES));
-    if (space != NULL)
+    if (space != nullptr)
         return (size_t)(space + 1 - text);
     size_t edge = (size_t)(ms_characters_run_end(text + at, text + limit, MS_TOKEN_WORD) - text);
     return edge - at < CUT_SLACK_BYTES && edge < limit ? edge : at;
@@ -45,7 +45,7 @@ static size_t cut_end(const GString *folded, size_t at, size_t limit)
     const char *text = folded->str;
     size_t reach = MIN(at - limit, CUT_SLACK_BYTES);
     const char *space = memrchr(text + at - reach, ' ', reach + 1);
-    if (space != NULL)
+    if (space != nullptr)
         return (size_t)(space - text);
     size_t edge = (size_t)(ms_characters_run_start(text + limit, text + at, MS_TOKEN_WORD) - text);
     return at - edge < CUT_SLACK_BYTES && edge > limit ? edge : at;
@@ -134,7 +134,7 @@ void ms_excerpt_append(const char *shown, size_t len, struct ms_span span, const
         if (part.start < part.end) {
             size_t start = text->len;
             append_cluster(&walk, to, part, text);
-            if (memchr(marked + (part.start - span.start), true, part.end - part.start) != NULL)
+            if (memchr(marked + (part.start - span.start), true, part.end - part.start) != nullptr)
                 highlight(highlights, start, text->len);
         }
         advance(&walk, to);

@@ -42,7 +42,7 @@ static void note_place(struct seeker *seeker, const struct ms_field *field, cons
         g_utf8_make_valid(text + span.start, (gssize)MIN(span.end - span.start, MAX_EXCERPT_BYTES));
     seeker->finding.field = ms_field_label(seeker->fields, field);
     seeker->finding.excerpt =
-        g_strconcat(span.start > 0 ? "…" : "", line, span.end < folded->len ? "…" : "", NULL);
+        g_strconcat(span.start > 0 ? "…" : "", line, span.end < folded->len ? "…" : "", nullptr);
 }
 
 /* Looks in the fields that the value searches, or in the others. */
@@ -57,7 +57,7 @@ static bool find_text(struct seeker *seeker, const struct ms_value *sought, bool
         const char *start =
             text + (seeker->value->field == MS_SEARCH_HEADER ? field->value : field->start);
         const char *at = ms_value_find(sought, start, start, text + field->end);
-        if (at != NULL) {
+        if (at != nullptr) {
             note_place(seeker, field, at, sought->len);
             return true;
         }
@@ -70,7 +70,7 @@ static const char *find_word(struct seeker *seeker, const char *text, size_t len
 {
     struct ms_words words;
     ms_words_init(&words, text, len);
-    for (const struct ms_token *word; (word = ms_words_next(&words)) != NULL;) {
+    for (const struct ms_token *word; (word = ms_words_next(&words)) != nullptr;) {
         for (uint32_t language = 0; language < ms_stemmer_count(seeker->stemmer); language++) {
             struct ms_stem stem = ms_stemmer_stem(seeker->stemmer, language, word->text, word->len);
             if (!ms_value_has_stem(seeker->value, &stem))
@@ -80,7 +80,7 @@ static const char *find_word(struct seeker *seeker, const char *text, size_t len
             return word->text;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool find_stem_in_fields(struct seeker *seeker)
@@ -92,7 +92,7 @@ static bool find_stem_in_fields(struct seeker *seeker)
             continue;
         const char *at =
             find_word(seeker, fields->text->str + field->start, field->end - field->start);
-        if (at != NULL) {
+        if (at != nullptr) {
             note_place(seeker, field, at, strlen(seeker->finding.word));
             return true;
         }
@@ -103,10 +103,10 @@ static bool find_stem_in_fields(struct seeker *seeker)
 /* The list does not say where its words are, but their folded forms are in the fields. */
 static bool find_stem_in_accented(struct seeker *seeker, const GString *list)
 {
-    if (find_word(seeker, list->str, list->len) == NULL)
+    if (find_word(seeker, list->str, list->len) == nullptr)
         return false;
-    g_autoptr(GString) folded = g_string_new(NULL);
-    ms_fold(seeker->finding.word, strlen(seeker->finding.word), folded, NULL);
+    g_autoptr(GString) folded = g_string_new(nullptr);
+    ms_fold(seeker->finding.word, strlen(seeker->finding.word), folded, nullptr);
     find_text(seeker, &(struct ms_value){.text = folded->str, .len = folded->len}, true);
     return true;
 }
@@ -139,5 +139,5 @@ void ms_finding_clear(struct ms_finding *finding)
     g_free(finding->excerpt);
     g_free(finding->word);
     g_free(finding->stem);
-    *finding = (struct ms_finding){0};
+    *finding = (struct ms_finding){};
 }

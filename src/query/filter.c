@@ -32,7 +32,7 @@ static bool is_label_name(const char *name)
             return false;
     }
     return *name != '\0' && strlen(name) <= MS_LABEL_MAX_BYTES && *name != '/' &&
-           !g_str_has_suffix(name, "/") && strstr(name, "//") == NULL;
+           !g_str_has_suffix(name, "/") && strstr(name, "//") == nullptr;
 }
 
 char *ms_label_name(const char *typed)
@@ -45,10 +45,10 @@ char *ms_label_name(const char *typed)
     g_autofree char *folded = without_case(typed);
     const char *name = g_strstrip(folded + strspn(folded, "\\$ "));
     if (!is_label_name(name))
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++) {
         if (ms_label_is_within(name, aliases[i][0]))
-            return g_strconcat(aliases[i][1], name + strlen(aliases[i][0]), NULL);
+            return g_strconcat(aliases[i][1], name + strlen(aliases[i][0]), nullptr);
     }
     return g_strdup(name);
 }
@@ -56,7 +56,7 @@ char *ms_label_name(const char *typed)
 enum ms_status ms_label_parse(const char *typed, char **name_r, struct ms_error *err)
 {
     *name_r = ms_label_name(typed);
-    if (*name_r != NULL)
+    if (*name_r != nullptr)
         return MS_OK;
     return ms_fail(err, MS_INVALID,
                    "a label's name has 1 to %d bytes, no control characters, and / only between "
@@ -81,9 +81,10 @@ static GDateTime *parse_day(const char *typed)
 {
     g_auto(GStrv) parts = g_strsplit_set(typed, "-/", 3);
     guint64 numbers[] = {0, 1, 1};
-    for (size_t i = 0; parts[i] != NULL; i++) {
-        if (!g_ascii_string_to_unsigned(parts[i], 10, i == 0 ? 1000 : 1, 9999, &numbers[i], NULL))
-            return NULL;
+    for (size_t i = 0; parts[i] != nullptr; i++) {
+        if (!g_ascii_string_to_unsigned(parts[i], 10, i == 0 ? 1000 : 1, 9999, &numbers[i],
+                                        nullptr))
+            return nullptr;
     }
     return g_date_time_new_utc((int)numbers[0], (int)numbers[1], (int)numbers[2], 0, 0, 0);
 }
@@ -92,9 +93,9 @@ static enum ms_status parse_date(const char *typed, int64_t *seconds_r, struct m
 {
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
     g_autoptr(GDateTime) date = parse_day(typed);
-    if (date == NULL)
+    if (date == nullptr)
         date = g_date_time_new_from_iso8601(typed, utc);
-    if (date == NULL)
+    if (date == nullptr)
         return ms_fail(err, MS_INVALID,
                        "this is no date; write it as 2026, 2026-03, 2026-03-31 or "
                        "2026-03-31T09:00:00+02:00");
@@ -109,8 +110,8 @@ static enum ms_status parse_size(const char *typed, int64_t *bytes_r, struct ms_
     char *end;
     double size = g_ascii_strtod(typed, &end);
     bool is_number = digits > 0 && end == typed + digits;
-    const char *unit = *end != '\0' ? strchr(units, g_ascii_tolower(*end)) : NULL;
-    if (unit != NULL) {
+    const char *unit = *end != '\0' ? strchr(units, g_ascii_tolower(*end)) : nullptr;
+    if (unit != nullptr) {
         size *= (double)(1 << 10 * (unit - units + 1));
         end++;
     }
@@ -122,8 +123,8 @@ static enum ms_status parse_size(const char *typed, int64_t *bytes_r, struct ms_
 
 static char *fold(const char *typed)
 {
-    GString *folded = g_string_new(NULL);
-    ms_fold(typed, strlen(typed), folded, NULL);
+    GString *folded = g_string_new(nullptr);
+    ms_fold(typed, strlen(typed), folded, nullptr);
     return g_string_free(folded, FALSE);
 }
 
@@ -157,7 +158,7 @@ enum ms_status ms_filter_parse(enum ms_filter_kind kind, const char *typed,
         return MS_OK;
     case MS_FILTER_LANGUAGE:
         filter_r->text = ms_language_code(typed);
-        return filter_r->text != NULL
+        return filter_r->text != nullptr
                    ? MS_OK
                    : ms_fail(err, MS_INVALID, "this is no language; write it as de or german");
     case MS_FILTER_BEFORE:
@@ -198,7 +199,7 @@ bool ms_filter_holds(const struct ms_filter *filter, const struct ms_facts *fact
     case MS_FILTER_ATTACHMENT:
         return facts->has_attachment;
     case MS_FILTER_FILENAME:
-        return facts->file_names[0] != '\0' && strstr(facts->file_names, filter->text) != NULL;
+        return facts->file_names[0] != '\0' && strstr(facts->file_names, filter->text) != nullptr;
     case MS_FILTER_LANGUAGE:
         return strcmp(facts->language, filter->text) == 0;
     default:

@@ -22,7 +22,7 @@ static const struct {
     enum ms_search_field field;
     const char *header;
 } prefixes[] = {
-    {"body:", MS_SEARCH_BODY, NULL},           {"text:", MS_SEARCH_TEXT, NULL},
+    {"body:", MS_SEARCH_BODY, nullptr},        {"text:", MS_SEARCH_TEXT, nullptr},
     {"subject:", MS_SEARCH_HEADER, "subject"}, {"from:", MS_SEARCH_HEADER, "from"},
     {"to:", MS_SEARCH_HEADER, "to"},           {"cc:", MS_SEARCH_HEADER, "cc"},
     {"bcc:", MS_SEARCH_HEADER, "bcc"},         {"list:", MS_SEARCH_HEADER, "list-id"},
@@ -46,7 +46,7 @@ static struct ms_query *fail(struct parser *parser, const char *at, enum ms_stat
 {
     long column = g_utf8_pointer_to_offset(parser->text, at) + 1;
     ms_error_set(parser->err, status, "column %ld: %s", column, advice);
-    return NULL;
+    return nullptr;
 }
 
 static bool is_space(const char *at)
@@ -96,7 +96,7 @@ static bool take_minus(struct parser *parser)
 /* Parentheses that open and close within a word, as in main(), are part of it. */
 static const char *word_end(const char *at)
 {
-    const char *outermost = NULL;
+    const char *outermost = nullptr;
     unsigned open = 0;
     for (; *at != '\0' && !is_space(at); at = g_utf8_next_char(at)) {
         if (*at == '(' && open++ == 0)
@@ -140,7 +140,7 @@ static struct ms_query *parse_word(struct parser *parser, struct target target)
 static struct ms_query *parse_quoted(struct parser *parser, struct target target)
 {
     const char *start = parser->next;
-    g_autoptr(GString) typed = g_string_new(NULL);
+    g_autoptr(GString) typed = g_string_new(nullptr);
     const char *at = start + 1;
     for (; *at != '"'; at++) {
         if (*at == '\0')
@@ -172,8 +172,8 @@ static struct ms_query *parse_group(struct parser *parser, struct target target)
 {
     const char *start = parser->next++;
     MS_AUTO(ms_query_free) struct ms_query *query = parse_nested(parser, start, target, parse_any);
-    if (query == NULL)
-        return NULL;
+    if (query == nullptr)
+        return nullptr;
     if (*parser->next != ')')
         return fail(parser, start, MS_INVALID,
                     "this ( is never closed; add a ), or put it in quotes to search for it");
@@ -207,7 +207,7 @@ static struct ms_query *parse_header(struct parser *parser, const char *start, s
 {
     const char *name = parser->next;
     const char *colon = name;
-    while (g_ascii_isgraph(*colon) && strchr(":()\"", *colon) == NULL)
+    while (g_ascii_isgraph(*colon) && strchr(":()\"", *colon) == nullptr)
         colon++;
     if (*colon != ':') {
         parser->next = start;
@@ -244,8 +244,8 @@ static struct ms_query *parse_prefixed(struct parser *parser, struct target targ
 
 static struct ms_query *group_of(enum ms_query_kind kind, struct ms_query *child)
 {
-    if (child == NULL)
-        return NULL;
+    if (child == nullptr)
+        return nullptr;
     struct ms_query *group = ms_query_new_group(kind);
     ms_query_append(group, child);
     return group;
@@ -280,13 +280,13 @@ static struct ms_query *parse_list(struct parser *parser, struct target target,
                                    struct ms_query *(*parse)(struct parser *, struct target))
 {
     struct ms_query *first = parse(parser, target);
-    if (first == NULL || !take_joint(parser, kind))
+    if (first == nullptr || !take_joint(parser, kind))
         return first;
     MS_AUTO(ms_query_free) struct ms_query *group = group_of(kind, first);
     do {
         struct ms_query *child = parse(parser, target);
-        if (child == NULL)
-            return NULL;
+        if (child == nullptr)
+            return nullptr;
         ms_query_append(group, child);
     } while (take_joint(parser, kind));
     return g_steal_pointer(&group);
@@ -329,7 +329,7 @@ static bool has_stray_boost(const struct ms_query *query)
 
 enum ms_status ms_query_parse(const char *text, struct ms_query **query_r, struct ms_error *err)
 {
-    *query_r = NULL;
+    *query_r = nullptr;
     if (strnlen(text, MS_QUERY_MAX_BYTES + 1) > MS_QUERY_MAX_BYTES)
         return ms_fail(err, MS_LIMIT, "column 1: the query is longer than %d bytes; shorten it",
                        MS_QUERY_MAX_BYTES);
@@ -338,7 +338,7 @@ enum ms_status ms_query_parse(const char *text, struct ms_query **query_r, struc
     struct parser parser = {.text = valid, .next = valid, .err = err};
     MS_AUTO(ms_query_free)
     struct ms_query *query = parse_any(&parser, (struct target){.field = MS_SEARCH_TEXT});
-    if (query == NULL)
+    if (query == nullptr)
         return err->status;
     if (*parser.next != '\0') {
         fail(&parser, parser.next, MS_INVALID,

@@ -13,14 +13,14 @@ struct ms_query *ms_query_new_value(enum ms_search_field field, const char *head
                                     const char *typed, size_t len)
 {
     g_autofree char *valid = g_utf8_make_valid(len > 0 ? typed : "", (gssize)len);
-    GString *folded = g_string_new(NULL);
-    g_autoptr(GString) accented = g_string_new(NULL);
+    GString *folded = g_string_new(nullptr);
+    g_autoptr(GString) accented = g_string_new(nullptr);
     ms_fold(valid, strlen(valid), folded, accented);
 
     struct ms_query *query = ms_query_new_group(MS_QUERY_VALUE);
     struct ms_value *value = &query->value;
     value->field = field;
-    value->header = header != NULL ? g_ascii_strdown(header, -1) : NULL;
+    value->header = header != nullptr ? g_ascii_strdown(header, -1) : nullptr;
     value->len = folded->len;
     value->text = g_string_free(folded, FALSE);
     if (accented->len > 0 && ms_stemmer_accepts(value->text, value->len))
@@ -63,7 +63,7 @@ void ms_query_append(struct ms_query *group, struct ms_query *child)
 void ms_query_free(struct ms_query **query)
 {
     struct ms_query *node = g_steal_pointer(query);
-    if (node == NULL)
+    if (node == nullptr)
         return;
     if (node->kind == MS_QUERY_VALUE) {
         g_free(node->value.header);
@@ -82,7 +82,7 @@ void ms_query_free(struct ms_query **query)
 static void collect_values(const struct ms_query *query, GPtrArray *plain, GPtrArray *negated)
 {
     if (query->kind == MS_QUERY_VALUE) {
-        if (plain != NULL)
+        if (plain != nullptr)
             g_ptr_array_add(plain, (void *)&query->value);
         return;
     }
@@ -94,7 +94,7 @@ static void collect_values(const struct ms_query *query, GPtrArray *plain, GPtrA
 GPtrArray *ms_query_positive_values(const struct ms_query *query)
 {
     GPtrArray *values = g_ptr_array_new();
-    collect_values(query, values, NULL);
+    collect_values(query, values, nullptr);
     return values;
 }
 
@@ -212,7 +212,7 @@ void ms_query_add_stems(struct ms_query *query, struct ms_stemmer *stemmer)
         if (value->field == MS_SEARCH_HEADER || !ms_stemmer_accepts(value->text, value->len))
             continue;
         add_stems_of(value, value->text, stemmer);
-        if (value->accented != NULL)
+        if (value->accented != nullptr)
             add_stems_of(value, value->accented, stemmer);
     }
 }
@@ -267,5 +267,5 @@ const char *ms_value_find(const struct ms_value *value, const char *start, const
             return hit;
         from = value->starts_word ? ms_characters_run_end(hit, end, MS_TOKEN_WORD) : hit + 1;
     }
-    return NULL;
+    return nullptr;
 }

@@ -30,7 +30,7 @@ static bool matches_literally(const struct ms_value *value, const struct ms_fiel
             continue;
         const char *text = fields->text->str;
         const char *start = text + (value->field == MS_SEARCH_HEADER ? field->value : field->start);
-        if (ms_value_find(value, start, start, text + field->end) != NULL)
+        if (ms_value_find(value, start, start, text + field->end) != nullptr)
             return true;
     }
     return false;
@@ -67,7 +67,7 @@ static void remove_stems_of_text(GHashTable *stems, const char *text, size_t len
     struct ms_words words;
     ms_words_init(&words, text, len);
     const struct ms_token *word;
-    while (g_hash_table_size(stems) > 0 && (word = ms_words_next(&words)) != NULL) {
+    while (g_hash_table_size(stems) > 0 && (word = ms_words_next(&words)) != nullptr) {
         for (uint32_t language = 0; language < languages; language++) {
             struct ms_stem stem = ms_stemmer_stem(stemmer, language, word->text, word->len);
             g_hash_table_remove(stems, &stem);
@@ -94,7 +94,7 @@ static GHashTable *find_absent_stems(const struct scan *scan, enum scope scope)
 static bool matches_by_stem(struct scan *scan, const struct ms_value *value, enum scope scope)
 {
     for (guint i = 0; i < value->stems->len; i++) {
-        if (scan->absent_stems[scope] == NULL)
+        if (scan->absent_stems[scope] == nullptr)
             scan->absent_stems[scope] = find_absent_stems(scan, scope);
         if (!g_hash_table_contains(scan->absent_stems[scope],
                                    &g_array_index(value->stems, struct ms_stem, i)))
@@ -144,7 +144,7 @@ static void scan_clear(struct scan *scan)
 bool ms_scan_matches(const struct ms_query *query, const struct ms_document *document,
                      struct ms_stemmer *stemmer)
 {
-    return ms_scan_matches_with(query, document, NULL, stemmer);
+    return ms_scan_matches_with(query, document, nullptr, stemmer);
 }
 
 bool ms_scan_matches_with(const struct ms_query *query, const struct ms_document *document,

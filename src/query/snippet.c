@@ -42,7 +42,7 @@ struct place {
 
 static void place_init(struct place *place)
 {
-    *place = (struct place){.folded = g_string_new(NULL), .accented = g_string_new(NULL)};
+    *place = (struct place){.folded = g_string_new(nullptr), .accented = g_string_new(nullptr)};
 }
 
 static void place_clear(struct place *place)
@@ -70,7 +70,7 @@ static void place_fold(struct place *place, const struct search *search)
 {
     const struct ms_field *field = place->field;
     ms_fold(search->shown->text->str + field->start, field->end - field->start, place->folded,
-            place->stemmed != 0 ? place->accented : NULL);
+            place->stemmed != 0 ? place->accented : nullptr);
 }
 
 static bool is_in_word(const GString *folded, size_t at)
@@ -108,7 +108,7 @@ static uint32_t find_literals(struct search *search, const struct place *place, 
         const char *end = place->folded->str + MIN(span.end + value->len - 1, place->folded->len);
         for (size_t count = 0; count < limit && next < end; count++, next += value->len) {
             next = ms_value_find(value, place->folded->str, next, end);
-            if (next == NULL)
+            if (next == nullptr)
                 break;
             add_match(search, place, next, value->len, 1U << index);
             found |= 1U << index;
@@ -137,15 +137,15 @@ static uint32_t sharing_stem(const struct search *search, uint32_t values,
 static GHashTable *match_accented_words(const struct search *search, const struct place *place,
                                         uint32_t values)
 {
-    GHashTable *matching = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *matching = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     struct ms_words words;
     ms_words_init(&words, place->accented->str, place->accented->len);
-    for (const struct ms_token *word; (word = ms_words_next(&words)) != NULL;) {
+    for (const struct ms_token *word; (word = ms_words_next(&words)) != nullptr;) {
         uint32_t sharing = sharing_stem(search, values, word);
         if (sharing == 0)
             continue;
-        GString *folded = g_string_new(NULL);
-        ms_fold(word->text, word->len, folded, NULL);
+        GString *folded = g_string_new(nullptr);
+        ms_fold(word->text, word->len, folded, nullptr);
         sharing |= GPOINTER_TO_UINT(g_hash_table_lookup(matching, folded->str));
         g_hash_table_insert(matching, g_string_free(folded, FALSE), GUINT_TO_POINTER(sharing));
     }
@@ -176,7 +176,7 @@ static void find_stems(struct search *search, const struct place *place, struct 
     g_autoptr(GHashTable) accented = match_accented_words(search, place, values);
     struct ms_words words;
     ms_words_init(&words, place->folded->str + span.start, span.end - span.start);
-    for (const struct ms_token *word; values != 0 && (word = ms_words_next(&words)) != NULL;) {
+    for (const struct ms_token *word; values != 0 && (word = ms_words_next(&words)) != nullptr;) {
         uint32_t sharing = (sharing_stem(search, values, word) | look_up_word(accented, word));
         if ((sharing & values) != 0)
             add_match(search, place, word->text, word->len, sharing);
@@ -239,11 +239,11 @@ static void choose_body(struct search *search, struct place *best, struct place 
         if (field->kind != MS_FIELD_BODY)
             continue;
         place_select(place, search, field);
-        if (place->values == 0 && best->field != NULL)
+        if (place->values == 0 && best->field != nullptr)
             return;
         place_fold(place, search);
         place_score(place, search);
-        if (place->score > best->score || (best->field == NULL && place->folded->len > 0))
+        if (place->score > best->score || (best->field == nullptr && place->folded->len > 0))
             swap_places(best, place);
     }
 }
@@ -297,7 +297,7 @@ void ms_snippet_make(const struct ms_query *query, const struct ms_fields *shown
     choose_body(&search, &best, &scratch);
     if (best.score == 0)
         choose_header(&search, &best, &scratch);
-    if (best.field == NULL)
+    if (best.field == nullptr)
         return;
 
     struct ms_span span = ms_excerpt_around(best.folded, best.best);

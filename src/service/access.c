@@ -29,12 +29,12 @@ enum trust {
 void ms_user_report_damage(struct ms_user *user, const struct ms_error *cause)
 {
     ms_log(MS_LOG_ERROR, "index is damaged and will be rebuilt", "user", user->name, "error",
-           cause->text, NULL);
+           cause->text, nullptr);
     g_autofree char *path = ms_user_file(user, DAMAGE_MARK);
     MS_AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
         ms_log(MS_LOG_ERROR, "cannot mark the index as damaged", "path", path, "error",
-               g_strerror(errno), NULL);
+               g_strerror(errno), nullptr);
     user->service->followup.tidy = true;
 }
 
@@ -56,10 +56,10 @@ static enum ms_status snapshot_open(struct ms_user *user, enum trust trust,
     /* Looked at first: a writer removes the mark only after it has emptied the index. */
     if (trust == TRUST_ALL && is_marked_damaged(user))
         snapshot->damage = "the log has the cause";
-    bool damaged = snapshot->damage != NULL;
+    bool damaged = snapshot->damage != nullptr;
     if (trust != TRUST_NOTHING)
         MS_TRY(ms_allow_missing(ms_txn_begin_read(user->catalog, &snapshot->txn, err)));
-    if (snapshot->txn == NULL) {
+    if (snapshot->txn == nullptr) {
         snapshot->meta.recovered = damaged;
         return MS_OK;
     }
@@ -74,13 +74,13 @@ static enum ms_status snapshot_open(struct ms_user *user, enum trust trust,
 static enum ms_status read_until_fresh(struct ms_user *user, enum trust trust, ms_read_fn *read,
                                        void *context, struct ms_error *err)
 {
-    g_autofree char *damage = trust != TRUST_ALL ? g_strdup(err->text) : NULL;
+    g_autofree char *damage = trust != TRUST_ALL ? g_strdup(err->text) : nullptr;
     uint64_t first_version = 0;
     for (unsigned attempt = 0;; attempt++) {
         MS_AUTO(snapshot_close) struct ms_snapshot snapshot = {.damage = damage};
         MS_TRY(snapshot_open(user, trust, &snapshot, err));
         enum ms_status status = read(user, &snapshot, context, err);
-        if (status != MS_STALE || snapshot.txn == NULL)
+        if (status != MS_STALE || snapshot.txn == nullptr)
             return status;
         if (attempt == 0)
             first_version = ms_txn_version(snapshot.txn);
@@ -113,7 +113,7 @@ enum ms_status ms_user_changes(const struct ms_user *user, const struct ms_snaps
     *changes_r = 0;
     if (!snapshot->usable)
         return MS_OK;
-    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_AUTO_PERSONAL struct ms_personal personal = {};
     MS_TRY(ms_personal_read(user->personal, &personal, err));
     MS_TRY(ms_changes_get(snapshot->txn, changes_r, err));
     *changes_r += personal.revision;
@@ -145,14 +145,14 @@ enum ms_status ms_user_lock(const struct ms_user *user, int *fd_r, struct ms_err
 
 static enum ms_status make_usable(struct ms_user *user, bool damaged, struct ms_error *err)
 {
-    MS_AUTO(snapshot_close) struct ms_snapshot snapshot = {0};
+    MS_AUTO(snapshot_close) struct ms_snapshot snapshot = {};
     enum ms_status status = snapshot_open(user, TRUST_ALL, &snapshot, err);
     if (status != MS_OK && status != MS_CORRUPT)
         return status;
     if (snapshot.usable && !damaged)
         return MS_OK;
     snapshot_close(&snapshot);
-    damaged = damaged || status == MS_CORRUPT || snapshot.damage != NULL;
+    damaged = damaged || status == MS_CORRUPT || snapshot.damage != nullptr;
     MS_TRY(ms_user_start_rebuild(user, damaged, err));
     g_autofree char *mark = ms_user_file(user, DAMAGE_MARK);
     return ms_remove_tree(mark, err);
@@ -207,7 +207,7 @@ enum ms_status ms_user_write_shared(struct ms_user *user, ms_write_fn *write, vo
 {
     MS_AUTO_FD int lock = -1;
     MS_TRY(take_lock(user, LOCK_SH, &lock, err));
-    struct ms_snapshot snapshot = {0};
+    struct ms_snapshot snapshot = {};
     enum ms_status status = snapshot_open(user, TRUST_ALL, &snapshot, err);
     snapshot_close(&snapshot);
     if (status == MS_OK)

@@ -8,13 +8,13 @@ void ms_census_clear(struct ms_census *census)
 {
     ms_uids_clear(&census->uids);
     g_clear_pointer(&census->flags, g_hash_table_unref);
-    *census = (struct ms_census){0};
+    *census = (struct ms_census){};
 }
 
 enum ms_status ms_census_take(struct ms_user *user, const struct ms_mailbox *mailbox,
                               struct ms_census *census, struct ms_error *err)
 {
-    if (user->source == NULL || (mailbox->stamp != 0 && mailbox->stamp == mailbox->source_stamp))
+    if (user->source == nullptr || (mailbox->stamp != 0 && mailbox->stamp == mailbox->source_stamp))
         return MS_OK;
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
@@ -29,7 +29,7 @@ enum ms_status ms_census_take(struct ms_user *user, const struct ms_mailbox *mai
         .last_uid = listing->last_uid,
         .unnumbered = listing->unnumbered,
         .stamp = ms_folder_stamp(folder),
-        .flags = listing->flags != NULL ? g_hash_table_ref(listing->flags) : NULL,
+        .flags = listing->flags != nullptr ? g_hash_table_ref(listing->flags) : nullptr,
     };
     return MS_OK;
 }
@@ -65,9 +65,9 @@ enum ms_status ms_census_store(struct ms_user *user, struct ms_txn *txn,
 {
     if (mailbox->number == 0)
         MS_TRY(ms_mailbox_put(txn, mailbox, err));
-    if (census->flags != NULL)
+    if (census->flags != nullptr)
         MS_TRY(ms_folder_flags_store(txn, mailbox->number, census->flags, err));
-    MS_AUTO_UIDS struct ms_uids vanished = {0};
+    MS_AUTO_UIDS struct ms_uids vanished = {};
     ms_census_apply(census, mailbox, &vanished);
     if (vanished.count > 0)
         user->service->followup.tidy = true;

@@ -7,7 +7,7 @@
 
 bool ms_claim_suffices(const struct ms_user *user, const struct ms_mailbox_ref *ref)
 {
-    return user->source == NULL || (ref->guid[0] != '\0' && ref->uidvalidity != 0);
+    return user->source == nullptr || (ref->guid[0] != '\0' && ref->uidvalidity != 0);
 }
 
 enum ms_status ms_claim_open_user(struct ms_service *service, const char *user_name,
@@ -28,12 +28,12 @@ static enum ms_status find_record(struct ms_txn *txn, const struct ms_mailbox_re
                                   struct ms_mailbox **mailbox_r, struct ms_error *err)
 {
     bool has_guid = ref->guid[0] != '\0';
-    MS_AUTO_MAILBOX struct ms_mailbox *found = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *found = nullptr;
     if (ref->name[0] != '\0')
         MS_TRY(ms_allow_missing(ms_mailbox_find_name(txn, ref->name, &found, err)));
-    if (has_guid && (found == NULL || strcmp(found->id.guid, ref->guid) != 0)) {
+    if (has_guid && (found == nullptr || strcmp(found->id.guid, ref->guid) != 0)) {
         enum ms_status status = ms_mailbox_find_guid(txn, ref->guid, mailbox_r, err);
-        if (status != MS_NOT_FOUND || found == NULL || !found->id.guid_is_ours)
+        if (status != MS_NOT_FOUND || found == nullptr || !found->id.guid_is_ours)
             return ms_allow_missing(status);
     }
     *mailbox_r = g_steal_pointer(&found);
@@ -56,9 +56,9 @@ static enum ms_status fail_missing(const struct ms_mailbox_ref *ref, struct ms_e
 enum ms_status ms_claim_find(struct ms_txn *txn, const struct ms_mailbox_ref *ref,
                              struct ms_mailbox **mailbox_r, struct ms_error *err)
 {
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(find_record(txn, ref, &mailbox, err));
-    if (mailbox == NULL || has_other_uidvalidity(mailbox, ref))
+    if (mailbox == nullptr || has_other_uidvalidity(mailbox, ref))
         return fail_missing(ref, err);
     *mailbox_r = g_steal_pointer(&mailbox);
     return MS_OK;
@@ -74,10 +74,10 @@ static struct ms_mailbox *record_new(const struct ms_mailbox_ref *ref, const cha
 enum ms_status ms_claim_for_reading(struct ms_txn *txn, const struct ms_mailbox_ref *ref,
                                     struct ms_mailbox **mailbox_r, struct ms_error *err)
 {
-    struct ms_mailbox *mailbox = NULL;
-    if (txn != NULL)
+    struct ms_mailbox *mailbox = nullptr;
+    if (txn != nullptr)
         MS_TRY(ms_allow_missing(ms_claim_find(txn, ref, &mailbox, err)));
-    if (mailbox == NULL)
+    if (mailbox == nullptr)
         mailbox = record_new(ref, ref->name);
     else if (ref->name[0] != '\0')
         ms_mailbox_set_name(mailbox, ref->name);
@@ -91,9 +91,9 @@ enum ms_status ms_claim_name(struct ms_txn *txn, struct ms_mailbox *mailbox, con
     if (strcmp(mailbox->name, name) == 0)
         return MS_OK;
     ms_mailbox_set_name(mailbox, name);
-    MS_AUTO_MAILBOX struct ms_mailbox *owner = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *owner = nullptr;
     MS_TRY(ms_allow_missing(ms_mailbox_find_name(txn, name, &owner, err)));
-    if (owner == NULL)
+    if (owner == nullptr)
         return MS_OK;
     ms_mailbox_set_name(owner, "");
     return ms_mailbox_put(txn, owner, err);
@@ -106,7 +106,7 @@ static void adopt_identity(const struct ms_user *user, const struct ms_mailbox_r
     if (id->uidvalidity == 0)
         id->uidvalidity = ref->uidvalidity;
     /* A source goes on knowing the folder by the GUID that we gave it. */
-    if (user->source == NULL && ref->guid[0] != '\0' && strcmp(id->guid, ref->guid) != 0) {
+    if (user->source == nullptr && ref->guid[0] != '\0' && strcmp(id->guid, ref->guid) != 0) {
         g_strlcpy(id->guid, ref->guid, sizeof id->guid);
         id->guid_is_ours = false;
     }
@@ -123,12 +123,12 @@ static enum ms_status take_identity(struct ms_user *user, struct ms_txn *txn,
                                     const struct ms_mailbox_ref *ref, struct ms_mailbox **mailbox,
                                     struct ms_error *err)
 {
-    if (*mailbox != NULL && has_other_uidvalidity(*mailbox, ref)) {
+    if (*mailbox != nullptr && has_other_uidvalidity(*mailbox, ref)) {
         MS_TRY(ms_mailbox_delete(txn, *mailbox, err));
         ms_mailbox_free(mailbox);
         user->service->followup.tidy = true;
     }
-    if (*mailbox == NULL)
+    if (*mailbox == nullptr)
         *mailbox = record_new(ref, "");
     adopt_identity(user, ref, &(*mailbox)->id);
     return MS_OK;
@@ -140,11 +140,11 @@ enum ms_status ms_claim_for_writing(struct ms_user *user, struct ms_txn *txn,
 {
     if (!ms_claim_suffices(user, ref))
         return ms_resolve_mailbox(user, txn, ref, mailbox_r, err);
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(find_record(txn, ref, &mailbox, err));
     MS_TRY(take_identity(user, txn, ref, &mailbox, err));
     /* A source's name stands: the client may know the folder under a namespace prefix. */
-    if (user->source == NULL || ms_mailbox_is_nameless(mailbox))
+    if (user->source == nullptr || ms_mailbox_is_nameless(mailbox))
         MS_TRY(ms_claim_name(txn, mailbox, ref->name, err));
     *mailbox_r = g_steal_pointer(&mailbox);
     return MS_OK;
@@ -156,21 +156,21 @@ enum ms_status ms_claim_for_expunge(struct ms_user *user, const struct ms_mailbo
 {
     /* First, so that a request for no user or no folder leaves nothing on disk. */
     struct ms_folder *folder;
-    if (user->source != NULL)
+    if (user->source != nullptr)
         MS_TRY(ms_resolve_folder(user, ref, &folder, err));
     MS_TRY(ms_txn_begin_write(user->catalog, txn_r, err));
     struct ms_txn *txn = *txn_r;
-    if (user->source != NULL)
+    if (user->source != nullptr)
         return ms_resolve_mailbox(user, txn, ref, mailbox_r, err);
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(find_record(txn, ref, &mailbox, err));
-    if (mailbox != NULL && ref->uidvalidity != 0 && ref->uidvalidity < mailbox->id.uidvalidity)
+    if (mailbox != nullptr && ref->uidvalidity != 0 && ref->uidvalidity < mailbox->id.uidvalidity)
         return fail_missing(ref, err);
     MS_TRY(take_identity(user, txn, ref, &mailbox, err));
     if (mailbox->number == 0) {
-        MS_AUTO_MAILBOX struct ms_mailbox *owner = NULL;
+        MS_AUTO_MAILBOX struct ms_mailbox *owner = nullptr;
         MS_TRY(ms_allow_missing(ms_mailbox_find_name(txn, ref->name, &owner, err)));
-        ms_mailbox_set_name(mailbox, owner == NULL ? ref->name : "");
+        ms_mailbox_set_name(mailbox, owner == nullptr ? ref->name : "");
     }
     *mailbox_r = g_steal_pointer(&mailbox);
     return MS_OK;

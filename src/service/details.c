@@ -15,22 +15,22 @@ struct request {
 static enum ms_status load_flaws(struct ms_user *user, const struct ms_snapshot *snapshot,
                                  struct ms_mailbox *mailbox, GArray **flaws_r, struct ms_error *err)
 {
-    g_autoptr(GArray) stored = NULL;
+    g_autoptr(GArray) stored = nullptr;
     if (snapshot->usable)
         MS_TRY(ms_flaws_load(snapshot->txn, mailbox->number, &stored, err));
-    MS_AUTO_CENSUS struct ms_census census = {0};
-    if (stored != NULL && stored->len > 0)
+    MS_AUTO_CENSUS struct ms_census census = {};
+    if (stored != nullptr && stored->len > 0)
         MS_TRY(ms_census_take(user, mailbox, &census, err));
-    MS_AUTO_UIDS struct ms_uids vanished = {0};
+    MS_AUTO_UIDS struct ms_uids vanished = {};
     ms_census_apply(&census, mailbox, &vanished);
 
     *flaws_r = ms_flaw_array_new();
-    for (guint i = 0; stored != NULL && i < stored->len; i++) {
+    for (guint i = 0; stored != nullptr && i < stored->len; i++) {
         struct ms_flaw *flaw = &g_array_index(stored, struct ms_flaw, i);
         if (ms_uids_contains(&vanished, flaw->uid))
             continue;
         g_array_append_val(*flaws_r, *flaw);
-        flaw->cause = NULL;
+        flaw->cause = nullptr;
     }
     return MS_OK;
 }
@@ -38,7 +38,7 @@ static enum ms_status load_flaws(struct ms_user *user, const struct ms_snapshot 
 static enum ms_status add_text_bytes(struct ms_txn *txn, const struct ms_mailbox *mailbox,
                                      double *bytes, struct ms_error *err)
 {
-    g_autoptr(GArray) places = NULL;
+    g_autoptr(GArray) places = nullptr;
     MS_TRY(ms_places_load(txn, mailbox->number, &places, err));
     for (guint i = 0; i < places->len; i++)
         *bytes += g_array_index(places, struct ms_place, i).length;
@@ -49,7 +49,7 @@ static enum ms_status add_text_bytes(struct ms_txn *txn, const struct ms_mailbox
 static enum ms_status measure_ratio(const struct ms_user *user, struct ms_txn *txn, double *ratio_r,
                                     struct ms_error *err)
 {
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_mailbox_list(txn, &mailboxes, err));
     double text_bytes = 0;
     for (guint i = 0; i < mailboxes->len; i++)
@@ -63,7 +63,7 @@ static enum ms_status read_details(struct ms_user *user, const struct ms_snapsho
 {
     const struct request *request = context;
     g_array_set_size(request->results, 0);
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_resolve_for_reading(user, snapshot, request->ref, &mailboxes, err));
     double ratio = 0;
     if (snapshot->usable)
@@ -74,7 +74,7 @@ static enum ms_status read_details(struct ms_user *user, const struct ms_snapsho
         double text_bytes = 0;
         if (snapshot->usable)
             MS_TRY(add_text_bytes(snapshot->txn, mailbox, &text_bytes, err));
-        g_autoptr(GArray) flaws = NULL;
+        g_autoptr(GArray) flaws = nullptr;
         MS_TRY(load_flaws(user, snapshot, mailbox, &flaws, err));
         struct ms_folder_details details = {.name = g_strdup(mailbox->name),
                                             .index_bytes = (uint64_t)(ratio * text_bytes + 0.5)};
@@ -106,12 +106,12 @@ enum ms_status ms_service_details(struct ms_service *service, const char *user_n
 static enum ms_status list_folder(struct ms_user *user, const struct ms_mailbox *mailbox,
                                   GArray *flaws, struct request *request, struct ms_error *err)
 {
-    struct ms_folder *folder = NULL;
+    struct ms_folder *folder = nullptr;
     for (guint i = 0; i < flaws->len; i++) {
         if (request->total++ < request->offset || request->results->len == MS_FLAWED_PAGE)
             continue;
         /* A file's name changes with its flags, so it is looked up and not stored. */
-        if (folder == NULL && user->source != NULL) {
+        if (folder == nullptr && user->source != nullptr) {
             const struct ms_listing *listing;
             MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
             MS_TRY(ms_folder_list(folder, &listing, err));
@@ -120,7 +120,7 @@ static enum ms_status list_folder(struct ms_user *user, const struct ms_mailbox 
         struct ms_flawed_message message = {
             .folder = g_strdup(mailbox->name),
             .flaw = {flaw->uid, flaw->kind, g_steal_pointer(&flaw->cause)},
-            .file = folder != NULL ? ms_folder_describe(folder, flaw->uid) : NULL,
+            .file = folder != nullptr ? ms_folder_describe(folder, flaw->uid) : nullptr,
         };
         g_array_append_val(request->results, message);
     }
@@ -133,10 +133,10 @@ static enum ms_status read_flawed(struct ms_user *user, const struct ms_snapshot
     struct request *request = context;
     g_array_set_size(request->results, 0);
     request->total = 0;
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_resolve_for_reading(user, snapshot, request->ref, &mailboxes, err));
     for (guint i = 0; i < mailboxes->len; i++) {
-        g_autoptr(GArray) flaws = NULL;
+        g_autoptr(GArray) flaws = nullptr;
         MS_TRY(load_flaws(user, snapshot, mailboxes->pdata[i], &flaws, err));
         MS_TRY(list_folder(user, mailboxes->pdata[i], flaws, request, err));
     }

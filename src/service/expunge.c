@@ -5,8 +5,8 @@
 static enum ms_status expunge(struct ms_user *user, const struct ms_mailbox_ref *ref,
                               const struct ms_uids *uids, struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_claim_for_expunge(user, ref, &txn, &mailbox, err));
     /* Also for mail that is not indexed yet: a pass may be reading it now. */
     ms_uids_unite(&mailbox->expunged, uids);

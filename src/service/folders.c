@@ -8,14 +8,14 @@ static enum ms_status change_record(struct ms_user *user, const struct ms_mailbo
                                     const char *new_name, struct ms_error *err)
 {
     /* A read first, as a write would create the catalog of a user who has none. */
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(user->catalog, &txn, err));
     ms_txn_end(&txn);
 
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_claim_find(txn, ref, &mailbox, err));
-    if (new_name != NULL) {
+    if (new_name != nullptr) {
         MS_TRY(ms_claim_name(txn, mailbox, new_name, err));
         MS_TRY(ms_mailbox_put(txn, mailbox, err));
     } else {
@@ -40,7 +40,7 @@ static enum ms_status change_folder(struct ms_service *service, const char *user
 enum ms_status ms_service_delete_folder(struct ms_service *service, const char *user,
                                         const struct ms_mailbox_ref *mailbox, struct ms_error *err)
 {
-    return change_folder(service, user, mailbox, NULL, err);
+    return change_folder(service, user, mailbox, nullptr, err);
 }
 
 enum ms_status ms_service_rename_folder(struct ms_service *service, const char *user,

@@ -12,7 +12,7 @@
  * indexing: once it can, a search notices another key and starts a rebuild. */
 static void adopt_key(const struct ms_user *user, struct ms_meta *meta)
 {
-    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_AUTO_PERSONAL struct ms_personal personal = {};
     struct ms_error ignored;
     if (ms_personal_read(user->personal, &personal, &ignored) == MS_OK && personal.has_key)
         memcpy(meta->identity_key, personal.key, sizeof personal.key);
@@ -21,11 +21,11 @@ static void adopt_key(const struct ms_user *user, struct ms_meta *meta)
 static enum ms_status unindex_mailboxes(struct ms_user *user, struct ms_txn *txn,
                                         struct ms_error *err)
 {
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_mailbox_list(txn, &mailboxes, err));
     for (guint i = 0; i < mailboxes->len; i++) {
         struct ms_mailbox *mailbox = mailboxes->pdata[i];
-        if (mailbox->indexed.count > 0 && user->source != NULL)
+        if (mailbox->indexed.count > 0 && user->source != nullptr)
             ms_user_request_pass(user, mailbox->name);
         ms_mailbox_unindex(mailbox);
         MS_TRY(ms_mailbox_put(txn, mailbox, err));
@@ -40,7 +40,7 @@ static enum ms_status empty_catalog(struct ms_user *user, bool recovered, bool *
     static const enum ms_table derived[] = {MS_TABLE_PLACES, MS_TABLE_MESSAGES, MS_TABLE_IDENTITIES,
                                             MS_TABLE_BLOBS,  MS_TABLE_ENGINE,   MS_TABLE_FLAWS,
                                             MS_TABLE_TRAITS};
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
     struct ms_meta meta;
     MS_TRY(ms_meta_get(txn, &meta, err));
@@ -48,7 +48,7 @@ static enum ms_status empty_catalog(struct ms_user *user, bool recovered, bool *
     if (*held_mail_r && meta.settings != user->service->settings) {
         ms_metric_count(MS_METRIC_REBUILDS_SETTINGS);
         ms_log(MS_LOG_INFO, "index has other settings and will be rebuilt", "user", user->name,
-               NULL);
+               nullptr);
     }
     meta.settings = user->service->settings;
     meta.next_message = 1;
@@ -78,15 +78,15 @@ static enum ms_status salvage_catalog(struct ms_user *user, bool damaged, struct
 
 static enum ms_status replace_catalog(struct ms_user *user, struct ms_error *err)
 {
-    ms_log(MS_LOG_ERROR, "catalog is set aside", "user", user->name, "error", err->text, NULL);
+    ms_log(MS_LOG_ERROR, "catalog is set aside", "user", user->name, "error", err->text, nullptr);
     ms_metric_count(MS_METRIC_RECOVERY_OPENING);
     MS_TRY(ms_catalog_set_aside(user->catalog, err));
     bool held_mail;
     MS_TRY(empty_catalog(user, true, &held_mail, err));
-    g_autoptr(GPtrArray) names = NULL;
-    if (user->source != NULL)
+    g_autoptr(GPtrArray) names = nullptr;
+    if (user->source != nullptr)
         MS_TRY(ms_source_list_folders(user->source, &names, err));
-    for (guint i = 0; names != NULL && i < names->len; i++)
+    for (guint i = 0; names != nullptr && i < names->len; i++)
         ms_user_request_pass(user, names->pdata[i]);
     return MS_OK;
 }

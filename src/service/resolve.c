@@ -23,7 +23,7 @@ static enum ms_status check_identity(const struct ms_mailbox_ref *ref,
 static enum ms_status find_by_guid(struct ms_source *source, const struct ms_mailbox_ref *ref,
                                    struct ms_folder **folder_r, struct ms_error *err)
 {
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     MS_TRY(ms_source_list_folders(source, &names, err));
     for (guint i = 0; i < names->len; i++) {
         if (ms_source_find_folder(source, names->pdata[i], folder_r, err) == MS_OK &&
@@ -36,14 +36,14 @@ static enum ms_status find_by_guid(struct ms_source *source, const struct ms_mai
 
 enum ms_status ms_resolve_user(struct ms_user *user, struct ms_error *err)
 {
-    g_autoptr(GPtrArray) names = NULL;
-    return user->source != NULL ? ms_source_list_folders(user->source, &names, err) : MS_OK;
+    g_autoptr(GPtrArray) names = nullptr;
+    return user->source != nullptr ? ms_source_list_folders(user->source, &names, err) : MS_OK;
 }
 
 enum ms_status ms_resolve_folder(struct ms_user *user, const struct ms_mailbox_ref *ref,
                                  struct ms_folder **folder_r, struct ms_error *err)
 {
-    if (user->source == NULL)
+    if (user->source == nullptr)
         return ms_fail(err, MS_INVALID, "no mail can be read, as fts_mail_location is not set");
     enum ms_status status = ms_source_find_folder(user->source, ref->name, folder_r, err);
     if (status == MS_NOT_FOUND && ref->guid[0] != '\0')
@@ -76,16 +76,16 @@ static enum ms_status load_record(struct ms_user *user, struct ms_txn *txn,
                                   struct ms_mailbox **mailbox, struct ms_error *err)
 {
     const struct ms_mailbox_id *id = &(*mailbox)->id;
-    MS_AUTO_MAILBOX struct ms_mailbox *stored = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *stored = nullptr;
     MS_TRY(ms_allow_missing(ms_mailbox_find_name(txn, (*mailbox)->name, &stored, err)));
     /* A push may have brought a GUID that the store does not keep. */
-    if (stored != NULL && id->guid_is_ours && !stored->id.guid_is_ours &&
+    if (stored != nullptr && id->guid_is_ours && !stored->id.guid_is_ours &&
         stored->id.uidvalidity == id->uidvalidity)
         stored->id = *id;
-    if (stored == NULL || !ms_mailbox_id_equal(&stored->id, id)) {
+    if (stored == nullptr || !ms_mailbox_id_equal(&stored->id, id)) {
         ms_mailbox_free(&stored);
         MS_TRY(ms_allow_missing(ms_mailbox_find_guid(txn, id->guid, &stored, err)));
-        if (stored == NULL || !ms_mailbox_id_equal(&stored->id, id))
+        if (stored == nullptr || !ms_mailbox_id_equal(&stored->id, id))
             return MS_OK;
         if (strcmp(stored->name, (*mailbox)->name) != 0 && is_still_there(user, stored))
             return MS_OK;
@@ -100,14 +100,14 @@ enum ms_status ms_resolve_mailbox(struct ms_user *user, struct ms_txn *txn,
                                   const struct ms_mailbox_ref *ref, struct ms_mailbox **mailbox_r,
                                   struct ms_error *err)
 {
-    if (user->source == NULL)
+    if (user->source == nullptr)
         return ms_claim_for_reading(txn, ref, mailbox_r, err);
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder(user, ref, &folder, err));
     MS_AUTO_MAILBOX struct ms_mailbox *mailbox =
         ms_mailbox_new(ms_folder_name(folder), ms_folder_id(folder));
     uint64_t stamp = ms_folder_stamp(folder);
-    if (txn != NULL)
+    if (txn != nullptr)
         MS_TRY(load_record(user, txn, &mailbox, err));
     mailbox->source_stamp = stamp;
     *mailbox_r = g_steal_pointer(&mailbox);
@@ -127,17 +127,17 @@ static enum ms_status list_named(struct ms_txn *txn, GPtrArray **mailboxes_r, st
 enum ms_status ms_resolve_all(struct ms_user *user, struct ms_txn *txn, GPtrArray **mailboxes_r,
                               struct ms_error *err)
 {
-    if (user->source == NULL && txn != NULL)
+    if (user->source == nullptr && txn != nullptr)
         return list_named(txn, mailboxes_r, err);
     g_autoptr(GPtrArray) mailboxes = ms_mailbox_array_new();
-    g_autoptr(GPtrArray) names = NULL;
-    if (user->source != NULL)
+    g_autoptr(GPtrArray) names = nullptr;
+    if (user->source != nullptr)
         MS_TRY(ms_source_list_folders(user->source, &names, err));
-    for (guint i = 0; names != NULL && i < names->len; i++) {
-        struct ms_mailbox *mailbox = NULL;
+    for (guint i = 0; names != nullptr && i < names->len; i++) {
+        struct ms_mailbox *mailbox = nullptr;
         struct ms_mailbox_ref ref = {.name = names->pdata[i], .guid = ""};
         MS_TRY(ms_allow_missing(ms_resolve_mailbox(user, txn, &ref, &mailbox, err)));
-        if (mailbox != NULL)
+        if (mailbox != nullptr)
             g_ptr_array_add(mailboxes, mailbox);
     }
     *mailboxes_r = g_steal_pointer(&mailboxes);
@@ -148,7 +148,7 @@ enum ms_status ms_resolve_for_reading(struct ms_user *user, const struct ms_snap
                                       const struct ms_mailbox_ref *ref, GPtrArray **mailboxes_r,
                                       struct ms_error *err)
 {
-    if (ref == NULL) {
+    if (ref == nullptr) {
         MS_TRY(ms_resolve_all(user, snapshot->txn, mailboxes_r, err));
     } else {
         struct ms_mailbox *mailbox;
@@ -163,15 +163,15 @@ enum ms_status ms_resolve_for_reading(struct ms_user *user, const struct ms_snap
 
 enum ms_status ms_resolve_drop_gone(struct ms_user *user, struct ms_txn *txn, struct ms_error *err)
 {
-    g_autoptr(GPtrArray) present = NULL;
+    g_autoptr(GPtrArray) present = nullptr;
     MS_TRY(ms_resolve_all(user, txn, &present, err));
-    MS_AUTO_UIDS struct ms_uids numbers = {0};
+    MS_AUTO_UIDS struct ms_uids numbers = {};
     for (guint i = 0; i < present->len; i++) {
         const struct ms_mailbox *mailbox = present->pdata[i];
         if (mailbox->number != 0)
             ms_uids_add(&numbers, mailbox->number);
     }
-    g_autoptr(GPtrArray) stored = NULL;
+    g_autoptr(GPtrArray) stored = nullptr;
     MS_TRY(ms_mailbox_list(txn, &stored, err));
     for (guint i = 0; i < stored->len; i++) {
         const struct ms_mailbox *mailbox = stored->pdata[i];
@@ -185,7 +185,7 @@ enum ms_status ms_resolve_drop_gone(struct ms_user *user, struct ms_txn *txn, st
 
 enum ms_status ms_resolve_commit_drop_gone(struct ms_user *user, struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
     MS_TRY(ms_resolve_drop_gone(user, txn, err));
     return ms_txn_commit(&txn, err);

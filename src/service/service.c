@@ -34,9 +34,9 @@ enum ms_status ms_service_open(const struct ms_config *config, struct ms_service
                                struct ms_error *err)
 {
     const struct ms_engine_driver *driver = ms_engine_find(config->engine);
-    if (driver == NULL)
+    if (driver == nullptr)
         return ms_fail(err, MS_INVALID, "there is no engine \"%s\"", config->engine);
-    MS_AUTO(ms_languages_free) struct ms_languages *languages = NULL;
+    MS_AUTO(ms_languages_free) struct ms_languages *languages = nullptr;
     MS_TRY(ms_config_languages(config, &languages, err));
     if (config->detect_language)
         MS_TRY(ms_languages_start_detector(languages, err));
@@ -53,7 +53,7 @@ enum ms_status ms_service_open(const struct ms_config *config, struct ms_service
         .imap = ms_imap_pool_new(&config->imap),
         .stemmer = stemmer,
         .builder = ms_builder_new(),
-        .users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, user_free),
+        .users = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, user_free),
     };
     ms_document_init(&service->document);
     ms_attachments_open(service);
@@ -63,7 +63,7 @@ enum ms_status ms_service_open(const struct ms_config *config, struct ms_service
 
 void ms_service_close(struct ms_service **service)
 {
-    if (*service == NULL)
+    if (*service == nullptr)
         return;
     g_hash_table_unref((*service)->users);
     g_clear_pointer(&(*service)->followup.index, g_ptr_array_unref);
@@ -93,14 +93,14 @@ const struct ms_config *ms_service_config(const struct ms_service *service)
 struct ms_followup ms_service_take_followup(struct ms_service *service)
 {
     struct ms_followup followup = service->followup;
-    service->followup = (struct ms_followup){0};
+    service->followup = (struct ms_followup){};
     return followup;
 }
 
 void ms_user_request_pass(struct ms_user *user, const char *folder)
 {
     GPtrArray **names = &user->service->followup.index;
-    if (*names == NULL)
+    if (*names == nullptr)
         *names = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(*names, g_strdup(folder));
 }
@@ -112,7 +112,7 @@ bool ms_user_is_current(const struct ms_user *user)
 
 char *ms_user_file(const struct ms_user *user, const char *name)
 {
-    return g_build_filename(user->paths.index_dir, name, NULL);
+    return g_build_filename(user->paths.index_dir, name, nullptr);
 }
 
 /* Takes over the paths. */
@@ -120,9 +120,9 @@ static enum ms_status user_add(struct ms_service *service, struct ms_user_paths 
                                struct ms_user **user_r, struct ms_error *err)
 {
     MS_TRY(ms_index_volume_check(paths->index_dir, err));
-    struct ms_source *source = NULL;
-    g_autofree char *uids_dir = g_build_filename(paths->index_dir, "uids", NULL);
-    if (paths->mail_location != NULL) {
+    struct ms_source *source = nullptr;
+    g_autofree char *uids_dir = g_build_filename(paths->index_dir, "uids", nullptr);
+    if (paths->mail_location != nullptr) {
         MS_TRY(ms_source_open(paths->mail_location, uids_dir, &source, err));
         ms_source_use_pool(source, service->imap);
         ms_source_use_watcher(source, service->watcher);
@@ -144,7 +144,7 @@ static enum ms_status user_add(struct ms_service *service, struct ms_user_paths 
         .labels = ms_labels_new(),
         .link.data = user,
     };
-    *paths = (struct ms_user_paths){0};
+    *paths = (struct ms_user_paths){};
     user->env = (struct ms_engine_env){.catalog = user->catalog,
                                        .settings = &service->config->engine_settings,
                                        .stemmer = service->stemmer,
@@ -159,11 +159,11 @@ static enum ms_status user_add(struct ms_service *service, struct ms_user_paths 
 enum ms_status ms_user_open(struct ms_service *service, const char *name, struct ms_user **user_r,
                             struct ms_error *err)
 {
-    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {};
     MS_TRY(ms_user_paths_find(service->config, service->userdb, name, &paths, err));
     /* Two names can lead to one index, and a process must not open an LMDB twice. */
     struct ms_user *user = g_hash_table_lookup(service->users, paths.index_dir);
-    if (user == NULL || !ms_user_is_current(user) ||
+    if (user == nullptr || !ms_user_is_current(user) ||
         g_strcmp0(user->paths.mail_location, paths.mail_location) != 0) {
         g_hash_table_remove(service->users, paths.index_dir);
         MS_TRY(user_add(service, &paths, &user, err));

@@ -15,7 +15,7 @@ static enum ms_status read_checkpoint(struct ms_user *user, const struct ms_snap
                                       void *context, struct ms_error *err)
 {
     struct checkpoint_request *request = context;
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_resolve_mailbox(user, snapshot->txn, request->ref, &mailbox, err));
     if (snapshot->usable && mailbox->number != 0) {
         request->checkpoint = ms_mailbox_checkpoint(mailbox);
@@ -52,13 +52,13 @@ static enum ms_status read_status(struct ms_user *user, const struct ms_snapshot
 {
     const struct status_request *request = context;
     g_array_set_size(request->folders, 0);
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_resolve_for_reading(user, snapshot, request->ref, &mailboxes, err));
     for (guint i = 0; i < mailboxes->len; i++) {
         struct ms_mailbox *mailbox = mailboxes->pdata[i];
-        MS_AUTO_CENSUS struct ms_census census = {0};
+        MS_AUTO_CENSUS struct ms_census census = {};
         MS_TRY(ms_census_take(user, mailbox, &census, err));
-        MS_AUTO_UIDS struct ms_uids vanished = {0};
+        MS_AUTO_UIDS struct ms_uids vanished = {};
         ms_census_apply(&census, mailbox, &vanished);
         struct ms_folder_status status = {
             .name = g_strdup(mailbox->name),
@@ -91,24 +91,24 @@ static enum ms_status check_index(struct ms_user *user, struct ms_txn *txn, stru
 {
     /* Visiting a record verifies its checksum. */
     for (enum ms_table table = 0; table < MS_TABLE_COUNT; table++)
-        MS_TRY(ms_txn_each(txn, table, MS_KEY_ALL, ms_record_accept, NULL, err));
-    g_autoptr(GPtrArray) mailboxes = NULL;
+        MS_TRY(ms_txn_each(txn, table, MS_KEY_ALL, ms_record_accept, nullptr, err));
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_mailbox_list(txn, &mailboxes, err));
     /* A new view, so that the places are read and not remembered. */
     MS_AUTO(ms_view_free) struct ms_view *view = ms_view_new();
     MS_TRY(ms_view_update(view, txn, mailboxes, err));
     const struct ms_bitset *placed = ms_view_messages(view);
     for (uint32_t number = 0; (number = ms_bitset_next(placed, number)) < placed->limit; number++) {
-        MS_AUTO(ms_message_clear) struct ms_message message = {0};
+        MS_AUTO(ms_message_clear) struct ms_message message = {};
         MS_TRY(ms_message_get(txn, number, &message, err));
     }
     return user->service->driver->check(user->engine, ms_view_scope(view), err);
 }
 
-static enum ms_status read_check(struct ms_user *user, const struct ms_snapshot *snapshot,
-                                 G_GNUC_UNUSED void *context, struct ms_error *err)
+static enum ms_status read_check(struct ms_user *user, const struct ms_snapshot *snapshot, void *,
+                                 struct ms_error *err)
 {
-    if (snapshot->damage != NULL)
+    if (snapshot->damage != nullptr)
         return ms_fail(err, MS_CORRUPT, "%s", snapshot->damage);
     return snapshot->usable ? check_index(user, snapshot->txn, err) : MS_OK;
 }
@@ -118,7 +118,7 @@ enum ms_status ms_service_check(struct ms_service *service, const char *user_nam
 {
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    enum ms_status status = ms_user_read(user, read_check, NULL, err);
+    enum ms_status status = ms_user_read(user, read_check, nullptr, err);
     MS_TRY(status == MS_CORRUPT ? ms_error_prefix(err, "the index is damaged") : status);
     return ms_personal_check(user->personal, err);
 }

@@ -16,15 +16,15 @@ static char *first_header(const struct ms_fields *fields, const char *name)
         g_utf8_validate_len(value, MIN(field->end - field->value, HEADER_MAX_BYTES), &end);
         return g_strndup(value, (size_t)(end - value));
     }
-    return NULL;
+    return nullptr;
 }
 
 static char *shown_header(const struct ms_mail *mail, const char *name)
 {
     char *value = first_header(&mail->fields, name);
-    if (value == NULL)
+    if (value == nullptr)
         value = first_header(&mail->shown, name);
-    return value != NULL ? value : g_strdup("");
+    return value != nullptr ? value : g_strdup("");
 }
 
 uint32_t ms_summary_date(const struct ms_mail *mail, const struct ms_stored_message *stored)

@@ -13,8 +13,8 @@
 
 #define STAMP "tenure"
 #define STAMP_START "1\t"
-#define LOCK_PATIENCE (30 * G_TIME_SPAN_SECOND)
-#define LOCK_PAUSE (5 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan LOCK_PATIENCE = 30 * G_TIME_SPAN_SECOND;
+constexpr GTimeSpan LOCK_PAUSE = 5 * G_TIME_SPAN_MILLISECOND;
 
 static enum ms_status stamp(void *context, struct ms_error *err)
 {
@@ -30,9 +30,10 @@ static bool is_outdated(const struct ms_user *user)
     if (!ms_catalog_exists(user->catalog))
         return false;
     g_autofree char *path = ms_user_file(user, STAMP);
-    g_autofree char *text = NULL;
+    g_autofree char *text = nullptr;
     uint64_t stamped;
-    return !g_file_get_contents(path, &text, NULL, NULL) || !g_str_has_prefix(text, STAMP_START) ||
+    return !g_file_get_contents(path, &text, nullptr, nullptr) ||
+           !g_str_has_prefix(text, STAMP_START) ||
            !ms_number_parse(text + strlen(STAMP_START), UINT64_MAX, &stamped) ||
            stamped < user->tenure;
 }
@@ -40,7 +41,7 @@ static bool is_outdated(const struct ms_user *user)
 /* A rebuild would keep folders and flags, but those may have changed meanwhile too. */
 static enum ms_status forget_folders(struct ms_user *user, struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
     for (enum ms_table table = 0; table < MS_TABLE_COUNT; table++) {
         if (table != MS_TABLE_META)
@@ -63,7 +64,7 @@ static enum ms_status empty_if_outdated(struct ms_user *user, struct ms_error *e
     MS_TRY(status);
     MS_TRY(ms_user_start_rebuild(user, false, err));
     ms_log(MS_LOG_INFO, "index emptied, as the user has been with another replica", "user",
-           user->name, NULL);
+           user->name, nullptr);
     return stamp(user, err);
 }
 

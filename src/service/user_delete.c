@@ -6,14 +6,14 @@
 #include "service/access.h"
 #include "service/indexing/push.h"
 
-static gboolean is_outdated(G_GNUC_UNUSED void *index_dir, void *user, G_GNUC_UNUSED void *unused)
+static gboolean is_outdated([[maybe_unused]] void *index_dir, void *user, void *)
 {
     return !ms_user_is_current(user);
 }
 
 void ms_service_close_deleted(struct ms_service *service)
 {
-    g_hash_table_foreach_remove(service->users, is_outdated, NULL);
+    g_hash_table_foreach_remove(service->users, is_outdated, nullptr);
 }
 
 /* The rename is the deletion, so that nobody ever sees half an index. */
@@ -32,13 +32,13 @@ enum ms_status ms_service_delete_user(struct ms_service *service, const char *us
 {
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    g_autofree char *trash = g_strconcat(user->paths.index_dir, ".deleted", NULL);
+    g_autofree char *trash = g_strconcat(user->paths.index_dir, ".deleted", nullptr);
     /* What a deletion left that was cut short. */
     MS_TRY(ms_remove_tree(trash, err));
     if (access(user->paths.index_dir, F_OK) < 0 && errno == ENOENT)
         return MS_OK;
     MS_TRY(move_away(user, trash, err));
     ms_service_close_deleted(service);
-    ms_log(MS_LOG_INFO, "index deleted", "user", user_name, NULL);
+    ms_log(MS_LOG_INFO, "index deleted", "user", user_name, nullptr);
     return ms_remove_tree(trash, err);
 }

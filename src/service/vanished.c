@@ -4,7 +4,7 @@
 #include "base/metrics.h"
 #include "service/user.h"
 
-#define EXPUNGE_PATIENCE (30 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan EXPUNGE_PATIENCE = 30 * G_TIME_SPAN_SECOND;
 
 enum {
     NOTES_MAX = 10000
@@ -46,9 +46,9 @@ static enum ms_status report(struct ms_service *service, struct note *note, stru
     static struct ms_log_limit limit;
     struct ms_user *user;
     MS_TRY(ms_user_open(service, note->user, &user, err));
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(user->catalog, &txn, err));
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_mailbox_get(txn, note->mailbox, &mailbox, err));
     ms_uids_subtract(&note->uids, &mailbox->expunged);
     uint32_t count = ms_uids_size(&note->uids);
@@ -56,17 +56,17 @@ static enum ms_status report(struct ms_service *service, struct note *note, stru
     if (count > 0)
         ms_log_limited(&limit, MS_LOG_INFO, "mail has vanished with no EXPUNGE", "user", user->name,
                        "folder", mailbox->name, "messages", MS_LOG_NUMBER(count), "first_uid",
-                       MS_LOG_NUMBER(ms_uids_next(&note->uids, 0)), NULL);
+                       MS_LOG_NUMBER(ms_uids_next(&note->uids, 0)), nullptr);
     return MS_OK;
 }
 
 void ms_vanished_report(struct ms_service *service)
 {
-    for (struct note *note; (note = g_queue_peek_head(&service->vanished)) != NULL &&
+    for (struct note *note; (note = g_queue_peek_head(&service->vanished)) != nullptr &&
                             note->due <= g_get_monotonic_time();) {
         /* The folder or its user may have been deleted since. */
         struct ms_error ignored;
-        report(service, note, &ignored);
+        (void)report(service, note, &ignored);
         note_free(g_queue_pop_head(&service->vanished));
     }
 }

@@ -52,7 +52,7 @@ enum ms_status ms_directory_read(const struct ms_open_file *dir, const char *pat
         /* Timestamps are too coarse to clear the first pass of a busy directory. */
         bool quiet = after.st_ctim.tv_sec == changed.tv_sec &&
                      after.st_ctim.tv_nsec == changed.tv_nsec &&
-                     (pass > 0 || time(NULL) > changed.tv_sec + 1);
+                     (pass > 0 || time(nullptr) > changed.tv_sec + 1);
         if (quiet)
             break;
         changed = after.st_ctim;

@@ -27,7 +27,7 @@ struct ms_folder_table *ms_folder_table_new(struct ms_naming naming)
     table->naming = naming;
     table->entries = g_ptr_array_new_with_free_func(entry_free);
     table->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    table->by_loose_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    table->by_loose_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     table->by_place = g_hash_table_new(g_str_hash, g_str_equal);
     table->watched = g_ptr_array_new_with_free_func(g_free);
     return table;
@@ -35,7 +35,7 @@ struct ms_folder_table *ms_folder_table_new(struct ms_naming naming)
 
 void ms_folder_table_free(struct ms_folder_table **table)
 {
-    if (*table == NULL)
+    if (*table == nullptr)
         return;
     g_hash_table_unref((*table)->by_name);
     g_hash_table_unref((*table)->by_loose_name);
@@ -88,7 +88,7 @@ void ms_folder_table_add(struct ms_folder_table *table, const char *name, const 
     /* No request could carry these. */
     g_strdelimit(valid, "\t\n", ' ');
     struct ms_folder_entry *entry = g_hash_table_lookup(table->by_place, place);
-    if (entry == NULL)
+    if (entry == nullptr)
         entry = add_entry(table, valid, place);
 
     g_autofree char *loose = loose_name(&table->naming, valid);
@@ -105,7 +105,7 @@ void ms_folder_table_watch(struct ms_folder_table *table, const struct ms_root *
 
 bool ms_folder_table_is_current(const struct ms_folder_table *table, const struct ms_root *root)
 {
-    struct ms_stamp now = {0};
+    struct ms_stamp now = {};
     for (guint i = 0; i < table->watched->len; i++)
         ms_stamp_add(&now, root, table->watched->pdata[i]);
     return table->watched->len > 0 && ms_stamp_holds(table->stamp, now);
@@ -115,15 +115,15 @@ const struct ms_folder_entry *ms_folder_table_find(const struct ms_folder_table 
                                                    const char *name)
 {
     const struct ms_folder_entry *entry = g_hash_table_lookup(table->by_name, name);
-    if (entry != NULL || strlen(name) > PATH_MAX || !g_utf8_validate(name, -1, NULL))
+    if (entry != nullptr || strlen(name) > PATH_MAX || !g_utf8_validate(name, -1, nullptr))
         return entry;
     g_autofree char *loose = loose_name(&table->naming, name);
     entry = g_hash_table_lookup(table->by_loose_name, loose);
-    if (entry != NULL || table->naming.prefix == NULL)
+    if (entry != nullptr || table->naming.prefix == nullptr)
         return entry;
     g_autofree char *prefix = loose_name(&table->naming, table->naming.prefix);
     if (!g_str_has_prefix(loose, prefix))
-        return NULL;
+        return nullptr;
     g_autofree char *rest = loose_name(&table->naming, loose + strlen(prefix));
     return g_hash_table_lookup(table->by_loose_name, rest);
 }

@@ -63,7 +63,7 @@ struct ms_gzip_reader *ms_gzip_reader_new(int fd)
 
 void ms_gzip_reader_free(struct ms_gzip_reader **reader)
 {
-    if (*reader == NULL)
+    if (*reader == nullptr)
         return;
     position_free((*reader)->now);
     g_ptr_array_unref((*reader)->bookmarks);
@@ -125,7 +125,7 @@ static enum ms_status step(struct ms_gzip_reader *reader, char *data, size_t len
     now->member_ended = result == Z_STREAM_END;
     if (result != Z_OK && result != Z_STREAM_END)
         return ms_fail(err, MS_INVALID, "damaged gzip data: %s",
-                       stream->msg != NULL ? stream->msg : "it ends early");
+                       stream->msg != nullptr ? stream->msg : "it ends early");
     add_bookmark_if_due(reader);
     return MS_OK;
 }

@@ -1,8 +1,6 @@
 /* The keys that have to be looked at again. A zeroed struct holds none. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "source/key_table.h"
 
 /* With more, looking at everything costs little more. */

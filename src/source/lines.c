@@ -32,7 +32,7 @@ static void fill(struct ms_lines *lines)
 {
     uint64_t from = lines->offset + lines->window_len;
     size_t room = MIN(BUFFER_BYTES - lines->window_len, lines->limit - from);
-    if (lines->buffer == NULL)
+    if (lines->buffer == nullptr)
         lines->buffer = g_malloc(room + 1);
     lines->window = memmove(lines->buffer, lines->window, lines->window_len);
 
@@ -41,7 +41,7 @@ static void fill(struct ms_lines *lines)
                                 &lines->error);
     lines->window_len = lines->status == MS_OK ? lines->window_len + got : 0;
     if (lines->window_len < BUFFER_BYTES)
-        lines->read = NULL;
+        lines->read = nullptr;
 }
 
 static void advance(struct ms_lines *lines, size_t len)
@@ -55,21 +55,21 @@ bool ms_lines_peek(const struct ms_lines *lines, struct ms_line *line_r)
 {
     size_t len = MIN(lines->window_len, MS_LINE_MAX_BYTES);
     const char *newline = memchr(lines->window, '\n', len);
-    if (newline != NULL)
+    if (newline != nullptr)
         len = (size_t)(newline - lines->window);
     *line_r = (struct ms_line){
         .text = lines->window,
         .len = len - (len > 0 && lines->window[len - 1] == '\r'),
         .offset = lines->offset,
-        .end = lines->offset + len + (newline != NULL),
-        .finished = newline != NULL,
+        .end = lines->offset + len + (newline != nullptr),
+        .finished = newline != nullptr,
     };
     return lines->window_len > 0;
 }
 
 bool ms_lines_next(struct ms_lines *lines, struct ms_line *line_r)
 {
-    if (lines->read != NULL && lines->window_len < LOOKAHEAD_BYTES)
+    if (lines->read != nullptr && lines->window_len < LOOKAHEAD_BYTES)
         fill(lines);
     size_t mark_len = sizeof byte_order_mark - 1;
     if (lines->offset == 0 && lines->window_len >= mark_len &&

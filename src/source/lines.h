@@ -4,7 +4,7 @@
 #include "base/error.h"
 
 /* A longer line comes in pieces of this size. */
-#define MS_LINE_MAX_BYTES ((size_t)32 << 10)
+constexpr size_t MS_LINE_MAX_BYTES = 32 << 10;
 
 struct ms_line {
     const char *text; /* without its LF or CRLF */

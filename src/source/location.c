@@ -4,16 +4,16 @@
 static const char *const unrelated_options[] = {
     "ALT",           "ALTNOCHECK",  "BROKENCHAR", "INDEX",       "INDEXCACHE",
     "INDEXPVT",      "ITERINDEX",   "LISTINDEX",  "NO-NOSELECT", "NO-FS-VALIDATION",
-    "SUBSCRIPTIONS", "VOLATILEDIR", NULL,
+    "SUBSCRIPTIONS", "VOLATILEDIR", nullptr,
 };
 
 /* Dovecot's options that move mail to places where we would not look. */
-static const char *const refused_options[] = {"DIRNAME", "FULLDIRNAME", "MAILBOXDIR", NULL};
+static const char *const refused_options[] = {"DIRNAME", "FULLDIRNAME", "MAILBOXDIR", nullptr};
 
 /* Takes the text up to the next single colon, and leaves *text behind that colon. */
 static char *take_field(const char **text)
 {
-    GString *field = g_string_new(NULL);
+    GString *field = g_string_new(nullptr);
     while (**text != '\0') {
         char next = *(*text)++;
         if (next == ':' && **text != ':')
@@ -76,7 +76,7 @@ static enum ms_status set_yarilo_option(struct ms_location *location, const char
         return set_text(&location->control, key, value, err);
     if (strcmp(key, "INBOX") == 0)
         return set_text(&location->inbox_root, key, value, err);
-    if (strcmp(key, "PREFIX") == 0 && g_utf8_validate(value, -1, NULL))
+    if (strcmp(key, "PREFIX") == 0 && g_utf8_validate(value, -1, nullptr))
         return set_text(&location->prefix, key, value, err);
     if (strcmp(key, "SEPARATOR") == 0)
         return ms_location_parse_character(value, &location->separator, err);
@@ -152,7 +152,7 @@ void ms_location_clear(struct ms_location *location)
     g_free(location->inbox_root);
     g_free(location->prefix);
     ms_imap_address_clear(&location->imap);
-    *location = (struct ms_location){0};
+    *location = (struct ms_location){};
 }
 
 static char *escape_colons(const char *text)
@@ -165,12 +165,12 @@ static char *escape_colons(const char *text)
 char *ms_location_format(const char *driver, const char *path, const char *options)
 {
     g_autofree char *escaped = escape_colons(path);
-    return g_strconcat(driver, ":", escaped, options, NULL);
+    return g_strconcat(driver, ":", escaped, options, nullptr);
 }
 
 void ms_location_add_option(GString *options, const char *key, const char *value)
 {
-    if (value == NULL)
+    if (value == nullptr)
         return;
     g_autofree char *escaped = escape_colons(value);
     g_string_append_printf(options, ":%s=%s", key, escaped);

@@ -21,15 +21,15 @@ static enum ms_status maildir_reach(struct ms_store *store, struct ms_error *err
 {
     MS_TRY(ms_root_refresh(&store->root, err));
     /* Without this, an unmounted control directory would give every folder new UIDs. */
-    return store->control.path != NULL ? ms_root_refresh(&store->control, err) : MS_OK;
+    return store->control.path != nullptr ? ms_root_refresh(&store->control, err) : MS_OK;
 }
 
 /* Under CONTROL=, INBOX has a directory of its own like any other folder. */
 static const char *control_dir(const struct ms_folder *folder)
 {
     const struct ms_location *location = &folder->store->location;
-    const char *inbox = location->inbox != NULL ? location->inbox : "";
-    if (location->control == NULL || strcmp(folder->place, inbox) != 0)
+    const char *inbox = location->inbox != nullptr ? location->inbox : "";
+    if (location->control == nullptr || strcmp(folder->place, inbox) != 0)
         return folder->place;
     return location->layout == MS_LAYOUT_FS ? MS_INBOX : "." MS_INBOX;
 }
@@ -39,7 +39,7 @@ static void maildir_init(struct ms_folder *folder)
     struct maildir *maildir = (struct maildir *)folder;
     struct ms_store *store = folder->store;
     maildir->files = ms_maildir_files_new(&store->root, folder->place, store->watcher);
-    maildir->uidlist.root = store->control.path != NULL ? &store->control : &store->root;
+    maildir->uidlist.root = store->control.path != nullptr ? &store->control : &store->root;
     maildir->uidlist.path = ms_path_join(control_dir(folder), MS_UIDLIST_NAME);
     maildir->keywords_path = ms_path_join(control_dir(folder), MS_KEYWORDS_NAME);
     ms_uid_map_init(&maildir->own.map, store->state_dir, folder->place);
@@ -117,7 +117,7 @@ static GArray *pick_present(const struct maildir *maildir, const GArray *records
     GArray *present = ms_records_new();
     for (guint i = 0; i < records->len; i++) {
         const struct ms_record *record = ms_records_at(records, i);
-        if (ms_maildir_files_name(maildir->files, record->key) != NULL &&
+        if (ms_maildir_files_name(maildir->files, record->key) != nullptr &&
             (!roster->shares_keys || ms_roster_uid(roster, record->key) == record->uid))
             g_array_append_vals(present, record, 1);
     }
@@ -132,7 +132,7 @@ static enum ms_status maildir_list(struct ms_folder *folder, struct ms_listing *
     struct ms_key_changes *changes = ms_maildir_files_changes(maildir->files);
     if (folder->is_doubted) {
         ms_maildir_files_doubt(maildir->files);
-        maildir->uidlist.bookmark = (struct ms_bookmark){0};
+        maildir->uidlist.bookmark = (struct ms_bookmark){};
     }
     MS_TRY(read_uids(maildir, &listing->last_uid, err));
     struct ms_stamp keywords = ms_stamp_of(maildir->uidlist.root, maildir->keywords_path);

@@ -30,10 +30,10 @@ static const char *find_file(const struct ms_maildir_files *files, uint64_t key,
     for (size_t i = 0; i < SUBDIR_COUNT; i++) {
         const char *name = ms_key_table_get(&files->subdirs[i].files, key);
         *index_r = i;
-        if (name != NULL)
+        if (name != nullptr)
             return name;
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *ms_maildir_files_name(const struct ms_maildir_files *files, uint64_t key)
@@ -48,8 +48,9 @@ uint32_t ms_maildir_files_count(const struct ms_maildir_files *files)
     const struct ms_key_table *fewer = &files->subdirs[few_are_new ? NEW : CUR].files;
     const struct ms_key_table *more = &files->subdirs[few_are_new ? CUR : NEW].files;
     size_t count = more->count;
-    for (const struct ms_key_slot *file = NULL; (file = ms_key_table_next(fewer, file)) != NULL;)
-        count += ms_key_table_get(more, file->key) == NULL;
+    for (const struct ms_key_slot *file = nullptr;
+         (file = ms_key_table_next(fewer, file)) != nullptr;)
+        count += ms_key_table_get(more, file->key) == nullptr;
     return (uint32_t)count;
 }
 
@@ -64,11 +65,11 @@ void ms_maildir_files_each_changed(const struct ms_maildir_files *files, ms_mail
     for (size_t i = 0; i < SUBDIR_COUNT; i++) {
         const struct ms_key_table *keys =
             files->changes.all ? &files->subdirs[i].files : &files->changes.keys;
-        for (const struct ms_key_slot *slot = NULL;
-             (slot = ms_key_table_next(keys, slot)) != NULL;) {
+        for (const struct ms_key_slot *slot = nullptr;
+             (slot = ms_key_table_next(keys, slot)) != nullptr;) {
             size_t holder;
             const char *name = find_file(files, slot->key, &holder);
-            if (name != NULL && holder == i)
+            if (name != nullptr && holder == i)
                 visit(context, slot->key, name);
         }
     }
@@ -90,7 +91,7 @@ struct ms_maildir_files *ms_maildir_files_new(const struct ms_root *root, const 
 
 void ms_maildir_files_free(struct ms_maildir_files **files)
 {
-    if (*files == NULL)
+    if (*files == nullptr)
         return;
     for (size_t i = 0; i < SUBDIR_COUNT; i++)
         ms_subdir_clear(&(*files)->subdirs[i]);
@@ -131,7 +132,7 @@ enum ms_status ms_maildir_files_scan(struct ms_maildir_files *files, struct ms_e
     MS_TRY(ms_subdir_scan(&files->subdirs[NEW], true, err));
 
     /* A folder that has just vanished must not pass for an empty one. */
-    struct ms_stamp unused = {0};
+    struct ms_stamp unused = {};
     if (ms_maildir_files_stamp(files, &unused, err) != MS_OK)
         return ms_fail(err, MS_FAILED, "%s/%s is no longer there", files->root->path, files->path);
     return MS_OK;
@@ -144,7 +145,7 @@ void ms_maildir_files_measure(struct ms_maildir_files *files, struct ms_record *
     struct ms_subdir *subdir = &files->subdirs[holder];
     struct ms_error ignored;
     struct stat info;
-    if (name == NULL || ms_subdir_open(subdir, &ignored) != MS_OK ||
+    if (name == nullptr || ms_subdir_open(subdir, &ignored) != MS_OK ||
         fstatat(subdir->dir.fd, name, &info, AT_SYMLINK_NOFOLLOW) < 0)
         return;
     record->len = (uint32_t)MIN(info.st_size, UINT32_MAX);
@@ -157,7 +158,7 @@ static enum ms_status open_message(struct ms_maildir_files *files, uint64_t key,
     for (int tries = 0; tries < READ_MAX_TRIES; tries++) {
         size_t holder;
         const char *name = find_file(files, key, &holder);
-        if (name == NULL)
+        if (name == nullptr)
             return ms_fail(err, MS_NOT_FOUND, "the message has left %s/%s", files->root->path,
                            files->path);
         struct ms_subdir *subdir = &files->subdirs[holder];
@@ -215,7 +216,7 @@ char *ms_maildir_files_path(const struct ms_maildir_files *files, uint64_t key)
 {
     size_t holder;
     const char *name = find_file(files, key, &holder);
-    if (name == NULL)
+    if (name == nullptr)
         return ms_path_join(files->root->path, files->path);
-    return g_build_filename(files->root->path, files->subdirs[holder].path, name, NULL);
+    return g_build_filename(files->root->path, files->subdirs[holder].path, name, nullptr);
 }

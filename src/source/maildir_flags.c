@@ -27,7 +27,7 @@ static enum ms_status read_keywords(const struct ms_root *root, const char *path
         const char *rest = text;
         uint64_t number;
         if (ms_number_take(&rest, KEYWORD_COUNT - 1, &number) && *rest == ' ' &&
-            letters->uids['a' + number] == NULL)
+            letters->uids['a' + number] == nullptr)
             letters->uids['a' + number] = ms_flags_uids(flags, rest + 1);
     }
     if (lines.status == MS_OK)
@@ -39,7 +39,7 @@ static enum ms_status read_keywords(const struct ms_root *root, const char *path
 GHashTable *ms_maildir_flags_of(GHashTable *flags, const struct ms_uids *uids)
 {
     GHashTable *copy = ms_flags_new();
-    if (flags == NULL || uids->count == 0)
+    if (flags == nullptr || uids->count == 0)
         return copy;
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, flags);
@@ -72,7 +72,7 @@ enum ms_status ms_maildir_flags_add(GHashTable *flags, const struct ms_maildir_f
     };
     /* Apart at first, as a set grows quickly only at its end. */
     g_autoptr(GHashTable) added = ms_flags_new();
-    struct letters letters = {0};
+    struct letters letters = {};
     for (size_t i = 0; i < G_N_ELEMENTS(standard); i++)
         letters.uids[(unsigned char)standard[i][0][0]] = ms_flags_uids(added, standard[i][1]);
     MS_TRY(read_keywords(root, keywords_path, added, &letters, err));
@@ -81,7 +81,7 @@ enum ms_status ms_maildir_flags_add(GHashTable *flags, const struct ms_maildir_f
         const struct ms_record *record = ms_records_at(records, i);
         for (const char *next = letters_of(ms_maildir_files_name(files, record->key));
              *next != '\0' && *next != ','; next++) {
-            if (letters.uids[(unsigned char)*next] != NULL)
+            if (letters.uids[(unsigned char)*next] != nullptr)
                 ms_uids_add(letters.uids[(unsigned char)*next], record->uid);
         }
     }

@@ -92,7 +92,7 @@ static bool sample_is_rewritten(struct ms_maildir_files *files, const GArray *re
 static bool some_have_left(const struct ms_maildir_files *files, const GArray *records)
 {
     for (guint i = 0; i < records->len; i++) {
-        if (ms_maildir_files_name(files, ms_records_at(records, i)->key) == NULL)
+        if (ms_maildir_files_name(files, ms_records_at(records, i)->key) == nullptr)
             return true;
     }
     return false;
@@ -106,7 +106,7 @@ static enum ms_status revise_map(struct ms_uid_map *map, struct ms_maildir_files
     bool rewritten = false;
     for (guint i = 0; i < map->records->len; i++) {
         struct ms_record record = *ms_records_at(map->records, i);
-        if (ms_maildir_files_name(files, record.key) == NULL)
+        if (ms_maildir_files_name(files, record.key) == nullptr)
             continue;
         rewritten |= check_all && renew_if_rewritten(files, &record);
         g_array_append_val(kept, record);

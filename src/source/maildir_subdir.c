@@ -17,12 +17,12 @@ const char *ms_maildir_name_flags(const char *name, size_t len)
 {
     const char *flags = memchr(name, ':', len);
     /* Where file names cannot hold a colon, mail programs write ";2," or "!2,". */
-    for (size_t at = len; flags == NULL && at >= 3; at--) {
+    for (size_t at = len; flags == nullptr && at >= 3; at--) {
         if (name[at - 1] == ',' && name[at - 2] == '2' &&
             (name[at - 3] == ';' || name[at - 3] == '!'))
             flags = name + at - 3;
     }
-    return flags != NULL ? flags : name + len;
+    return flags != nullptr ? flags : name + len;
 }
 
 uint64_t ms_maildir_key(const char *name, size_t len)
@@ -80,14 +80,14 @@ static void add_file(void *context, const char *name, unsigned char type)
     uint64_t key = ms_maildir_key(name, len);
     const char *before = ms_key_table_put(
         &subdir->files, key, g_string_chunk_insert_len(subdir->names, name, (gssize)len));
-    subdir->dead_names += before != NULL;
-    subdir->has_twins |= before != NULL && strcmp(before, name) != 0;
+    subdir->dead_names += before != nullptr;
+    subdir->has_twins |= before != nullptr && strcmp(before, name) != 0;
     ms_key_changes_add(subdir->changes, key);
 }
 
 static void add_unless_known(struct ms_subdir *subdir, const char *name)
 {
-    if (ms_key_table_get(&subdir->files, ms_maildir_key(name, strlen(name))) == NULL)
+    if (ms_key_table_get(&subdir->files, ms_maildir_key(name, strlen(name))) == nullptr)
         add_file(subdir, name, DT_UNKNOWN);
 }
 
@@ -138,18 +138,18 @@ static bool apply_events(struct ms_subdir *subdir, const GArray *events, guint c
 /* Returns false if the directory has to be read after all. */
 static bool follow_watch(struct ms_subdir *subdir, bool has_changed, bool keep_old)
 {
-    if (subdir->watch == NULL || (!keep_old && subdir->dead_names > subdir->files.count))
+    if (subdir->watch == nullptr || (!keep_old && subdir->dead_names > subdir->files.count))
         return false;
     const GArray *events = ms_dir_watch_events(subdir->watch, &subdir->dir);
     /* Some changes send none, such as a return to a snapshot. */
-    if (events == NULL || (events->len == 0 && has_changed))
+    if (events == nullptr || (events->len == 0 && has_changed))
         return false;
     guint count = !keep_old ? events->len : 0;
     /* The last may be half of a rename. So we ask again, and take from the later events only what
      * keeps a file from being missed. The next scan applies them in full. */
     if (count > 0)
         events = ms_dir_watch_events(subdir->watch, &subdir->dir);
-    if (events == NULL || !apply_events(subdir, events, count))
+    if (events == nullptr || !apply_events(subdir, events, count))
         return false;
     for (guint i = count; i < events->len; i++) {
         if (event_at(events, i)->came)
@@ -162,8 +162,8 @@ static bool follow_watch(struct ms_subdir *subdir, bool has_changed, bool keep_o
 static void forget_files(struct ms_subdir *subdir)
 {
     size_t count = subdir->files.count;
-    for (const struct ms_key_slot *file = NULL;
-         !subdir->changes->all && (file = ms_key_table_next(&subdir->files, file)) != NULL;)
+    for (const struct ms_key_slot *file = nullptr;
+         !subdir->changes->all && (file = ms_key_table_next(&subdir->files, file)) != nullptr;)
         ms_key_changes_add(subdir->changes, file->key);
     ms_key_table_clear(&subdir->files);
     ms_key_table_reserve(&subdir->files, count);
@@ -180,8 +180,8 @@ static enum ms_status read_afresh(struct ms_subdir *subdir, struct ms_error *err
     forget_files(subdir);
     if (subdir->dir.fd < 0)
         return MS_OK;
-    MS_AUTO(ms_dir_watch_stop) struct ms_dir_watch *watch = NULL;
-    if (subdir->watcher != NULL && seems_large)
+    MS_AUTO(ms_dir_watch_stop) struct ms_dir_watch *watch = nullptr;
+    if (subdir->watcher != nullptr && seems_large)
         watch = ms_dir_watch_start(subdir->watcher, &subdir->dir);
     MS_TRY(ms_directory_read(&subdir->dir, subdir->path, add_file, subdir, err));
     subdir->watch = g_steal_pointer(&watch);

@@ -44,7 +44,7 @@ static void mbox_clear(struct ms_folder *folder)
 
 static enum ms_status mbox_refresh(struct ms_folder *folder, struct ms_error *err)
 {
-    struct ms_stamp stamp = {0};
+    struct ms_stamp stamp = {};
     if (!ms_stamp_add(&stamp, &folder->store->root, folder->place) && errno == ENOENT)
         return ms_fail(err, MS_NOT_FOUND, "no such folder");
 
@@ -68,9 +68,9 @@ static enum ms_status reopen(struct mbox *mbox, struct ms_error *err)
 static const struct ms_record *last_record(const struct mbox *mbox)
 {
     const GArray *records = mbox->map.records;
-    const struct ms_record *last = NULL;
+    const struct ms_record *last = nullptr;
     for (guint i = 0; i < records->len; i++) {
-        if (last == NULL || ms_records_at(records, i)->offset > last->offset)
+        if (last == nullptr || ms_records_at(records, i)->offset > last->offset)
             last = ms_records_at(records, i);
     }
     return last;
@@ -79,7 +79,7 @@ static const struct ms_record *last_record(const struct mbox *mbox)
 static bool samples_are_in_place(const struct mbox *mbox, const struct ms_record *last)
 {
     const GArray *records = mbox->map.records;
-    g_autoptr(GString) message = g_string_new(NULL);
+    g_autoptr(GString) message = g_string_new(nullptr);
     for (size_t i = 0; i < RESUME_SAMPLES; i++) {
         const struct ms_record *sample = ms_records_at(records, i * records->len / RESUME_SAMPLES);
         int64_t received;
@@ -95,7 +95,7 @@ static bool looks_appended_to(const struct mbox *mbox, struct ms_scan_mark now,
                               const struct ms_record *last)
 {
     struct ms_scan_mark before = mbox->map.header.mark;
-    return last != NULL && !ms_mbox_file_is_packed(mbox->file) && now.size >= RESUME_MIN_BYTES &&
+    return last != nullptr && !ms_mbox_file_is_packed(mbox->file) && now.size >= RESUME_MIN_BYTES &&
            now.inode == before.inode && (now.size > before.size || now.stamp == before.stamp) &&
            now.repairs == before.repairs && samples_are_in_place(mbox, last);
 }
@@ -115,7 +115,7 @@ static enum ms_status scan_appended(struct mbox *mbox, struct ms_scan_mark mark,
     /* It was caught half written. If it has more text now, it needs a UID that is not indexed. */
     if (again->key == last.key)
         again->uid = last.uid;
-    g_autoptr(GString) message = g_string_new(NULL);
+    g_autoptr(GString) message = g_string_new(nullptr);
     int64_t received;
     if (ms_mbox_read(mbox->file, &last, message, &received, err) != MS_OK)
         return MS_STALE;
@@ -199,7 +199,7 @@ static enum ms_status scan(struct mbox *mbox, bool repair, bool may_retry, struc
         looks_appended_to(mbox, now, last) ? scan_appended(mbox, now, *last, err) : MS_STALE;
     if (status != MS_STALE)
         return status;
-    return scan_whole(mbox, now, last != NULL ? last->key : 0, may_retry, err);
+    return scan_whole(mbox, now, last != nullptr ? last->key : 0, may_retry, err);
 }
 
 /* Brings the map up to date with the file. `repair` is for when it only seems to be. */
@@ -231,7 +231,7 @@ static char *mbox_describe(struct ms_folder *folder, uint32_t uid)
 {
     const struct ms_record *record = ms_records_find(((struct mbox *)folder)->map.records, uid);
     g_autofree char *path = ms_path_join(folder->store->root.path, folder->place);
-    if (record == NULL)
+    if (record == nullptr)
         return g_steal_pointer(&path);
     return g_strdup_printf("%s at byte %" G_GUINT64_FORMAT, path, record->offset);
 }
@@ -242,7 +242,7 @@ static enum ms_status read_mapped(struct mbox *mbox, uint32_t uid,
     if (strcmp(mbox->map.header.id.guid, mbox->folder.id.guid) != 0)
         return ms_fail(err, MS_STALE, "the folder has a new UIDVALIDITY");
     const struct ms_record *record = ms_records_find(mbox->map.records, uid);
-    if (record == NULL)
+    if (record == nullptr)
         return ms_fail(err, MS_NOT_FOUND, "the message has left it");
 
     GString *message = mbox->folder.store->message;
@@ -261,7 +261,7 @@ static enum ms_status mbox_read(struct ms_folder *folder, uint32_t uid,
 {
     struct mbox *mbox = (struct mbox *)folder;
     /* A file that is broken as a whole is no reason to give up on this message for good. */
-    if (mbox->file == NULL && reopen(mbox, err) != MS_OK)
+    if (mbox->file == nullptr && reopen(mbox, err) != MS_OK)
         return err->status = MS_FAILED;
     enum ms_status status = read_mapped(mbox, uid, message_r, err);
     for (int tries = 1; status == MS_STALE && tries < READ_MAX_TRIES; tries++) {

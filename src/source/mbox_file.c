@@ -18,7 +18,7 @@ static enum ms_status choose_reader(struct ms_mbox_file *file, struct ms_error *
     size_t len;
     MS_TRY(ms_mbox_file_read(file, magic, sizeof magic, 0, &len, err));
     const char *packing = ms_packing_name(magic, len);
-    if (packing == NULL)
+    if (packing == nullptr)
         return MS_OK;
     if (strcmp(packing, "gzip") != 0)
         return ms_fail(err, MS_INVALID, "it is packed with %s: unpack it, or use gzip", packing);
@@ -42,7 +42,7 @@ enum ms_status ms_mbox_file_open(const struct ms_root *root, const char *path,
 
 void ms_mbox_file_close(struct ms_mbox_file **file)
 {
-    if (*file == NULL)
+    if (*file == nullptr)
         return;
     ms_gzip_reader_free(&(*file)->gzip);
     ms_open_file_close(&(*file)->stored);
@@ -56,14 +56,14 @@ const struct stat *ms_mbox_file_info(const struct ms_mbox_file *file)
 
 bool ms_mbox_file_is_packed(const struct ms_mbox_file *file)
 {
-    return file->gzip != NULL;
+    return file->gzip != nullptr;
 }
 
 enum ms_status ms_mbox_file_read(void *file, char *data, size_t len, uint64_t offset, size_t *len_r,
                                  struct ms_error *err)
 {
     struct ms_mbox_file *mbox = file;
-    if (mbox->gzip != NULL)
+    if (mbox->gzip != nullptr)
         return ms_gzip_reader_read(mbox->gzip, data, len, offset, len_r, err);
     return ms_read_range(&mbox->stored.fd, data, len, offset, len_r, err);
 }

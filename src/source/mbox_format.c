@@ -108,7 +108,7 @@ static enum ms_status check_first_line(const struct ms_lines *lines, struct ms_l
         return ms_fail(err, MS_INVALID,
                        "not an mbox file: it does not start with a \"From \" line and a header");
     const char *cr = memchr(line.text, '\r', line.len);
-    if (cr != NULL && cr < line.text + line.len - 1)
+    if (cr != nullptr && cr < line.text + line.len - 1)
         return ms_fail(err, MS_INVALID, "its lines end with CR alone: convert them to LF or CRLF");
     return MS_OK;
 }

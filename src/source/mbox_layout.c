@@ -22,7 +22,7 @@ static bool strip_suffix(char *name, const char *suffix)
 /* What cannot be read counts as a folder: it then fails, where it would seem deleted. */
 static bool holds_mail(const struct ms_root *root, const char *path, bool if_empty)
 {
-    MS_AUTO(ms_mbox_file_close) struct ms_mbox_file *file = NULL;
+    MS_AUTO(ms_mbox_file_close) struct ms_mbox_file *file = nullptr;
     struct ms_error err;
     enum ms_status status = ms_mbox_file_open(root, path, &file, &err);
     if (status != MS_OK)
@@ -34,7 +34,7 @@ static bool holds_mail(const struct ms_root *root, const char *path, bool if_emp
 static struct ms_walk_verdict judge(const struct ms_walk *walk, const struct ms_walk_entry *entry)
 {
     if (entry->file_name[0] == '.')
-        return (struct ms_walk_verdict){0};
+        return (struct ms_walk_verdict){};
     char *level = g_strdup(entry->file_name);
     if (entry->is_dir) {
         strip_suffix(level, ".sbd"); /* Thunderbird's subfolders */
@@ -42,7 +42,7 @@ static struct ms_walk_verdict judge(const struct ms_walk *walk, const struct ms_
     }
 
     strip_suffix(level, ".gz");
-    bool if_empty = strchr(level, '.') == NULL;
+    bool if_empty = strchr(level, '.') == nullptr;
     bool is_folder = strip_suffix(level, ".mbox") || holds_mail(walk->root, entry->path, if_empty);
     if (!is_folder) {
         /* It may be a folder in the making. */
@@ -60,7 +60,7 @@ static enum ms_status find_folders(const struct ms_root *root, const struct ms_l
         ms_folder_table_add(*table_r, MS_INBOX, "");
         return MS_OK;
     }
-    if (location->inbox != NULL && holds_mail(root, location->inbox, true))
+    if (location->inbox != nullptr && holds_mail(root, location->inbox, true))
         ms_folder_table_add(*table_r, MS_INBOX, location->inbox);
     struct ms_walk walk = {.root = root, .table = *table_r, .utf8 = location->utf8, .judge = judge};
     return ms_walk_folders(&walk, err);
@@ -69,12 +69,12 @@ static enum ms_status find_folders(const struct ms_root *root, const struct ms_l
 const char *ms_mbox_detect(const struct ms_root *root)
 {
     if (!S_ISDIR(root->info.st_mode))
-        return holds_mail(root, "", true) ? "" : NULL;
+        return holds_mail(root, "", true) ? "" : nullptr;
 
-    MS_AUTO(ms_folder_table_free) struct ms_folder_table *table = NULL;
+    MS_AUTO(ms_folder_table_free) struct ms_folder_table *table = nullptr;
     struct ms_error ignored; /* it shows again when the store is used */
-    find_folders(root, &(struct ms_location){0}, &table, &ignored);
-    return ms_folder_table_size(table) > 0 ? "" : NULL;
+    (void)find_folders(root, &(struct ms_location){}, &table, &ignored);
+    return ms_folder_table_size(table) > 0 ? "" : nullptr;
 }
 
 enum ms_status ms_mbox_discover(struct ms_store *store, struct ms_folder_table **table_r,

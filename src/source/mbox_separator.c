@@ -28,8 +28,8 @@ static bool parse_date(const char *text, int64_t *date_r)
         "%a %b %d %R %Y",    "%a, %d %b %Y %T %z",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        struct tm parts = {0};
-        if (strptime(text, formats[i], &parts) != NULL) {
+        struct tm parts = {};
+        if (strptime(text, formats[i], &parts) != nullptr) {
             long zone = parts.tm_gmtoff;
             *date_r = timegm(&parts) - zone;
             return true;
@@ -55,7 +55,7 @@ static bool find_date(struct ms_line line, int64_t *date_r)
     size_t len = MIN(line.len, SEPARATOR_MAX_BYTES);
     memcpy(text, line.text, len);
     text[len] = '\0';
-    for (const char *gap = text; (gap = strpbrk(gap, " \t")) != NULL; gap++) {
+    for (const char *gap = text; (gap = strpbrk(gap, " \t")) != nullptr; gap++) {
         if (starts_with_weekday(gap + 1) && parse_date(gap + 1, date_r))
             return true;
     }
@@ -72,10 +72,10 @@ int64_t ms_mbox_separator_date(struct ms_line line)
 static bool has_plain_sender(struct ms_line line)
 {
     static GRegex *pattern;
-    if (pattern == NULL)
+    if (pattern == nullptr)
         pattern = g_regex_new("^From (-|MAILER-DAEMON|[^@\\s]+@\\S+)?(\\s*$| .*\\d:\\d\\d)",
-                              G_REGEX_RAW, 0, NULL);
-    return g_regex_match_full(pattern, line.text, (gssize)line.len, 0, 0, NULL, NULL);
+                              G_REGEX_RAW, 0, nullptr);
+    return g_regex_match_full(pattern, line.text, (gssize)line.len, 0, 0, nullptr, nullptr);
 }
 
 static bool is_header(struct ms_line line)

@@ -37,12 +37,12 @@ const struct ms_record *ms_records_find(const GArray *records, uint32_t uid)
 {
     guint index = ms_records_seek(records, uid);
     bool found = index < records->len && ms_records_at(records, index)->uid == uid;
-    return found ? ms_records_at(records, index) : NULL;
+    return found ? ms_records_at(records, index) : nullptr;
 }
 
 void ms_records_add_uids(const GArray *records, struct ms_uids *uids)
 {
-    MS_AUTO_UIDS struct ms_uids added = {0};
+    MS_AUTO_UIDS struct ms_uids added = {};
     for (guint i = 0; i < records->len; i++)
         ms_uids_add(&added, ms_records_at(records, i)->uid);
     ms_uids_unite(uids, &added);
@@ -50,7 +50,7 @@ void ms_records_add_uids(const GArray *records, struct ms_uids *uids)
 
 void ms_records_remove_uids(const GArray *records, struct ms_uids *uids)
 {
-    MS_AUTO_UIDS struct ms_uids removed = {0};
+    MS_AUTO_UIDS struct ms_uids removed = {};
     ms_records_add_uids(records, &removed);
     ms_uids_subtract(uids, &removed);
 }

@@ -36,7 +36,7 @@ const struct ms_record *ms_records_find(const GArray *records, uint32_t uid);
 static inline uint64_t ms_records_key(const GArray *records, uint32_t uid)
 {
     const struct ms_record *record = ms_records_find(records, uid);
-    return record != NULL ? record->key : 0;
+    return record != nullptr ? record->key : 0;
 }
 
 void ms_records_add_uids(const GArray *records, struct ms_uids *uids);

@@ -41,11 +41,11 @@ char *ms_root_resolve(const struct ms_root *root, const char *path)
     g_autofree char *joined = ms_path_join(root->path, path);
     char top[PATH_MAX];
     char target[PATH_MAX];
-    if (realpath(root->path, top) == NULL || realpath(joined, target) == NULL)
-        return NULL;
+    if (realpath(root->path, top) == nullptr || realpath(joined, target) == nullptr)
+        return nullptr;
     size_t len = strlen(top);
     if (strncmp(target, top, len) != 0 || (target[len] != '/' && target[len] != '\0'))
-        return NULL;
+        return nullptr;
     return g_strdup(target + len + (target[len] == '/'));
 }
 
@@ -57,8 +57,8 @@ static int open_without_links(const struct ms_root *root, const char *path)
 
     g_auto(GStrv) levels = g_strsplit(path, "/", 0);
     int fd = root->fd;
-    for (char **level = levels; *level != NULL && fd >= 0; level++) {
-        int flags = level[1] == NULL ? READ_FLAGS : O_PATH | O_DIRECTORY | O_CLOEXEC;
+    for (char **level = levels; *level != nullptr && fd >= 0; level++) {
+        int flags = level[1] == nullptr ? READ_FLAGS : O_PATH | O_DIRECTORY | O_CLOEXEC;
         int parent = fd;
         fd = openat(parent, *level, flags | O_NOFOLLOW);
         if (parent != root->fd)
@@ -90,7 +90,7 @@ static enum ms_status open_beneath(const struct ms_root *root, const char *path,
         return finish_open(fd, type, file_r, err);
 
     g_autofree char *target = ms_root_resolve(root, path);
-    if (target == NULL)
+    if (target == nullptr)
         return ms_fail(err, MS_INVALID, "a link on the way is broken or leaves the mail store");
     return finish_open(open_without_links(root, target), type, file_r, err);
 }
@@ -101,7 +101,7 @@ enum ms_status ms_root_open(const struct ms_root *root, const char *path, mode_t
     enum ms_status status = open_beneath(root, path, type, file_r, err);
     if (status != MS_OK) {
         g_autofree char *shown = ms_path_join(root->path, path);
-        ms_error_prefix(err, "open %s", shown);
+        (void)ms_error_prefix(err, "open %s", shown);
     }
     return status;
 }
@@ -122,7 +122,7 @@ void ms_open_file_close(struct ms_open_file *file)
 
 char *ms_path_join(const char *dir, const char *name)
 {
-    return g_build_filename(dir, name, NULL);
+    return g_build_filename(dir, name, nullptr);
 }
 
 enum ms_status ms_read_range(void *fd, char *data, size_t len, uint64_t offset, size_t *len_r,

@@ -60,11 +60,11 @@ GArray *ms_roster_changed(struct ms_roster *roster)
     if (changes->all)
         return g_array_ref(roster->records);
     GArray *changed = ms_records_new();
-    for (const struct ms_key_slot *slot = NULL;
-         (slot = ms_key_table_next(&changes->keys, slot)) != NULL;) {
+    for (const struct ms_key_slot *slot = nullptr;
+         (slot = ms_key_table_next(&changes->keys, slot)) != nullptr;) {
         const struct ms_record *record =
             ms_records_find(roster->records, ms_roster_uid(roster, slot->key));
-        if (record != NULL)
+        if (record != nullptr)
             g_array_append_vals(changed, record, 1);
     }
     ms_records_sort(changed);

@@ -28,18 +28,18 @@ struct ms_source {
 
 const char *ms_source_driver_name(size_t index)
 {
-    return index < G_N_ELEMENTS(drivers) ? drivers[index]->name : NULL;
+    return index < G_N_ELEMENTS(drivers) ? drivers[index]->name : nullptr;
 }
 
 static enum ms_status parse_location(const char *text, struct ms_location *location,
                                      const struct ms_driver **driver_r, struct ms_error *err)
 {
     MS_TRY(ms_location_parse(text, location, err));
-    g_autoptr(GString) known = g_string_new(NULL);
+    g_autoptr(GString) known = g_string_new(nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++) {
         if (g_ascii_strcasecmp(location->driver, drivers[i]->name) == 0) {
             *driver_r = drivers[i];
-            return drivers[i]->check != NULL ? drivers[i]->check(location, err) : MS_OK;
+            return drivers[i]->check != nullptr ? drivers[i]->check(location, err) : MS_OK;
         }
         g_string_append_printf(known, "%s%s", i > 0 ? ", " : "", drivers[i]->name);
     }
@@ -49,17 +49,17 @@ static enum ms_status parse_location(const char *text, struct ms_location *locat
 
 enum ms_status ms_source_check_location(const char *location, struct ms_error *err)
 {
-    MS_AUTO(ms_location_clear) struct ms_location parsed = {0};
+    MS_AUTO(ms_location_clear) struct ms_location parsed = {};
     const struct ms_driver *driver;
     return parse_location(location, &parsed, &driver, err);
 }
 
 char ms_source_separator(const char *location)
 {
-    MS_AUTO(ms_location_clear) struct ms_location parsed = {0};
-    const struct ms_driver *driver = NULL;
+    MS_AUTO(ms_location_clear) struct ms_location parsed = {};
+    const struct ms_driver *driver = nullptr;
     struct ms_error ignored;
-    parse_location(location, &parsed, &driver, &ignored);
+    (void)parse_location(location, &parsed, &driver, &ignored);
     return driver == &ms_mbox_driver || parsed.layout == MS_LAYOUT_FS ? '/' : parsed.separator;
 }
 
@@ -68,7 +68,7 @@ static bool is_inside_maildir(const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *sibling =
-        g_build_filename(path, "..", strcmp(name, "cur") == 0 ? "new" : "cur", NULL);
+        g_build_filename(path, "..", strcmp(name, "cur") == 0 ? "new" : "cur", nullptr);
     return (strcmp(name, "cur") == 0 || strcmp(name, "new") == 0) &&
            g_file_test(sibling, G_FILE_TEST_IS_DIR);
 }
@@ -86,8 +86,8 @@ enum ms_status ms_source_detect(const char *path, char **location_r, struct ms_e
                        path);
 
     for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++) {
-        const char *options = drivers[i]->detect != NULL ? drivers[i]->detect(&root) : NULL;
-        if (options != NULL) {
+        const char *options = drivers[i]->detect != nullptr ? drivers[i]->detect(&root) : nullptr;
+        if (options != nullptr) {
             *location_r = ms_location_format(drivers[i]->name, absolute, options);
             return MS_OK;
         }
@@ -114,7 +114,7 @@ static void folder_free(void *data)
 enum ms_status ms_source_open(const char *location, const char *state_dir,
                               struct ms_source **source_r, struct ms_error *err)
 {
-    MS_AUTO(ms_location_clear) struct ms_location parsed = {0};
+    MS_AUTO(ms_location_clear) struct ms_location parsed = {};
     const struct ms_driver *driver;
     MS_TRY(parse_location(location, &parsed, &driver, err));
 
@@ -126,10 +126,10 @@ enum ms_status ms_source_open(const char *location, const char *state_dir,
         .root = MS_ROOT_INIT(parsed.path),
         .control = MS_ROOT_INIT(parsed.control),
         .inbox = MS_ROOT_INIT(parsed.inbox_root),
-        .message = g_string_new(NULL),
+        .message = g_string_new(nullptr),
     };
-    parsed = (struct ms_location){0};
-    source->folders = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, folder_free);
+    parsed = (struct ms_location){};
+    source->folders = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, folder_free);
     *source_r = source;
     return MS_OK;
 }
@@ -147,7 +147,7 @@ void ms_source_use_watcher(struct ms_source *source, struct ms_watcher *watcher)
 
 void ms_source_close(struct ms_source **source)
 {
-    if (*source == NULL)
+    if (*source == nullptr)
         return;
     struct ms_store *store = &(*source)->store;
     g_hash_table_unref((*source)->folders);
@@ -164,7 +164,7 @@ void ms_source_close(struct ms_source **source)
 
 static enum ms_status update_table(struct ms_source *source, struct ms_error *err)
 {
-    if (source->table != NULL && ms_folder_table_is_current(source->table, &source->store.root))
+    if (source->table != nullptr && ms_folder_table_is_current(source->table, &source->store.root))
         return MS_OK;
     ms_folder_table_free(&source->table);
     enum ms_status status = source->driver->discover(&source->store, &source->table, err);
@@ -205,10 +205,10 @@ static struct ms_folder *use_folder(struct ms_source *source, const struct ms_fo
 {
     struct ms_folder *folder = g_hash_table_lookup(source->folders, entry->place);
     struct ms_folder *previous = g_queue_peek_head(&source->recency);
-    if (previous != NULL && previous != folder)
+    if (previous != nullptr && previous != folder)
         put_aside(source, previous);
 
-    if (folder != NULL) {
+    if (folder != nullptr) {
         g_queue_unlink(&source->recency, &folder->recency);
     } else {
         folder = g_malloc0(source->driver->folder_size);
@@ -232,8 +232,8 @@ static enum ms_status find_in_table(struct ms_source *source, const char *name,
                                     struct ms_folder **folder_r, struct ms_error *err)
 {
     const struct ms_folder_entry *entry =
-        source->table != NULL ? ms_folder_table_find(source->table, name) : NULL;
-    if (entry == NULL)
+        source->table != nullptr ? ms_folder_table_find(source->table, name) : nullptr;
+    if (entry == nullptr)
         return ms_fail(err, MS_NOT_FOUND, "no such folder");
 
     struct ms_folder *folder = use_folder(source, entry);
@@ -285,7 +285,7 @@ enum ms_status ms_folder_list(struct ms_folder *folder, const struct ms_listing 
                               struct ms_error *err)
 {
     if (!has_listing(folder) || !ms_stamp_holds(folder->listed_stamp, folder->stamp)) {
-        folder->listed_id = (struct ms_mailbox_id){0};
+        folder->listed_id = (struct ms_mailbox_id){};
         ms_uids_clear(&folder->listing.uids);
         folder->listing.unnumbered = 0;
         MS_TRY(folder->driver->list(folder, &folder->listing, err));
@@ -317,7 +317,7 @@ static void reset_buffer(struct ms_store *store)
 {
     if (store->message->allocated_len > KEPT_BUFFER_MAX_BYTES) {
         g_string_free(store->message, TRUE);
-        store->message = g_string_new(NULL);
+        store->message = g_string_new(nullptr);
     }
     g_string_truncate(store->message, 0);
 }
@@ -347,13 +347,13 @@ bool ms_folder_is_cut_off(const struct ms_folder *folder)
 
 void ms_folder_expect(struct ms_folder *folder, const struct ms_uids *uids)
 {
-    if (folder->driver->expect != NULL)
+    if (folder->driver->expect != nullptr)
         folder->driver->expect(folder, uids);
 }
 
 uint64_t ms_folder_prefetch(struct ms_folder *folder, uint32_t uid, uint64_t room)
 {
-    if (folder->driver->prefetch == NULL || !ms_uids_contains(&folder->listing.uids, uid))
+    if (folder->driver->prefetch == nullptr || !ms_uids_contains(&folder->listing.uids, uid))
         return 0;
     return folder->driver->prefetch(folder, uid, room);
 }

@@ -10,7 +10,7 @@
 #include "source/watcher.h"
 
 /* The largest message that is read, after decompression. */
-#define MS_MESSAGE_MAX_BYTES ((size_t)256 << 20)
+constexpr size_t MS_MESSAGE_MAX_BYTES = 256 << 20;
 
 struct ms_source;
 /* Owned by its source, which keeps a bounded number with their listings. The pointer stays valid

@@ -5,11 +5,11 @@
 #include "base/bytes.h"
 
 /* Linux takes file times from a clock that ticks every 10 ms at worst. */
-#define FINE_WINDOW_USECS (25 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan FINE_WINDOW_USECS = 25 * G_TIME_SPAN_MILLISECOND;
 /* For file systems that count whole seconds, and for servers whose clock is a little off. */
-#define COARSE_WINDOW_USECS (2 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan COARSE_WINDOW_USECS = 2 * G_TIME_SPAN_SECOND;
 /* A time further ahead is from before the clock was set back: the next change will differ. */
-#define FUTURE_WINDOW_USECS G_TIME_SPAN_MINUTE
+constexpr GTimeSpan FUTURE_WINDOW_USECS = G_TIME_SPAN_MINUTE;
 
 /* Goes by ctime, which no program can set. */
 static bool is_recent(const struct ms_root *root, const struct stat *info, int64_t now)
@@ -22,7 +22,7 @@ static bool is_recent(const struct ms_root *root, const struct stat *info, int64
 bool ms_stamp_add(struct ms_stamp *stamp, const struct ms_root *root, const char *path)
 {
     int64_t now = g_get_real_time();
-    struct stat info = {0};
+    struct stat info = {};
     bool present = fstatat(root->fd, path, &info, AT_EMPTY_PATH) == 0;
     if (present ? is_recent(root, &info, now) : errno != ENOENT)
         stamp->recent = true;

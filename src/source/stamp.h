@@ -14,7 +14,7 @@ bool ms_stamp_add(struct ms_stamp *stamp, const struct ms_root *root, const char
 
 static inline struct ms_stamp ms_stamp_of(const struct ms_root *root, const char *path)
 {
-    struct ms_stamp stamp = {0};
+    struct ms_stamp stamp = {};
     ms_stamp_add(&stamp, root, path);
     return stamp;
 }

@@ -102,7 +102,7 @@ static enum ms_status read_header(const struct ms_uid_map *map, int fd,
 /* Returns the records' bytes, and counts them in the header. */
 static GString *encode_records(const GArray *records, struct ms_uid_map_header *header)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     for (guint i = 0; i < records->len; i++) {
         const struct ms_record *record = ms_records_at(records, i);
         size_t start = out->len;
@@ -119,7 +119,7 @@ static GString *encode_records(const GArray *records, struct ms_uid_map_header *
 static void forget_records(struct ms_uid_map *map)
 {
     g_array_set_size(map->records, 0);
-    map->header = (struct ms_uid_map_header){0};
+    map->header = (struct ms_uid_map_header){};
     map->edition++;
 }
 
@@ -183,14 +183,14 @@ static enum ms_status start_afresh(struct ms_uid_map *map, struct ms_error *err)
     id->uidvalidity = (uint32_t)g_rand_int_range(random, 1, INT32_MAX);
 
     g_autoptr(GArray) none = ms_records_new();
-    return ms_uid_map_replace(map, none, (struct ms_scan_mark){0}, err);
+    return ms_uid_map_replace(map, none, (struct ms_scan_mark){}, err);
 }
 
 enum ms_status ms_uid_map_lock(struct ms_uid_map *map, struct ms_error *err)
 {
     g_autofree char *dir = g_path_get_dirname(map->path);
     MS_TRY(ms_make_dirs(dir, err));
-    g_autofree char *path = g_strconcat(map->path, ".lock", NULL);
+    g_autofree char *path = g_strconcat(map->path, ".lock", nullptr);
     map->lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (map->lock_fd < 0 || TEMP_FAILURE_RETRY(flock(map->lock_fd, LOCK_EX)) < 0)
         return ms_fail_errno(err, "lock %s", path);
@@ -198,7 +198,7 @@ enum ms_status ms_uid_map_lock(struct ms_uid_map *map, struct ms_error *err)
     enum ms_status status = load(map, err);
     if (status == MS_CORRUPT)
         ms_log(MS_LOG_WARN, "a UID map is unusable; its folder gets new UIDs", "file", map->path,
-               "cause", err->text, NULL);
+               "cause", err->text, nullptr);
     return status == MS_CORRUPT || status == MS_NOT_FOUND ? start_afresh(map, err) : status;
 }
 

@@ -53,11 +53,11 @@ static bool parse_header(struct ms_line line, struct header *header)
     g_auto(GStrv) fields = g_strsplit(text, " ", 0);
     unsigned version = g_strv_length(fields) >= 2 ? number_of(fields[0]) : 0;
     uint32_t next_uid = 0;
-    if (version == 1 && fields[2] != NULL) {
+    if (version == 1 && fields[2] != nullptr) {
         header->id.uidvalidity = number_of(fields[1]);
         next_uid = number_of(fields[2]);
     }
-    for (size_t i = 1; version == 3 && fields[i] != NULL; i++) {
+    for (size_t i = 1; version == 3 && fields[i] != nullptr; i++) {
         if (fields[i][0] == 'V')
             header->id.uidvalidity = number_of(fields[i] + 1);
         else if (fields[i][0] == 'N')
@@ -81,7 +81,7 @@ static bool parse_record(struct ms_line line, unsigned version, struct ms_record
     const char *name = next + 1;
     if (version == 3) {
         const char *colon = memmem(next, (size_t)(end - next), " :", 2);
-        if (colon == NULL)
+        if (colon == nullptr)
             return false;
         name = colon + 2;
     }
@@ -107,7 +107,7 @@ static enum ms_status open_list(const struct ms_uidlist *list, struct ms_open_fi
 
     MS_AUTO(ms_lines_clear) struct ms_lines lines = ms_lines_of_file(&file_r->fd);
     lines.limit = HEADER_MAX_BYTES;
-    *header_r = (struct header){0};
+    *header_r = (struct header){};
     struct ms_line line;
     bool is_known = ms_lines_next(&lines, &line) && parse_header(line, header_r);
     MS_TRY(check_lines(list, &lines, err));
@@ -134,7 +134,7 @@ enum ms_status ms_uidlist_read(struct ms_uidlist *list, struct ms_roster *roster
                                struct ms_mailbox_id *id_r, struct ms_error *err)
 {
     struct ms_bookmark bookmark = list->bookmark;
-    list->bookmark = (struct ms_bookmark){0};
+    list->bookmark = (struct ms_bookmark){};
     MS_AUTO(ms_open_file_close) struct ms_open_file file = MS_OPEN_FILE_INIT;
     struct header header;
     MS_TRY(open_list(list, &file, &header, err));

@@ -33,8 +33,8 @@ static const char *unpack_gzip(const GString *in, GString *out, size_t max_len)
             result = inflateReset(&stream);
     }
     if (result == Z_OK || result == Z_STREAM_END)
-        return NULL;
-    return stream.msg != NULL ? stream.msg : "it ends early";
+        return nullptr;
+    return stream.msg != nullptr ? stream.msg : "it ends early";
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_DCtx, ZSTD_freeDCtx)
@@ -42,7 +42,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_DCtx, ZSTD_freeDCtx)
 static const char *unpack_zstd(const GString *in, GString *out, size_t max_len)
 {
     g_autoptr(ZSTD_DCtx) context = ZSTD_createDCtx();
-    if (context == NULL)
+    if (context == nullptr)
         g_error("out of memory");
     ZSTD_inBuffer input = {in->str, in->len, 0};
     while (out->len <= max_len) {
@@ -53,9 +53,9 @@ static const char *unpack_zstd(const GString *in, GString *out, size_t max_len)
         if (ZSTD_isError(pending))
             return ZSTD_getErrorName(pending);
         if (input.pos == input.size && (pending == 0 || output.pos < output.size))
-            return pending == 0 ? NULL : "it ends early";
+            return pending == 0 ? nullptr : "it ends early";
     }
-    return NULL;
+    return nullptr;
 }
 
 static const struct packing {
@@ -65,12 +65,12 @@ static const struct packing {
 } packings[] = {
     {"gzip", "\x1f\x8b", unpack_gzip},
     {"zstd", "\x28\xb5\x2f\xfd", unpack_zstd},
-    {"bzip2", "BZh", NULL},
-    {"xz", "\3757zXZ", NULL},
-    {"LZ4", "Dovecot-LZ4", NULL},
-    {"LZ4", "\x04\x22\x4d\x18", NULL},
-    {"mail-crypt", "CRYPTED\x03\x07", NULL},
-    {"zip", "PK\x03\x04", NULL},
+    {"bzip2", "BZh", nullptr},
+    {"xz", "\3757zXZ", nullptr},
+    {"LZ4", "Dovecot-LZ4", nullptr},
+    {"LZ4", "\x04\x22\x4d\x18", nullptr},
+    {"mail-crypt", "CRYPTED\x03\x07", nullptr},
+    {"zip", "PK\x03\x04", nullptr},
 };
 
 static const struct packing *find_packing(const char *data, size_t len)
@@ -79,29 +79,29 @@ static const struct packing *find_packing(const char *data, size_t len)
         if (starts_with(data, len, packings[i].magic))
             return &packings[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *ms_packing_name(const char *data, size_t len)
 {
     const struct packing *packing = find_packing(data, len);
-    return packing != NULL ? packing->name : NULL;
+    return packing != nullptr ? packing->name : nullptr;
 }
 
 enum ms_status ms_unpack(GString *data, size_t max_len, struct ms_error *err)
 {
     const struct packing *packing = find_packing(data->str, data->len);
-    if (packing == NULL)
+    if (packing == nullptr)
         return MS_OK;
-    if (packing->unpack == NULL)
+    if (packing->unpack == nullptr)
         return ms_fail(err, MS_INVALID, "it is packed with %s; only gzip and zstd can be read",
                        packing->name);
 
-    g_autoptr(GString) plain = g_string_new(NULL);
+    g_autoptr(GString) plain = g_string_new(nullptr);
     const char *damage = packing->unpack(data, plain, max_len);
     if (plain->len > max_len)
         return ms_fail(err, MS_LIMIT, "it unpacks to more than %zu bytes", max_len);
-    if (damage != NULL)
+    if (damage != nullptr)
         return ms_fail(err, MS_INVALID, "damaged %s data: %s", packing->name, damage);
 
     GString packed = *data;

@@ -32,13 +32,13 @@ struct ms_dir_watch {
 struct ms_watcher *ms_watcher_new(void)
 {
     struct ms_watcher *watcher = g_new(struct ms_watcher, 1);
-    *watcher = (struct ms_watcher){-1, g_hash_table_new(NULL, NULL)};
+    *watcher = (struct ms_watcher){-1, g_hash_table_new(nullptr, nullptr)};
     return watcher;
 }
 
 void ms_watcher_free(struct ms_watcher **watcher)
 {
-    if (*watcher == NULL)
+    if (*watcher == nullptr)
         return;
     ms_close_fd(&(*watcher)->fd);
     g_hash_table_unref((*watcher)->watches);
@@ -52,7 +52,7 @@ static struct ms_dir_watch *find_watch(const struct ms_watcher *watcher, int des
 
 static void give_up(struct ms_dir_watch *watch)
 {
-    if (watch->events == NULL)
+    if (watch->events == nullptr)
         return;
     g_clear_pointer(&watch->events, g_array_unref);
     g_hash_table_remove(watch->watcher->watches, GINT_TO_POINTER(watch->descriptor));
@@ -62,7 +62,7 @@ static void give_up(struct ms_dir_watch *watch)
 static void give_up_all(struct ms_watcher *watcher)
 {
     g_autoptr(GList) watches = g_hash_table_get_values(watcher->watches);
-    for (const GList *link = watches; link != NULL; link = link->next)
+    for (const GList *link = watches; link != nullptr; link = link->next)
         give_up(link->data);
 }
 
@@ -71,7 +71,7 @@ static void note_event(struct ms_watcher *watcher, const struct inotify_event *e
     if (event->mask & IN_Q_OVERFLOW)
         give_up_all(watcher);
     struct ms_dir_watch *watch = find_watch(watcher, event->wd);
-    if (watch == NULL || (event->mask & IN_ISDIR))
+    if (watch == nullptr || (event->mask & IN_ISDIR))
         return;
     /* Any other event says that the directory was deleted or unmounted. */
     if (!(event->mask & (CAME | LEFT)) || watch->events->len == MAX_EVENTS) {
@@ -84,7 +84,7 @@ static void note_event(struct ms_watcher *watcher, const struct inotify_event *e
 
 static void read_events(struct ms_watcher *watcher)
 {
-    _Alignas(struct inotify_event) char buffer[READ_BYTES];
+    alignas(struct inotify_event) char buffer[READ_BYTES];
     for (ssize_t len; (len = TEMP_FAILURE_RETRY(read(watcher->fd, buffer, sizeof buffer))) > 0;) {
         for (const char *next = buffer; next < buffer + len;) {
             const struct inotify_event *event = (const void *)next;
@@ -105,7 +105,7 @@ struct ms_dir_watch *ms_dir_watch_start(struct ms_watcher *watcher, const struct
 {
     struct statfs volume;
     if (fstatfs(dir->fd, &volume) < 0 || !ms_filesystem_is_local((uint32_t)volume.f_type))
-        return NULL;
+        return nullptr;
     if (watcher->fd < 0)
         watcher->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     /* Those that are still of use come back. */
@@ -115,12 +115,12 @@ struct ms_dir_watch *ms_dir_watch_start(struct ms_watcher *watcher, const struct
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", dir->fd);
     int descriptor = inotify_add_watch(watcher->fd, path, CAME | LEFT);
     /* The kernel has one watch for a directory. A folder that was renamed may still hold it. */
-    if (find_watch(watcher, descriptor) != NULL) {
+    if (find_watch(watcher, descriptor) != nullptr) {
         give_up(find_watch(watcher, descriptor));
         descriptor = inotify_add_watch(watcher->fd, path, CAME | LEFT);
     }
     if (descriptor < 0)
-        return NULL;
+        return nullptr;
 
     struct ms_dir_watch *watch = g_new(struct ms_dir_watch, 1);
     *watch = (struct ms_dir_watch){watcher, descriptor, dir->info,
@@ -132,7 +132,7 @@ struct ms_dir_watch *ms_dir_watch_start(struct ms_watcher *watcher, const struct
 
 void ms_dir_watch_stop(struct ms_dir_watch **watch)
 {
-    if (*watch != NULL)
+    if (*watch != nullptr)
         give_up(*watch);
     g_clear_pointer(watch, g_free);
 }

@@ -18,7 +18,7 @@ struct yarilo {
 
 static enum ms_status yarilo_check(const struct ms_location *location, struct ms_error *err)
 {
-    if (location->control == NULL)
+    if (location->control == nullptr)
         return ms_fail(err, MS_INVALID, "yarilo's store needs INDEX=, the root of its mail index");
     return MS_OK;
 }
@@ -27,7 +27,7 @@ static enum ms_status yarilo_reach(struct ms_store *store, struct ms_error *err)
 {
     MS_TRY(ms_root_refresh(&store->root, err));
     MS_TRY(ms_root_refresh(&store->control, err));
-    return store->inbox.path != NULL ? ms_root_refresh(&store->inbox, err) : MS_OK;
+    return store->inbox.path != nullptr ? ms_root_refresh(&store->inbox, err) : MS_OK;
 }
 
 /* On disk, dots part the levels. Inside a level, the escape character and two hex digits stand for
@@ -35,7 +35,7 @@ static enum ms_status yarilo_reach(struct ms_store *store, struct ms_error *err)
 static char *name_of(const char *on_disk, const void *context)
 {
     const struct ms_location *location = context;
-    GString *name = g_string_new(NULL);
+    GString *name = g_string_new(nullptr);
     for (const char *next = on_disk; *next != '\0'; next++) {
         int byte = 0;
         if (*next == location->escape && g_ascii_isxdigit(next[1]) && g_ascii_isxdigit(next[2]))
@@ -60,9 +60,9 @@ static enum ms_status yarilo_discover(struct ms_store *store, struct ms_folder_t
         .exact_unicode = location->exact_unicode,
         .prefix = location->prefix,
     });
-    if (!ms_maildir_is_folder(store->inbox.path != NULL ? &store->inbox : &store->root, ""))
+    if (!ms_maildir_is_folder(store->inbox.path != nullptr ? &store->inbox : &store->root, ""))
         return ms_fail(err, MS_FAILED, "%s holds no Maildir (no cur or new): is it mounted?",
-                       store->inbox.path != NULL ? store->inbox.path : store->root.path);
+                       store->inbox.path != nullptr ? store->inbox.path : store->root.path);
     ms_folder_table_add(*table_r, MS_INBOX, "");
     struct ms_walk walk = {
         .root = &store->root,
@@ -79,7 +79,7 @@ static void yarilo_init(struct ms_folder *folder)
 {
     struct yarilo *yarilo = (struct yarilo *)folder;
     struct ms_store *store = folder->store;
-    bool apart = *folder->place == '\0' && store->inbox.path != NULL;
+    bool apart = *folder->place == '\0' && store->inbox.path != nullptr;
     yarilo->files =
         ms_maildir_files_new(apart ? &store->inbox : &store->root, folder->place, store->watcher);
     /* The index's directories are named in UTF-8, whatever the Maildir's are. */
@@ -108,7 +108,7 @@ static enum ms_status allow_unopened(struct yarilo *yarilo, enum ms_status statu
 {
     if (status != MS_NOT_FOUND)
         return status;
-    yarilo->folder.id = (struct ms_mailbox_id){0};
+    yarilo->folder.id = (struct ms_mailbox_id){};
     ms_identity_derive_guid(&yarilo->folder.id, yarilo->index.dir);
     return MS_OK;
 }
@@ -141,7 +141,7 @@ static void update_fileless(struct yarilo *yarilo)
     g_autoptr(GArray) fileless = ms_records_new();
     for (guint i = 0; i < changed->len; i++) {
         const struct ms_record *record = ms_records_at(changed, i);
-        if (record->key != 0 && ms_maildir_files_name(yarilo->files, record->key) == NULL)
+        if (record->key != 0 && ms_maildir_files_name(yarilo->files, record->key) == nullptr)
             g_array_append_vals(fileless, record, 1);
     }
     if (yarilo->roster.changes->all)

@@ -106,7 +106,7 @@ static enum ms_status read_bytes(struct ms_open_file *file, uint64_t offset, uin
 static enum ms_status name_file(const struct ms_yarilo_index *index, const char *name,
                                 struct ms_error *err)
 {
-    g_autofree char *path = g_build_filename(index->root->path, index->dir, name, NULL);
+    g_autofree char *path = g_build_filename(index->root->path, index->dir, name, nullptr);
     return ms_error_prefix(err, "read %s", path);
 }
 
@@ -141,7 +141,7 @@ static bool find_guid(struct ms_bytes header, struct ms_mailbox_id *id)
 static enum ms_status read_header(struct ms_open_file *file, const char *dir,
                                   struct header *header_r, struct ms_error *err)
 {
-    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_autoptr(GString) buffer = g_string_new(nullptr);
     MS_TRY(read_bytes(file, 0, HEADER_MIN_BYTES, buffer, err));
     const uint8_t *data = ms_bytes_of(buffer).data;
     if (buffer->len < HEADER_MIN_BYTES || data[0] != INDEX_VERSION)
@@ -179,7 +179,7 @@ static void clear_uids(struct ms_yarilo_uids *uids)
 {
     ms_uids_clear(&uids->added);
     ms_uids_clear(&uids->expunged);
-    *uids = (struct ms_yarilo_uids){0};
+    *uids = (struct ms_yarilo_uids){};
 }
 
 static void add_uids(GArray *records, struct ms_uids *uids)
@@ -195,7 +195,7 @@ static enum ms_status read_base(struct ms_open_file *file, const struct header *
     if (ms_bookmark_resume(&base->bookmark, file) == header->size + len)
         return MS_OK;
     clear_uids(base);
-    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_autoptr(GString) buffer = g_string_new(nullptr);
     MS_TRY(read_bytes(file, header->size, len, buffer, err));
     if (buffer->len < len)
         return ms_fail(err, MS_FAILED, "it ends before its last record");
@@ -264,7 +264,7 @@ static enum ms_status find_entries(struct ms_open_file *file, uint32_t index_id,
                                    struct ms_error *err)
 {
     *start_r = 0;
-    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_autoptr(GString) buffer = g_string_new(nullptr);
     if (file->fd >= 0)
         MS_TRY(read_bytes(file, 0, LOG_HEADER_MIN_BYTES, buffer, err));
     if (buffer->len < LOG_HEADER_MIN_BYTES)
@@ -288,7 +288,7 @@ static enum ms_status read_log(struct ms_open_file *file, const struct header *h
     if (start == 0)
         return MS_OK;
     start = MAX(start, resumed);
-    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_autoptr(GString) buffer = g_string_new(nullptr);
     MS_TRY(read_bytes(file, start, FILE_MAX_BYTES, buffer, err));
 
     g_autoptr(GArray) added = ms_records_new();
@@ -306,13 +306,13 @@ void ms_yarilo_index_forget(struct ms_yarilo_index *index)
 {
     clear_uids(&index->base);
     clear_uids(&index->log);
-    index->names = (struct ms_bookmark){0};
+    index->names = (struct ms_bookmark){};
 }
 
 struct ms_stamp ms_yarilo_index_stamp(const struct ms_yarilo_index *index)
 {
     static const char *const files[] = {INDEX_FILE, LOG_FILE, NAMES_FILE};
-    struct ms_stamp stamp = {0};
+    struct ms_stamp stamp = {};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *path = ms_path_join(index->dir, files[i]);
         ms_stamp_add(&stamp, index->root, path);
@@ -333,7 +333,7 @@ enum ms_status ms_yarilo_index_identify(const struct ms_yarilo_index *index,
                                         struct ms_mailbox_id *id_r, struct ms_error *err)
 {
     MS_AUTO(ms_open_file_close) struct ms_open_file base = MS_OPEN_FILE_INIT;
-    struct header header = {0};
+    struct header header = {};
     MS_TRY(open_base(index, &base, &header, err));
     *id_r = header.id;
     return MS_OK;
@@ -348,7 +348,7 @@ enum ms_status ms_yarilo_index_read(struct ms_yarilo_index *index, struct ms_mai
     MS_AUTO(ms_open_file_close) struct ms_open_file log = MS_OPEN_FILE_INIT;
     MS_TRY(ms_allow_missing(open_file(index, LOG_FILE, &log, err)));
     MS_AUTO(ms_open_file_close) struct ms_open_file base = MS_OPEN_FILE_INIT;
-    struct header header = {0};
+    struct header header = {};
     MS_TRY(open_base(index, &base, &header, err));
     if (read_base(&base, &header, &index->base, err) != MS_OK)
         return name_file(index, INDEX_FILE, err);
@@ -374,7 +374,7 @@ static void take_name(struct ms_line line, GArray *records)
         return;
     size_t len = line.len - (size_t)(name - line.text);
     const char *tab = memchr(name, '\t', len);
-    if (tab != NULL)
+    if (tab != nullptr)
         len = (size_t)(tab - name);
     struct ms_record record = {.uid = (uint32_t)uid,
                                .key = len > 0 ? ms_maildir_key(name, len) : 0};

@@ -24,7 +24,7 @@ static bool is_loopback(const char *number)
 {
     struct addrinfo *info;
     ck_assert_int_eq(
-        getaddrinfo(number, NULL, &(struct addrinfo){.ai_flags = AI_NUMERICHOST}, &info), 0);
+        getaddrinfo(number, nullptr, &(struct addrinfo){.ai_flags = AI_NUMERICHOST}, &info), 0);
     bool loopback = ms_host_is_loopback(info->ai_addr);
     freeaddrinfo(info);
     return loopback;

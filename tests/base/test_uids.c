@@ -32,15 +32,15 @@ static void assert_holds(const struct ms_uids *uids, uint32_t base, uint64_t fla
 
 static void assert_round_trips(const struct ms_uids *uids, uint32_t base, uint64_t flags)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     ms_uids_format(uids, text);
-    MS_AUTO_UIDS struct ms_uids parsed = {0};
+    MS_AUTO_UIDS struct ms_uids parsed = {};
     ck_assert(ms_uids_parse(&parsed, text->str));
     assert_holds(&parsed, base, flags);
 
     ms_uids_encode(uids, g_string_truncate(text, 0));
     struct ms_reader reader = ms_reader_of(ms_bytes_of(text));
-    MS_AUTO_UIDS struct ms_uids decoded = {0};
+    MS_AUTO_UIDS struct ms_uids decoded = {};
     ms_uids_decode(&decoded, &reader);
     ck_assert(!reader.failed);
     assert_holds(&decoded, base, flags);
@@ -51,8 +51,8 @@ START_TEST(set_operations)
     uint32_t base = _i == 0 ? 1 : UINT32_MAX - SPAN + 1;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 300; round++) {
-        MS_AUTO_UIDS struct ms_uids uids = {0};
-        MS_AUTO_UIDS struct ms_uids other = {0};
+        MS_AUTO_UIDS struct ms_uids uids = {};
+        MS_AUTO_UIDS struct ms_uids other = {};
         uint64_t flags = fill(random, base, &uids);
         uint64_t other_flags = fill(random, base, &other);
         void (*const operations[])(struct ms_uids *, const struct ms_uids *) = {
@@ -70,7 +70,7 @@ static const char *const malformed[] = {"0",   "1,",  ",1", "3,2",        "1:1:1
 
 START_TEST(malformed_text_is_refused)
 {
-    MS_AUTO_UIDS struct ms_uids uids = {0};
+    MS_AUTO_UIDS struct ms_uids uids = {};
     ck_assert(!ms_uids_parse(&uids, malformed[_i]));
 }
 END_TEST

@@ -22,13 +22,13 @@ static void append_squeezed(GString *out, const char *text, size_t len)
 char *show_fields(const struct ms_mail *mail, unsigned shown)
 {
     const struct ms_fields *fields = &mail->fields;
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     for (guint i = 0; i < fields->list->len; i++) {
         const struct ms_field *field = ms_fields_at(fields, i);
         const char *text = fields->text->str + field->start;
         if (field->start + field->name_len > field->value || field->value > field->end ||
             field->end > fields->text->len ||
-            !g_utf8_validate_len(text, field->end - field->start, NULL))
+            !g_utf8_validate_len(text, field->end - field->start, nullptr))
             ck_abort_msg("field %u is malformed", i);
         if ((class_of(field) & shown) == 0)
             continue;
@@ -59,7 +59,7 @@ void check_examples(const char *prefix, const struct example *examples, size_t c
         check_message(builder, message, shown, examples[i].expected);
 
         /* Line ends make no difference. */
-        if (strlen(message->str) < message->len || strchr(message->str, '\r') != NULL)
+        if (strlen(message->str) < message->len || strchr(message->str, '\r') != nullptr)
             continue;
         g_string_replace(message, "\n", "\r\n", 0);
         check_message(builder, message, shown, examples[i].expected);

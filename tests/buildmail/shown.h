@@ -10,10 +10,7 @@ struct example {
     size_t len;
     const char *expected;
 };
-#define EXAMPLE(raw, expected)         \
-    {                                  \
-        raw, sizeof(raw) - 1, expected \
-    }
+#define EXAMPLE(raw, expected) {raw, sizeof(raw) - 1, expected}
 
 enum shown {
     SHOW_BODIES = 1 << 0,

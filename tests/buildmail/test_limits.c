@@ -23,17 +23,17 @@ static void check_outcome(const GString *raw, const char *cause, const char *end
 /* In these loop tests, _i is 0 at the limit and 1 just past it. */
 START_TEST(deep_nesting_ends_as_text)
 {
-    g_autoptr(GString) raw = g_string_new(NULL);
+    g_autoptr(GString) raw = g_string_new(nullptr);
     repeat(raw, "Content-Type: message/rfc822\n\n", MS_MAIL_MAX_DEPTH + _i);
     g_string_append(raw, "Content-Type: text/html\n\n<b>core</b>");
-    check_outcome(raw, _i ? "parts nested too deeply" : NULL, _i ? "core</b>" : "core");
+    check_outcome(raw, _i ? "parts nested too deeply" : nullptr, _i ? "core</b>" : "core");
 }
 END_TEST
 
 START_TEST(many_dashes_deep_inside_end_as_text)
 {
     const size_t depth = 20;
-    g_autoptr(GString) raw = g_string_new(NULL);
+    g_autoptr(GString) raw = g_string_new(nullptr);
     for (size_t i = 0; i < depth; i++)
         g_string_append_printf(raw, "Content-Type: multipart/mixed; boundary=%zu\n\n--%zu\n", i, i);
     g_string_append(raw, "Content-Type: message/rfc822\n\nContent-Type: text/html\n\n");
@@ -41,17 +41,18 @@ START_TEST(many_dashes_deep_inside_end_as_text)
     g_string_append(raw, "<b>core</b>");
     for (size_t i = depth; i-- > 0;)
         g_string_append_printf(raw, "\n--%zu--", i);
-    check_outcome(raw, _i ? "parts nested too deeply" : NULL, _i ? "core</b>" : "core");
+    check_outcome(raw, _i ? "parts nested too deeply" : nullptr, _i ? "core</b>" : "core");
 }
 END_TEST
 
 START_TEST(deep_encoding_ends_as_text)
 {
-    g_autoptr(GString) raw = g_string_new(NULL);
+    g_autoptr(GString) raw = g_string_new(nullptr);
     repeat(raw, "Content-Type: message/rfc822\nContent-Transfer-Encoding: quoted-printable\n\n",
            MS_MAIL_MAX_ENCODED_DEPTH + _i);
     g_string_append(raw, "Content-Type: text/html\n\n<b>core</b>");
-    check_outcome(raw, _i ? "encoded messages nested too deeply" : NULL, _i ? "core</b>" : "core");
+    check_outcome(raw, _i ? "encoded messages nested too deeply" : nullptr,
+                  _i ? "core</b>" : "core");
 }
 END_TEST
 
@@ -60,16 +61,16 @@ START_TEST(surplus_parts_end_as_text)
     g_autoptr(GString) raw = g_string_new("Content-Type: multipart/mixed; boundary=b\n\n");
     repeat(raw, "--b\n\nx\n", MS_MAIL_MAX_PARTS - 1 + _i);
     g_string_append(raw, "--b\n\nlast\n--b--");
-    check_outcome(raw, _i ? "too many parts" : NULL, _i ? "|last --b--" : "|last");
+    check_outcome(raw, _i ? "too many parts" : nullptr, _i ? "|last --b--" : "|last");
 }
 END_TEST
 
 START_TEST(surplus_headers_still_describe_the_body)
 {
-    g_autoptr(GString) raw = g_string_new(NULL);
+    g_autoptr(GString) raw = g_string_new(nullptr);
     repeat(raw, "A: b\n", MS_MAIL_MAX_HEADERS - 1 + _i);
     g_string_append(raw, "Content-Type: text/html\n\n<b>core</b>");
-    check_outcome(raw, _i ? "too many headers" : NULL, "core");
+    check_outcome(raw, _i ? "too many headers" : nullptr, "core");
 }
 END_TEST
 
@@ -108,7 +109,7 @@ START_TEST(repeated_openings_are_read_through)
         g_autoptr(GString) raw = g_string_new(cases[i].before);
         repeat(raw, cases[i].repeated, 100000);
         g_string_append(raw, cases[i].after);
-        check_outcome(raw, NULL, "end");
+        check_outcome(raw, nullptr, "end");
     }
 }
 END_TEST
@@ -120,9 +121,9 @@ START_TEST(many_charsets_and_long_conversions_work)
         g_string_append_printf(raw, " =?cp%d?q?=C4=00?=", i);
     g_string_append(raw, "\n\n");
     repeat(raw, "\xc4\xc1", 10000);
-    g_autoptr(GString) expected = g_string_new(NULL);
+    g_autoptr(GString) expected = g_string_new(nullptr);
     repeat(expected, "да", 10000);
-    check_outcome(raw, NULL, expected->str);
+    check_outcome(raw, nullptr, expected->str);
 }
 END_TEST
 
@@ -204,7 +205,7 @@ END_TEST
 
 void test_register(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, test_cap_resources, NULL);
+    tcase_add_checked_fixture(tests, test_cap_resources, nullptr);
     tcase_add_loop_test(tests, deep_nesting_ends_as_text, 0, 2);
     tcase_add_loop_test(tests, many_dashes_deep_inside_end_as_text, 0, 2);
     tcase_add_loop_test(tests, deep_encoding_ends_as_text, 0, 2);

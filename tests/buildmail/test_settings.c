@@ -2,7 +2,7 @@
 #include "base/scope.h"
 #include "shown.h"
 
-#define LIST(...) ((char *[]){__VA_ARGS__, NULL})
+#define LIST(...) ((char *[]){__VA_ARGS__, nullptr})
 #define PARTS(a, b, c) \
     "Content-Type: multipart/mixed; boundary=b\n\n--b\n" a "\n--b\n" b "\n--b\n" c "\n--b--\n"
 #define PDF "Content-Type: application/pdf\n\n"
@@ -37,7 +37,7 @@ START_TEST(includes_win_over_excludes)
     ck_assert_str_eq(build(settings, raw, SHOW_HEADERS), "x-mailer: c|Received-SPF: e");
     settings = (struct ms_builder_settings){LIST("x-spam"), .header_excludes = LIST("*")};
     ck_assert_str_eq(build(settings, raw, SHOW_HEADERS), "X-Spam: a");
-    settings.header_excludes = NULL;
+    settings.header_excludes = nullptr;
     ck_assert_str_eq(build(settings, "To: a\n\n", SHOW_HEADERS), "To: a");
 }
 END_TEST
@@ -67,7 +67,7 @@ END_TEST
 START_TEST(repeated_parts_are_dropped_on_request)
 {
     const char *raw = PARTS("\nsame", "Content-Type: text/html\n\n<p>same</p>", "\nother");
-    ck_assert_str_eq(build((struct ms_builder_settings){0}, raw, SHOW_BODIES), "same|same|other");
+    ck_assert_str_eq(build((struct ms_builder_settings){}, raw, SHOW_BODIES), "same|same|other");
     struct ms_builder_settings settings = {.dedup_parts = true, .max_body_size = 9};
     ck_assert_str_eq(build(settings, raw, SHOW_BODIES), "same|other");
 }
@@ -78,7 +78,7 @@ START_TEST(the_decoder_gets_bare_types_names_and_bytes)
     const char *raw = PARTS("Content-Type: Image/PNG; name=\"=?utf-8?q?=C3=A9.png?=\"\n"
                             "Content-Transfer-Encoding: base64\n\nb25l",
                             "Content-Disposition: inline; filename=b.pdf\n" PDF "two", PDF);
-    ck_assert_str_eq(build((struct ms_builder_settings){0}, raw, SHOW_BODIES),
+    ck_assert_str_eq(build((struct ms_builder_settings){}, raw, SHOW_BODIES),
                      "image/png [\u00e9.png] one|application/pdf [b.pdf] two");
 }
 END_TEST
@@ -86,7 +86,7 @@ END_TEST
 START_TEST(only_a_delayed_part_makes_mail_incomplete)
 {
     MS_AUTO(ms_builder_free) struct ms_builder *builder = ms_builder_new();
-    ms_builder_configure(builder, &(struct ms_builder_settings){0}, describe, GINT_TO_POINTER(_i));
+    ms_builder_configure(builder, &(struct ms_builder_settings){}, describe, GINT_TO_POINTER(_i));
     const struct ms_mail *mail = ms_builder_build(builder, PDF "data", strlen(PDF "data"));
     ck_assert_int_eq(mail->incomplete, _i == MS_READING_DELAYED);
     ck_assert_int_eq(mail->damage, _i == MS_READING_DONE ? MS_DAMAGE_NONE : MS_DAMAGE_ATTACHMENT);

@@ -149,7 +149,7 @@ START_TEST(damage_is_reported_for_each_message_alone)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const struct ms_mail *mail = ms_builder_build(builder, cases[i].raw, strlen(cases[i].raw));
         ck_assert_msg(mail->damage == cases[i].damage, "%d for %s", mail->damage, cases[i].raw);
-        ck_assert((mail->cause == NULL) == (mail->damage == MS_DAMAGE_NONE));
+        ck_assert((mail->cause == nullptr) == (mail->damage == MS_DAMAGE_NONE));
     }
 }
 END_TEST

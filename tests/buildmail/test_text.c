@@ -146,8 +146,8 @@ START_TEST(a_blob_is_found_wherever_it_starts)
     for (size_t len = 1; len < 100; len++) {
         g_autofree char *before = g_strnfill(len, len % 2 == 0 ? '-' : 'a');
         g_autofree char *raw =
-            g_strconcat("\n", before, ".\n" BLOB_LINE "\n" BLOB_LINE "\n" BLOB_LINE, NULL);
-        g_autofree char *expected = g_strconcat(before, ".", NULL);
+            g_strconcat("\n", before, ".\n" BLOB_LINE "\n" BLOB_LINE "\n" BLOB_LINE, nullptr);
+        g_autofree char *expected = g_strconcat(before, ".", nullptr);
         check_examples("", &(struct example){raw, strlen(raw), expected}, 1, SHOW_BODIES);
     }
 }

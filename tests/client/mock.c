@@ -8,7 +8,7 @@
 #include "base/uids.h"
 
 #define LOCK_FOR_SCOPE(mock) \
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&(mock)->mutex)
+    g_autoptr(GMutexLocker) locker [[maybe_unused]] = g_mutex_locker_new(&(mock)->mutex)
 
 struct peer {
     struct mock *mock;
@@ -64,7 +64,7 @@ static void play_step(int fd, const char *step, const char *request)
         send_bytes(fd, "OK\0\n", 4);
     } else if (strcmp(step, MOCK_ECHO) == 0) {
         const char *last = strrchr(request, '\t');
-        g_autofree char *reply = g_strconcat("OK", last, last, "\n", NULL);
+        g_autofree char *reply = g_strconcat("OK", last, last, "\n", nullptr);
         send_bytes(fd, reply, strlen(reply));
     } else if (g_str_has_suffix(step, MOCK_HANG_UP)) {
         send_bytes(fd, step, strlen(step) - strlen(MOCK_HANG_UP));
@@ -78,7 +78,7 @@ static void *serve_peer(void *data)
 {
     const struct peer *peer = data;
     FILE *input = fdopen(dup(peer->fd), "r");
-    char *line = NULL;
+    char *line = nullptr;
     size_t capacity = 0;
     for (ssize_t len; (len = getline(&line, &capacity, input)) > 0;) {
         line[len - 1] = '\0';
@@ -86,20 +86,20 @@ static void *serve_peer(void *data)
     }
     free(line);
     fclose(input);
-    return NULL;
+    return nullptr;
 }
 
 static void *accept_peers(void *data)
 {
     struct mock *mock = data;
-    for (int fd; (fd = accept(mock->listener, NULL, NULL)) >= 0;) {
+    for (int fd; (fd = accept(mock->listener, nullptr, nullptr)) >= 0;) {
         struct peer *peer = g_new(struct peer, 1);
         *peer = (struct peer){.mock = mock, .fd = fd};
         LOCK_FOR_SCOPE(mock);
         peer->thread = g_thread_new("peer", serve_peer, peer);
         g_ptr_array_add(mock->peers, peer);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void free_peer(void *data)
@@ -117,7 +117,7 @@ static char *bind_listener(int fd, int family)
         g_strlcpy(local.sun_path, test_path("mock"), sizeof local.sun_path);
         unlink(local.sun_path);
         ck_assert_int_eq(bind(fd, (struct sockaddr *)&local, sizeof local), 0);
-        return g_strconcat("unix:", local.sun_path, NULL);
+        return g_strconcat("unix:", local.sun_path, nullptr);
     }
     struct sockaddr_in local = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t len = sizeof local;
@@ -144,7 +144,7 @@ struct mock *mock_start(int family, const char *const *script)
 void mock_stop(struct mock **mock)
 {
     struct mock *old = g_steal_pointer(mock);
-    if (old == NULL)
+    if (old == nullptr)
         return;
     shutdown(old->listener, SHUT_RDWR);
     g_thread_join(old->acceptor);
@@ -218,8 +218,8 @@ struct mailseek *mock_client(const struct mock *mock, const struct mailseek_opti
 const char *uids_text(const struct mailseek_uids *uids)
 {
     static GString *text;
-    text = text != NULL ? g_string_truncate(text, 0) : g_string_new(NULL);
-    MS_AUTO_UIDS struct ms_uids set = {0};
+    text = text != nullptr ? g_string_truncate(text, 0) : g_string_new(nullptr);
+    MS_AUTO_UIDS struct ms_uids set = {};
     for (size_t i = 0; i < uids->count; i++) {
         ck_assert_uint_gt(uids->ranges[i].first, ms_uids_last(&set));
         ms_uids_add_range(&set, uids->ranges[i].first, uids->ranges[i].last);

@@ -23,7 +23,7 @@ struct mock;
 /* The script ends with NULL. Requests take its steps in order, over all connections, and the last
  * step repeats. A handshake takes none, unless mock_script_handshakes() was called. */
 struct mock *mock_start(int family, const char *const *script);
-#define MOCK(...) mock_start(AF_UNIX, (const char *const[]){__VA_ARGS__, NULL})
+#define MOCK(...) mock_start(AF_UNIX, (const char *const[]){__VA_ARGS__, nullptr})
 void mock_stop(struct mock **mock);
 #define AUTO_MOCK MS_AUTO(mock_stop)
 
@@ -48,17 +48,17 @@ struct mailseek *mock_client(const struct mock *mock, const struct mailseek_opti
 /* As assert_ok() and assert_fails(), for the library's calls. */
 #define assert_done(call)                                                 \
     do {                                                                  \
-        struct mailseek_error err = {0};                                  \
+        struct mailseek_error err = {};                                   \
         enum mailseek_status status_ = (call);                            \
         ck_assert_msg(status_ == MAILSEEK_OK, "%s: %s", #call, err.text); \
     } while (0)
 
-#define assert_gives(call, expected, part)                                    \
-    do {                                                                      \
-        struct mailseek_error err = {0};                                      \
-        ck_assert_int_eq((call), (expected));                                 \
-        ck_assert_int_eq(err.status, (expected));                             \
-        ck_assert_msg(strstr(err.text, (part)) != NULL, "got: %s", err.text); \
+#define assert_gives(call, expected, part)                                       \
+    do {                                                                         \
+        struct mailseek_error err = {};                                          \
+        ck_assert_int_eq((call), (expected));                                    \
+        ck_assert_int_eq(err.status, (expected));                                \
+        ck_assert_msg(strstr(err.text, (part)) != nullptr, "got: %s", err.text); \
     } while (0)
 
 /* The set as "1:4,7". The text lasts until the next call. */

@@ -27,7 +27,7 @@ static struct attempt search_with(struct mailseek *client)
 {
     struct mailseek_search search = MAILSEEK_SEARCH_INIT;
     search.query = "x";
-    struct attempt attempt = {0};
+    struct attempt attempt = {};
     attempt.outcome = mailseek_imap_search(client, USER, INBOX, HIGHEST_UID, &search,
                                            &attempt.result, &attempt.err);
     return attempt;
@@ -48,7 +48,7 @@ static const struct mailseek_folder *folder_of(const struct attempt *attempt)
 START_TEST(a_current_index_costs_one_round_trip)
 {
     AUTO_MOCK struct mock *mock = MOCK("OK\tfolder=INBOX\tcheckpoint=10\tdefinite=3\tmaybe=4\n");
-    AUTO_ATTEMPT struct attempt attempt = search_mock(mock, NULL);
+    AUTO_ATTEMPT struct attempt attempt = search_mock(mock, nullptr);
     ck_assert_int_eq(attempt.outcome, MAILSEEK_OUTCOME_ANSWERED);
     ck_assert_str_eq(uids_text(&folder_of(&attempt)->definite), "3");
     ck_assert_str_eq(uids_text(&folder_of(&attempt)->maybe), "4");
@@ -61,7 +61,7 @@ START_TEST(a_lagging_index_is_caught_up_first)
 {
     AUTO_MOCK struct mock *mock = MOCK(LAGS_AT_5, "OK\n", "OK\t7\t1\n", "OK\t11\t1\n",
                                        "OK\tfolder=INBOX\tcheckpoint=11\tdefinite=9\n");
-    AUTO_ATTEMPT struct attempt attempt = search_mock(mock, NULL);
+    AUTO_ATTEMPT struct attempt attempt = search_mock(mock, nullptr);
     ck_assert_int_eq(attempt.outcome, MAILSEEK_OUTCOME_ANSWERED);
     ck_assert_str_eq(uids_text(&folder_of(&attempt)->definite), "9");
     ck_assert_str_eq(uids_text(&folder_of(&attempt)->maybe), "");
@@ -73,7 +73,7 @@ START_TEST(a_lagging_index_is_caught_up_first)
 END_TEST
 
 /* A daemon whose checkpoint starts at 5 and rises by *step with each STATUS. */
-static char *lagging_daemon(void *step, const char *request, size_t len G_GNUC_UNUSED)
+static char *lagging_daemon(void *step, const char *request, size_t len [[maybe_unused]])
 {
     static unsigned checkpoint = 5;
     if (g_str_has_prefix(request, "STATUS"))
@@ -127,7 +127,7 @@ END_TEST
 
 START_TEST(a_failure_at_any_step_is_no_lag)
 {
-    const char *script[] = {LAGS_AT_5, "OK\n", "OK\t10\t1\n", NULL, NULL};
+    const char *script[] = {LAGS_AT_5, "OK\n", "OK\t10\t1\n", nullptr, nullptr};
     script[_i] = "NO\tdisk on fire\n";
     struct mailseek_options options = MAILSEEK_OPTIONS_INIT;
     for (int fallback = 0; fallback < 2; fallback++) {

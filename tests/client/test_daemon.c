@@ -39,8 +39,8 @@ static const char *imap_search(struct mailseek *client, uint32_t highest_uid, co
     struct mailseek_search search = MAILSEEK_SEARCH_INIT;
     search.query = query;
     search.reply = MAILSEEK_REPLY_SCORES;
-    struct mailseek_error err = {0};
-    AUTO_RESULT struct mailseek_result *result = NULL;
+    struct mailseek_error err = {};
+    AUTO_RESULT struct mailseek_result *result = nullptr;
     enum mailseek_outcome outcome =
         mailseek_imap_search(client, USER, &inbox, highest_uid, &search, &result, &err);
     ck_assert_msg(outcome == MAILSEEK_OUTCOME_ANSWERED, "%s", err.text);
@@ -53,7 +53,7 @@ static const char *imap_search(struct mailseek *client, uint32_t highest_uid, co
 START_TEST(a_session_outlives_a_restart)
 {
     deliver_samples();
-    struct test_daemon daemon = test_daemon_start(NULL);
+    struct test_daemon daemon = test_daemon_start(nullptr);
     AUTO_CLIENT struct mailseek *client = client_of(&daemon);
     ck_assert_str_eq(imap_search(client, 3, "invoice"), "1,3");
     assert_done(mailseek_expunge(client, USER, INBOX, 1, &err));
@@ -76,33 +76,33 @@ END_TEST
 START_TEST(an_operator_sees_folders_and_hits)
 {
     deliver_samples();
-    struct test_daemon daemon = test_daemon_start(NULL);
+    struct test_daemon daemon = test_daemon_start(nullptr);
     AUTO_CLIENT struct mailseek *client = client_of(&daemon);
     assert_done(mailseek_ping(client, &err));
     assert_done(mailseek_catch_up(client, USER, INBOX, 3, &err));
-    AUTO_RESULT struct mailseek_result *status = NULL;
+    AUTO_RESULT struct mailseek_result *status = nullptr;
     assert_done(mailseek_folders(client, USER, INBOX, &status, &err));
     const struct mailseek_folder *inbox = mailseek_result_folder(status, 0);
     ck_assert(inbox->last_uid == 3 && inbox->indexed == 3 && inbox->pending == 0);
     ck_assert_str_eq(inbox->mailbox.guid, test_folder_guid("INBOX"));
     ck_assert_uint_gt(mailseek_result_summary(status)->index_bytes, 0);
 
-    assert_done(mailseek_rescan(client, USER, NULL, &err));
+    assert_done(mailseek_rescan(client, USER, nullptr, &err));
     test_daemon_wait_indexed(&daemon, USER, "Archive", 7);
     assert_done(mailseek_optimize(client, USER, &err));
     assert_done(mailseek_check(client, USER, &err));
 
     struct mailseek_search search = MAILSEEK_SEARCH_INIT;
     search.query = "invoice (";
-    AUTO_RESULT struct mailseek_result *page = NULL;
-    assert_gives(mailseek_search(client, USER, NULL, &search, &page, &err), MAILSEEK_REFUSED,
+    AUTO_RESULT struct mailseek_result *page = nullptr;
+    assert_gives(mailseek_search(client, USER, nullptr, &search, &page, &err), MAILSEEK_REFUSED,
                  "column 10: ");
     search.query = "body:invoice";
     search.reply = MAILSEEK_REPLY_HITS;
     search.sort = MAILSEEK_SORT_DATE;
     search.snippets = true;
     search.limit = 1;
-    assert_done(mailseek_search(client, USER, NULL, &search, &page, &err));
+    assert_done(mailseek_search(client, USER, nullptr, &search, &page, &err));
     ck_assert_uint_eq(mailseek_result_summary(page)->total, 3);
     ck_assert_uint_eq(mailseek_result_summary(page)->hit_count, 1);
     const struct mailseek_hit *hit = mailseek_result_hit(page, 0);
@@ -116,10 +116,11 @@ END_TEST
 
 static void assert_prints(const char *const *command, const char *expected, bool succeeds)
 {
-    g_autofree char *out = NULL;
-    g_autofree char *log = NULL;
+    g_autofree char *out = nullptr;
+    g_autofree char *log = nullptr;
     int status;
-    ck_assert(g_spawn_sync(NULL, (char **)command, NULL, 0, NULL, NULL, &out, &log, &status, NULL));
+    ck_assert(g_spawn_sync(nullptr, (char **)command, nullptr, 0, nullptr, nullptr, &out, &log,
+                           &status, nullptr));
     ck_assert_msg((status == 0) == succeeds, "status %d: %s", status, log);
     ck_assert_str_eq(out, expected);
 }
@@ -127,7 +128,7 @@ static void assert_prints(const char *const *command, const char *expected, bool
 START_TEST(the_examples_deliver_and_search)
 {
     deliver_samples();
-    struct test_daemon daemon = test_daemon_start(NULL);
+    struct test_daemon daemon = test_daemon_start(nullptr);
     const char *lmtp[] = {"/bin/sh",
                           "-c",
                           "printf 'Subject: Pushed\\n\\nquince\\n' | \"$0\" \"$@\"",
@@ -136,14 +137,9 @@ START_TEST(the_examples_deliver_and_search)
                           USER,
                           "INBOX",
                           "4",
-                          NULL};
-    const char *imap[] = {(EXAMPLES "imap_search"),
-                          daemon.address,
-                          USER,
-                          "INBOX",
-                          "3",
-                          "\"soup\" OR (salad) in C:\\menu",
-                          NULL};
+                          nullptr};
+    const char *imap[] = {(EXAMPLES "imap_search"),          daemon.address, USER, "INBOX", "3",
+                          "\"soup\" OR (salad) in C:\\menu", nullptr};
     assert_prints(lmtp, "250 2.0.0 Saved\n", true);
     ck_assert_ptr_nonnull(
         strstr(test_daemon_ask(&daemon, "SEARCH\t" USER "\tINBOX\t\t0\tquince"), "definite=4\t"));

@@ -12,12 +12,12 @@
 /* The allocation that brings this to 0 fails. */
 static _Thread_local int countdown;
 
-#define WRAP(name, parameters, arguments)                         \
-    void *__real_##name parameters;                               \
-    void *__wrap_##name parameters;                               \
-    void *__wrap_##name parameters                                \
-    {                                                             \
-        return --countdown == 0 ? NULL : __real_##name arguments; \
+#define WRAP(name, parameters, arguments)                            \
+    void *__real_##name parameters;                                  \
+    void *__wrap_##name parameters;                                  \
+    void *__wrap_##name parameters                                   \
+    {                                                                \
+        return --countdown == 0 ? nullptr : __real_##name arguments; \
     }
 
 WRAP(malloc, (size_t size), (size))
@@ -25,8 +25,8 @@ WRAP(calloc, (size_t count, size_t size), (count, size))
 WRAP(realloc, (void *old, size_t size), (old, size))
 WRAP(strndup, (const char *text, size_t len), (text, len))
 
-static char *transport(void *context G_GNUC_UNUSED, const char *request G_GNUC_UNUSED,
-                       size_t len G_GNUC_UNUSED)
+static char *transport(void *context [[maybe_unused]], const char *request [[maybe_unused]],
+                       size_t len [[maybe_unused]])
 {
     return strndup(REPLY, sizeof REPLY);
 }
@@ -36,10 +36,11 @@ static enum mailseek_status run_search(const struct mock *mock, const char *valu
 {
     struct mailseek_options options = MAILSEEK_OPTIONS_INIT;
     options.search_add_missing = false;
-    struct mailseek_error err = {0};
-    AUTO_CLIENT struct mailseek *client = NULL;
-    if ((mock != NULL ? mailseek_open(mock_address(mock), &options, &client, &err)
-                      : ms_client_open_transport(transport, NULL, &options, &client, &err)) != 0)
+    struct mailseek_error err = {};
+    AUTO_CLIENT struct mailseek *client = nullptr;
+    if ((mock != nullptr
+             ? mailseek_open(mock_address(mock), &options, &client, &err)
+             : ms_client_open_transport(transport, nullptr, &options, &client, &err)) != 0)
         return err.status;
 
     struct mailseek_search search = MAILSEEK_SEARCH_INIT;
@@ -48,15 +49,15 @@ static enum mailseek_status run_search(const struct mock *mock, const char *valu
     mailseek_query_begin(query, MAILSEEK_ANY_OF);
     mailseek_query_header(query, "subject", value, strlen(value));
     mailseek_query_end(query);
-    AUTO_RESULT struct mailseek_result *result = NULL;
+    AUTO_RESULT struct mailseek_result *result = nullptr;
     if (mailseek_query_finish(query, &search.query, &err) == MAILSEEK_OK)
         mailseek_imap_search(client, USER, INBOX, 9, &search, &result, &err);
-    return result != NULL ? MAILSEEK_OK : err.status;
+    return result != nullptr ? MAILSEEK_OK : err.status;
 }
 
 START_TEST(a_failed_allocation_is_reported)
 {
-    AUTO_MOCK struct mock *mock = _i == 0 ? MOCK(REPLY "\n") : NULL;
+    AUTO_MOCK struct mock *mock = _i == 0 ? MOCK(REPLY "\n") : nullptr;
     g_autofree char *value = g_strnfill(1000, 'v');
     int failures = 0;
     for (;; failures++) {

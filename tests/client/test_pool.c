@@ -21,18 +21,18 @@ static enum mailseek_status call(struct mailseek *client, struct mailseek_error 
 START_TEST(addresses_are_checked_without_connecting)
 {
     g_autofree char *long_path = g_strdup_printf("unix:/%0200d", 0);
-    const char *bad[] = {NULL,     "",        "unix:",      long_path, "localhost",
+    const char *bad[] = {nullptr,  "",        "unix:",      long_path, "localhost",
                          ":9106",  "host:0",  "host:65536", "host:x",  "::1:9106",
                          "[]:123", "[::1:99", "/run/a:1",   "[:1"};
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
         struct mailseek *client;
-        assert_gives(mailseek_open(bad[i], NULL, &client, &err), MAILSEEK_INVALID, "\"");
+        assert_gives(mailseek_open(bad[i], nullptr, &client, &err), MAILSEEK_INVALID, "\"");
         ck_assert_ptr_null(client);
     }
     static const char *const good[] = {"unix:relative", "localhost:9106", "[::1]:9106"};
     for (size_t i = 0; i < G_N_ELEMENTS(good); i++) {
-        AUTO_CLIENT struct mailseek *client = NULL;
-        assert_done(mailseek_open(good[i], NULL, &client, &err));
+        AUTO_CLIENT struct mailseek *client = nullptr;
+        assert_done(mailseek_open(good[i], nullptr, &client, &err));
     }
 }
 END_TEST
@@ -40,7 +40,7 @@ END_TEST
 START_TEST(options_are_checked)
 {
     struct mailseek *client;
-    struct mailseek_options options = {0};
+    struct mailseek_options options = {};
     assert_gives(mailseek_open("unix:x", &options, &client, &err), MAILSEEK_INVALID, "_INIT");
     options.size = sizeof options + 8;
     assert_gives(mailseek_open("unix:x", &options, &client, &err), MAILSEEK_INVALID, "newer");
@@ -51,9 +51,10 @@ END_TEST
 
 START_TEST(one_connection_serves_calls_and_refusals)
 {
-    AUTO_MOCK struct mock *mock = mock_start(
-        _i == 0 ? AF_UNIX : AF_INET, (const char *[]){"OK\n", "NO\tno\x1b[2Jluck\n", "OK\n", NULL});
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
+    AUTO_MOCK struct mock *mock =
+        mock_start(_i == 0 ? AF_UNIX : AF_INET,
+                   (const char *[]){"OK\n", "NO\tno\x1b[2Jluck\n", "OK\n", nullptr});
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
     ck_assert_uint_eq(mock_connections(mock), 0);
     assert_done(call(client, &err));
     assert_gives(call(client, &err), MAILSEEK_REFUSED, "no [2Jluck");
@@ -65,11 +66,11 @@ END_TEST
 
 START_TEST(a_daemon_that_is_down_is_reached_once_it_is_up)
 {
-    g_autofree char *address = g_strconcat("unix:", test_path("mock"), NULL);
-    AUTO_CLIENT struct mailseek *client = NULL;
-    assert_done(mailseek_open(address, NULL, &client, &err));
+    g_autofree char *address = g_strconcat("unix:", test_path("mock"), nullptr);
+    AUTO_CLIENT struct mailseek *client = nullptr;
+    assert_done(mailseek_open(address, nullptr, &client, &err));
     assert_gives(call(client, &err), MAILSEEK_UNREACHABLE, "No such file");
-    ck_assert_int_eq(call(client, NULL), MAILSEEK_UNREACHABLE);
+    ck_assert_int_eq(call(client, nullptr), MAILSEEK_UNREACHABLE);
     AUTO_MOCK struct mock *mock = MOCK("OK\n");
     assert_done(call(client, &err));
     ck_assert_uint_eq(mock_request_count(mock), 1);
@@ -81,7 +82,7 @@ START_TEST(a_bad_handshake_sends_no_request)
     AUTO_MOCK struct mock *mock =
         MOCK("NO\tunsupported protocol version\n", "* OK IMAP\r\n", "OK\n", MOCK_SILENCE);
     mock_script_handshakes(mock);
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
     assert_gives(call(client, &err), MAILSEEK_UNREACHABLE, "unsupported protocol version");
     assert_gives(call(client, &err), MAILSEEK_BAD_REPLY, "is the peer a mailseek daemon");
     assert_gives(call(client, &err), MAILSEEK_BAD_REPLY, "no handshake");
@@ -107,8 +108,8 @@ START_TEST(a_full_backlog_is_waited_for_until_the_deadline)
 
     struct mailseek_options options = MAILSEEK_OPTIONS_INIT;
     options.connect_timeout_ms = SHORT_MS;
-    g_autofree char *address = g_strconcat("unix:", local.sun_path, NULL);
-    AUTO_CLIENT struct mailseek *client = NULL;
+    g_autofree char *address = g_strconcat("unix:", local.sun_path, nullptr);
+    AUTO_CLIENT struct mailseek *client = nullptr;
     assert_done(mailseek_open(address, &options, &client, &err));
     assert_gives(call(client, &err), MAILSEEK_UNREACHABLE, "timed out");
 }
@@ -117,7 +118,7 @@ END_TEST
 START_TEST(a_stale_idle_connection_is_replaced)
 {
     AUTO_MOCK struct mock *mock = MOCK("OK\n");
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
     assert_done(call(client, &err));
     mock_hang_up(mock);
     assert_done(call(client, &err));
@@ -132,7 +133,7 @@ START_TEST(only_a_reused_connection_with_no_reply_is_retried)
 {
     AUTO_MOCK struct mock *mock = MOCK(MOCK_HANG_UP, "OK\n", MOCK_HANG_UP, "OK\n", MOCK_HANG_UP,
                                        MOCK_HANG_UP, "OK\n", ("O" MOCK_HANG_UP), "OK\n");
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
     assert_gives(call(client, &err), MAILSEEK_DISCONNECTED, "closed");
     assert_done(call(client, &err));
     assert_done(call(client, &err));
@@ -149,7 +150,7 @@ START_TEST(a_peer_that_stops_reading_raises_no_signal)
     ck_assert(signal(SIGPIPE, SIG_DFL) != SIG_ERR);
     AUTO_MOCK struct mock *mock = MOCK("VERSION\t1\tOK\n" MOCK_HANG_UP);
     mock_script_handshakes(mock);
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
     g_autofree char *user = g_strnfill(MS_REQUEST_LINE_MAX - 100, 'u');
     assert_gives(mailseek_optimize(client, user, &err), MAILSEEK_DISCONNECTED, "daemon");
 }
@@ -176,7 +177,7 @@ START_TEST(long_verbs_have_their_own_deadline)
     options.long_timeout_ms = SHORT_MS;
     AUTO_MOCK struct mock *mock = MOCK(MOCK_SILENCE);
     AUTO_CLIENT struct mailseek *client = mock_client(mock, &options);
-    assert_gives(mailseek_rescan(client, USER, NULL, &err), MAILSEEK_TIMEOUT, "");
+    assert_gives(mailseek_rescan(client, USER, nullptr, &err), MAILSEEK_TIMEOUT, "");
     assert_gives(mailseek_optimize(client, USER, &err), MAILSEEK_TIMEOUT, "");
     assert_gives(mailseek_check(client, USER, &err), MAILSEEK_TIMEOUT, "");
 }
@@ -188,7 +189,7 @@ static const char *const garbage[] = {"\n",       "OKAY\n", "ok\n",   "OK\r\n",
 START_TEST(garbage_costs_the_connection)
 {
     AUTO_MOCK struct mock *mock = MOCK(garbage[_i], "OK\n");
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
     assert_gives(call(client, &err), MAILSEEK_BAD_REPLY, "reply");
     assert_done(call(client, &err));
     ck_assert_uint_eq(mock_connections(mock), 2);
@@ -197,7 +198,7 @@ END_TEST
 
 static void *call_once(void *client)
 {
-    return GINT_TO_POINTER(call(client, NULL));
+    return GINT_TO_POINTER(call(client, nullptr));
 }
 
 START_TEST(a_full_pool_has_its_own_error)
@@ -224,10 +225,12 @@ static void *call_often(void *client)
     static int counter;
     int right = 0;
     for (int i = 0; i < CALLS_PER_THREAD; i++) {
-        struct mailseek_mailbox mailbox = {"INBOX", NULL, (uint32_t)g_atomic_int_add(&counter, 1)};
+        struct mailseek_mailbox mailbox = {"INBOX", nullptr,
+                                           (uint32_t)g_atomic_int_add(&counter, 1)};
         uint32_t echo;
-        right += mailseek_checkpoint(client, USER, &mailbox, &echo, NULL, NULL) == MAILSEEK_OK &&
-                 echo == mailbox.uidvalidity;
+        right +=
+            mailseek_checkpoint(client, USER, &mailbox, &echo, nullptr, nullptr) == MAILSEEK_OK &&
+            echo == mailbox.uidvalidity;
     }
     return GINT_TO_POINTER(right);
 }
@@ -251,7 +254,7 @@ END_TEST
 static int find_socket_to(const char *path)
 {
     for (int fd = 0; fd < FD_SETSIZE; fd++) {
-        struct sockaddr_un peer = {0};
+        struct sockaddr_un peer = {};
         socklen_t len = sizeof peer;
         if (getpeername(fd, (struct sockaddr *)&peer, &len) == 0 &&
             strcmp(peer.sun_path, path) == 0)
@@ -263,7 +266,7 @@ static int find_socket_to(const char *path)
 START_TEST(the_socket_closes_on_exec_and_with_the_client)
 {
     AUTO_MOCK struct mock *mock = MOCK("OK\n");
-    struct mailseek *client = mock_client(mock, NULL);
+    struct mailseek *client = mock_client(mock, nullptr);
     assert_done(call(client, &err));
     int fd = find_socket_to(test_path("mock"));
     ck_assert_int_eq(fcntl(fd, F_GETFD), FD_CLOEXEC);

@@ -18,7 +18,7 @@ START_TEST(groups_and_negation_are_written_out)
     mailseek_query_body(builder, "a \"b\" \\", 7);
     mailseek_query_not(builder);
     mailseek_query_begin(builder, MAILSEEK_ANY_OF);
-    mailseek_query_header(builder, "List-Id", NULL, 0);
+    mailseek_query_header(builder, "List-Id", nullptr, 0);
     mailseek_query_begin(builder, MAILSEEK_ALL_OF);
     mailseek_query_not(builder);
     mailseek_query_not(builder);
@@ -30,7 +30,7 @@ START_TEST(groups_and_negation_are_written_out)
     mailseek_query_end(builder);
     ck_assert_str_eq(finish(builder), "body:\"a \\\"b\\\" \\\\\" NOT (header.List-Id:\"\" OR "
                                       "(text:\"OR\" NOT text:\"é\") OR text:\"z\")");
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     assert_ok(ms_query_parse(finish(builder), &query, &err));
     ck_assert(query->kind == MS_QUERY_AND && query->children->len == 2);
 }
@@ -53,7 +53,7 @@ static GString *random_value(GRand *random)
                                          "\xc0\xa2",
                                          "\xed\xa0\x80",
                                          "\xf4\x90\x80\x80"};
-    GString *value = g_string_new(NULL);
+    GString *value = g_string_new(nullptr);
     for (int left = g_rand_int_range(random, 0, 8); left > 0; left--) {
         if (g_rand_boolean(random))
             g_string_append(value, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
@@ -70,12 +70,12 @@ START_TEST(any_bytes_stay_one_value)
         g_autoptr(GString) value = random_value(random);
         AUTO_BUILDER struct mailseek_query *builder = mailseek_query_new();
         mailseek_query_body(builder, value->str, value->len);
-        ck_assert(g_utf8_validate(finish(builder), -1, NULL));
+        ck_assert(g_utf8_validate(finish(builder), -1, nullptr));
 
-        MS_AUTO(ms_query_free) struct ms_query *parsed = NULL;
-        MS_AUTO(ms_query_free) struct ms_query *direct = NULL;
+        MS_AUTO(ms_query_free) struct ms_query *parsed = nullptr;
+        MS_AUTO(ms_query_free) struct ms_query *direct = nullptr;
         assert_ok(ms_query_parse(finish(builder), &parsed, &err));
-        direct = ms_query_new_value(MS_SEARCH_BODY, NULL, value->str, value->len);
+        direct = ms_query_new_value(MS_SEARCH_BODY, nullptr, value->str, value->len);
         ck_assert(parsed->kind == MS_QUERY_VALUE && parsed->value.field == MS_SEARCH_BODY);
         ck_assert_str_eq(parsed->value.text, direct->value.text);
     }
@@ -90,10 +90,10 @@ START_TEST(a_header_name_is_refused_or_stays_a_name)
         AUTO_BUILDER struct mailseek_query *builder = mailseek_query_new();
         mailseek_query_header(builder, name, "v", 1);
         const char *text;
-        if (mailseek_query_finish(builder, &text, NULL) == MAILSEEK_INVALID)
+        if (mailseek_query_finish(builder, &text, nullptr) == MAILSEEK_INVALID)
             continue;
         accepted++;
-        MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+        MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
         assert_ok(ms_query_parse(text, &query, &err));
         ck_assert(query->kind == MS_QUERY_VALUE && query->value.field == MS_SEARCH_HEADER);
         ck_assert_int_eq(g_ascii_strcasecmp(query->value.header, name), 0);

@@ -19,12 +19,12 @@ static const char hits_reply[] =
 START_TEST(requests_are_as_documented)
 {
     AUTO_MOCK struct mock *mock = MOCK("OK\n");
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
     assert_done(mailseek_index(client, USER, INBOX, 42, 100, &err));
     assert_done(mailseek_prepend(client, USER, &drafts, UINT32_MAX, &err));
     assert_done(mailseek_expunge(client, USER, INBOX, 17, &err));
     assert_done(mailseek_rescan(client, USER, INBOX, &err));
-    assert_done(mailseek_rescan(client, USER, NULL, &err));
+    assert_done(mailseek_rescan(client, USER, nullptr, &err));
     assert_done(mailseek_optimize(client, USER, &err));
     assert_done(mailseek_check(client, "a\\b", &err));
     static const char *const expected[] = {
@@ -44,17 +44,17 @@ END_TEST
 START_TEST(what_would_break_a_line_is_never_sent)
 {
     AUTO_MOCK struct mock *mock = MOCK("OK\n");
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
     struct mailseek_mailbox bad[] = {{"a\tb", "", 0}, {"a\nb", "", 0}, {"a", "\t", 0}};
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
         assert_gives(mailseek_expunge(client, USER, &bad[i], 1, &err), MAILSEEK_INVALID, "TAB");
     assert_gives(mailseek_optimize(client, "a\nb", &err), MAILSEEK_INVALID, "line break");
-    assert_gives(mailseek_optimize(client, NULL, &err), MAILSEEK_INVALID, "user");
-    assert_gives(mailseek_index(client, USER, NULL, 1, 0, &err), MAILSEEK_INVALID, "folder");
+    assert_gives(mailseek_optimize(client, nullptr, &err), MAILSEEK_INVALID, "user");
+    assert_gives(mailseek_index(client, USER, nullptr, 1, 0, &err), MAILSEEK_INVALID, "folder");
     assert_gives(mailseek_rescan(client, USER, &(struct mailseek_mailbox){.name = ""}, &err),
                  MAILSEEK_INVALID, "folder");
     struct mailseek_result *result;
-    assert_gives(mailseek_search(client, USER, NULL, NULL, &result, &err), MAILSEEK_INVALID,
+    assert_gives(mailseek_search(client, USER, nullptr, nullptr, &result, &err), MAILSEEK_INVALID,
                  "query");
 
     g_autofree char *user = g_strnfill(MS_REQUEST_LINE_MAX - strlen("CHECK\t") + 1, 'u');
@@ -68,7 +68,7 @@ END_TEST
 START_TEST(status_gives_two_numbers)
 {
     AUTO_MOCK struct mock *mock = MOCK("OK\t42\t7\tlater\n", "OK\n", "OK\t42\n", "OK\t-1\t0\n");
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
     uint32_t checkpoint;
     uint32_t checksum;
     assert_done(mailseek_checkpoint(client, USER, INBOX, &checkpoint, &checksum, &err));
@@ -85,7 +85,7 @@ END_TEST
 START_TEST(lookup_carries_json_in_base64)
 {
     AUTO_MOCK struct mock *mock = MOCK("OK\teyJhIjoxfQ==\n", "OK\n", "OK\t!\n", "OK\tAA==\n");
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
     char *json;
     assert_done(mailseek_lookup(client, USER, INBOX, "{\n}", &json, &err));
     ck_assert_str_eq(mock_request(mock, 0), "LOOKUP\t" USER "\tINBOX\t\t0\tewp9");
@@ -100,18 +100,18 @@ END_TEST
 START_TEST(search_sends_escaped_text_and_options)
 {
     AUTO_MOCK struct mock *mock = MOCK("OK\tfolder=x\n");
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
     struct mailseek_search search = MAILSEEK_SEARCH_INIT;
     search.query = "a\tb\r\n";
-    AUTO_RESULT struct mailseek_result *plain = NULL;
+    AUTO_RESULT struct mailseek_result *plain = nullptr;
     assert_done(mailseek_search(client, USER, &drafts, &search, &plain, &err));
     ck_assert_str_eq(mock_request(mock, 0),
                      "SEARCH\t" USER "\tEntwürfe.a\\\\b\t" GUID "\t7\ta\\tb\\r\\n");
 
     search = (struct mailseek_search){
         sizeof search, "x", MAILSEEK_REPLY_HITS, true, true, false, MAILSEEK_SORT_DATE, 20, 10};
-    AUTO_RESULT struct mailseek_result *paged = NULL;
-    assert_done(mailseek_search(client, USER, NULL, &search, &paged, &err));
+    AUTO_RESULT struct mailseek_result *paged = nullptr;
+    assert_done(mailseek_search(client, USER, nullptr, &search, &paged, &err));
     ck_assert_str_eq(mock_request(mock, 1),
                      "SEARCH\t" USER "\t\t\t0\tx\tstrict=1\treply=hits\tsort=date\toffset=20"
                      "\tlimit=10\tsnippets=1");
@@ -121,10 +121,10 @@ END_TEST
 START_TEST(a_result_holds_records_and_ignores_later_keys)
 {
     AUTO_MOCK struct mock *mock = MOCK(hits_reply);
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
-    AUTO_RESULT struct mailseek_result *result = NULL;
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
+    AUTO_RESULT struct mailseek_result *result = nullptr;
     assert_gives(mailseek_folders(client, USER, INBOX, &result, &err), MAILSEEK_BAD_REPLY, "one");
-    assert_done(mailseek_folders(client, USER, NULL, &result, &err));
+    assert_done(mailseek_folders(client, USER, nullptr, &result, &err));
     const struct mailseek_summary *summary = mailseek_result_summary(result);
     ck_assert(summary->total == 9 && summary->unsettled == 2);
     ck_assert(summary->folder_count == 2 && summary->hit_count == 2);
@@ -146,7 +146,7 @@ START_TEST(a_result_holds_records_and_ignores_later_keys)
     ck_assert_str_eq(hit->subject, "a=b\n");
     ck_assert(hit->highlight_count == 2 && hit->highlights[1].end == 10);
     hit = mailseek_result_hit(result, 1);
-    ck_assert(hit->snippet == NULL && *hit->from == '\0');
+    ck_assert(hit->snippet == nullptr && *hit->from == '\0');
     ck_assert_ptr_null(mailseek_result_hit(result, 2));
     ck_assert_ptr_null(mailseek_result_folder(result, 2));
 }
@@ -177,8 +177,9 @@ START_TEST(a_result_that_breaks_a_promise_is_refused)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tails); i++) {
         struct mailseek_result *result;
-        char *line = g_strconcat("OK\tfolder=INBOX\t", tails[i], NULL);
-        ck_assert_msg(ms_result_parse(line, &result, NULL) == MAILSEEK_BAD_REPLY, "%s", tails[i]);
+        char *line = g_strconcat("OK\tfolder=INBOX\t", tails[i], nullptr);
+        ck_assert_msg(ms_result_parse(line, &result, nullptr) == MAILSEEK_BAD_REPLY, "%s",
+                      tails[i]);
         ck_assert_ptr_null(result);
     }
 }
@@ -186,9 +187,9 @@ END_TEST
 
 static bool is_usable(const struct mailseek_hit *hit)
 {
-    bool usable = hit->place_count > 0 && hit->from != NULL && hit->subject != NULL;
+    bool usable = hit->place_count > 0 && hit->from != nullptr && hit->subject != nullptr;
     for (size_t i = 0; i < hit->place_count; i++)
-        usable = usable && hit->places[i].folder->mailbox.name != NULL;
+        usable = usable && hit->places[i].folder->mailbox.name != nullptr;
     for (size_t i = 0; i < hit->highlight_count; i++)
         usable = usable && hit->highlights[i].end <= strlen(hit->snippet);
     return usable;
@@ -204,8 +205,8 @@ START_TEST(a_damaged_reply_is_refused_or_usable)
         for (int i = 0; i <= round % 3; i++)
             line[g_rand_int_range(random, 2, sizeof hits_reply - 2)] =
                 noise[g_rand_int_range(random, 0, sizeof noise)];
-        AUTO_RESULT struct mailseek_result *result = NULL;
-        if (ms_result_parse(line, &result, NULL) != MAILSEEK_OK)
+        AUTO_RESULT struct mailseek_result *result = nullptr;
+        if (ms_result_parse(line, &result, nullptr) != MAILSEEK_OK)
             continue;
         accepted++;
         for (size_t i = 0; i < mailseek_result_summary(result)->hit_count; i++)
@@ -218,12 +219,12 @@ END_TEST
 START_TEST(a_finished_batch_forgets_flags_that_no_push_took)
 {
     AUTO_MOCK struct mock *mock = MOCK("OK\n");
-    AUTO_CLIENT struct mailseek *client = mock_client(mock, NULL);
-    MS_AUTO(mailseek_batch_free) struct mailseek_batch *batch = NULL;
+    AUTO_CLIENT struct mailseek *client = mock_client(mock, nullptr);
+    MS_AUTO(mailseek_batch_free) struct mailseek_batch *batch = nullptr;
     assert_done(mailseek_batch_new(client, &batch, &err));
     mailseek_batch_next_flags(batch, "$Junk");
     assert_done(mailseek_batch_finish(batch, &err));
-    assert_done(mailseek_batch_push(batch, USER, INBOX, 1, 0, NULL, 0, &err));
+    assert_done(mailseek_batch_push(batch, USER, INBOX, 1, 0, nullptr, 0, &err));
     assert_done(mailseek_batch_finish(batch, &err));
     ck_assert_str_eq(mock_request(mock, 0), "PUSH\t" USER "\tINBOX\t\t0\t1\t0");
 }

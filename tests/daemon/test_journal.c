@@ -54,9 +54,9 @@ START_TEST(a_file_cut_anywhere_gives_an_earlier_state)
     put(&daemon, "B", 2);
     put(&daemon, "A", 3);
     ms_journal_drop(daemon.journal, g_intern_string("A"));
-    g_autofree char *data = NULL;
+    g_autofree char *data = nullptr;
     size_t len;
-    ck_assert(g_file_get_contents(test_path("live/0.journal"), &data, &len, NULL));
+    ck_assert(g_file_get_contents(test_path("live/0.journal"), &data, &len, nullptr));
     ms_journal_free(&daemon.journal);
 
     size_t state = 0;

@@ -40,12 +40,11 @@ static void misbehave(int channel, struct ms_worker_page *page, const char *how)
     }
 }
 
-static int worker_main(int channel, struct ms_worker_page *page,
-                       G_GNUC_UNUSED const struct ms_config *config)
+static int worker_main(int channel, struct ms_worker_page *page, const struct ms_config *)
 {
     if (g_file_test(broken_marker, G_FILE_TEST_EXISTS) || !ms_channel_write_ready(channel))
         _exit(EXIT_FAILURE);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (struct ms_task task; ms_channel_read_task(channel, text, &task);) {
         misbehave(channel, page, task.user);
         g_string_printf(text, "%d", getpid());
@@ -55,21 +54,20 @@ static int worker_main(int channel, struct ms_worker_page *page,
     _exit(EXIT_SUCCESS); /* Check's exit handlers are the test's own */
 }
 
-static void on_result(G_GNUC_UNUSED void *context, void *work,
-                      G_GNUC_UNUSED const struct ms_task_result *result, struct evbuffer *reply)
+static void on_result(void *, void *work, const struct ms_task_result *, struct evbuffer *reply)
 {
     char pid[16] = "";
     evbuffer_remove(reply, pid, sizeof pid - 1);
-    *(struct ending *)work = (struct ending){.ended = true, .pid = (pid_t)strtol(pid, NULL, 10)};
+    *(struct ending *)work = (struct ending){.ended = true, .pid = (pid_t)strtol(pid, nullptr, 10)};
 }
 
-static void on_loss(G_GNUC_UNUSED void *context, void *work, bool begun, uint32_t uid)
+static void on_loss(void *, void *work, bool begun, uint32_t uid)
 {
     *(struct ending *)work =
         (struct ending){.ended = true, .lost = true, .begun = begun, .uid = uid};
 }
 
-static void on_change(G_GNUC_UNUSED void *context)
+static void on_change(void *)
 {
 }
 
@@ -106,7 +104,7 @@ static void start_pool(unsigned size)
 
 static void send_task(const char *user, unsigned stall_ms, struct ending *ending)
 {
-    *ending = (struct ending){0};
+    *ending = (struct ending){};
     loop_until(ms_pool_has_idle(pool));
     ms_pool_send(pool, &(struct ms_task){.user = user}, ending, stall_ms);
 }
@@ -141,7 +139,7 @@ START_TEST(a_task_is_not_blamed_for_a_worker_that_was_dead)
 }
 END_TEST
 
-static bool always(G_GNUC_UNUSED void *context, G_GNUC_UNUSED void *work)
+static bool always(void *, [[maybe_unused]] void *work)
 {
     return true;
 }
@@ -183,7 +181,7 @@ START_TEST(work_is_refused_while_no_worker_can_start)
     test_write(broken_marker, "", 0);
     start_pool(2);
     ck_assert_ptr_null(ms_pool_refusal(pool));
-    loop_until(ms_pool_refusal(pool) != NULL);
+    loop_until(ms_pool_refusal(pool) != nullptr);
     ck_assert_int_eq(unlink(broken_marker), 0);
     ck_assert(!run_task("user1", PATIENT_MS).lost);
     ck_assert_ptr_null(ms_pool_refusal(pool));
@@ -209,7 +207,7 @@ START_TEST(a_step_goes_to_the_worker_that_has_its_state)
 {
     start_pool(2);
     const struct ms_task step = {.user = "user1", .step = true};
-    struct ending first = {0};
+    struct ending first = {};
     loop_until(ms_pool_has_idle(pool));
     ms_pool_send(pool, &step, &first, PATIENT_MS);
     loop_until(first.ended);
@@ -223,7 +221,7 @@ START_TEST(a_step_goes_to_the_worker_that_has_its_state)
     loop_until(others[0].ended && others[1].ended);
 
     ck_assert_int_ne(run_task("user1", PATIENT_MS).pid, first.pid);
-    struct ending second = {0};
+    struct ending second = {};
     ms_pool_send(pool, &step, &second, PATIENT_MS);
     loop_until(second.ended);
     ck_assert_int_eq(second.pid, first.pid);

@@ -42,7 +42,7 @@ static const struct ms_job *take(void)
 static const struct ms_job *expect(const char *user, const char *folder)
 {
     const struct ms_job *job = take();
-    ck_assert_msg(job != NULL, "no job where %s %s was due", user, folder);
+    ck_assert_msg(job != nullptr, "no job where %s %s was due", user, folder);
     ck_assert_str_eq(job->user, user);
     ck_assert_str_eq(job->mailbox.name, folder);
     return job;
@@ -339,11 +339,11 @@ START_TEST(no_request_is_lost)
         STEPS = 20000
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-    uint32_t asked[USERS][FOLDERS] = {0};
-    uint32_t covered[USERS][FOLDERS] = {0};
-    bool taken[USERS] = {0};
-    const struct ms_job *jobs[WORKERS] = {0};
-    uint32_t sent_max_uid[WORKERS] = {0};
+    uint32_t asked[USERS][FOLDERS] = {};
+    uint32_t covered[USERS][FOLDERS] = {};
+    bool taken[USERS] = {};
+    const struct ms_job *jobs[WORKERS] = {};
+    uint32_t sent_max_uid[WORKERS] = {};
 
     for (uint32_t step = 1; step < STEPS + 1000; step++) {
         now += g_rand_int_range(random, 0, step < STEPS ? 100000 : G_TIME_SPAN_MINUTE);
@@ -355,13 +355,13 @@ START_TEST(no_request_is_lost)
             add_ref(user, (struct ms_mailbox_ref){folder, "", 0}, step,
                     requestable[g_rand_int_range(random, 0, 3)]);
             asked[user[0] - '0'][folder[0] - '0'] = step;
-        } else if (job != NULL) {
+        } else if (job != nullptr) {
             enum ms_outcome outcome = (enum ms_outcome)g_rand_int_range(random, 0, 3);
             if (outcome == MS_OUTCOME_DONE)
                 covered[job->user[0] - '0'][job->mailbox.name[0] - '0'] = sent_max_uid[worker];
             taken[job->user[0] - '0'] = false;
             finish(g_steal_pointer(&jobs[worker]), outcome);
-        } else if ((job = jobs[worker] = take()) != NULL) {
+        } else if ((job = jobs[worker] = take()) != nullptr) {
             ck_assert(!taken[job->user[0] - '0']);
             taken[job->user[0] - '0'] = true;
             sent_max_uid[worker] = job->max_uid;
@@ -393,16 +393,16 @@ START_TEST(deliveries_keep_a_worker_from_bulk_pushes)
 {
     MS_AUTO(ms_queue_free) struct ms_queue *jobs = ms_queue_new(SIZE_MAX);
     ms_queue_limit_long_jobs(jobs, 1, 100);
-    ms_queue_add_push(jobs, "bulk1", NULL, MS_PRIORITY_AWAITED, 0);
-    ms_queue_add_push(jobs, "bulk2", NULL, MS_PRIORITY_AWAITED, 0);
+    ms_queue_add_push(jobs, "bulk1", nullptr, MS_PRIORITY_AWAITED, 0);
+    ms_queue_add_push(jobs, "bulk2", nullptr, MS_PRIORITY_AWAITED, 0);
     const struct ms_job *first = ms_queue_take(jobs, 0);
     ck_assert_ptr_null(ms_queue_take(jobs, 0));
 
-    ms_queue_add_push(jobs, "delivery", NULL, MS_PRIORITY_FRESH, 1);
+    ms_queue_add_push(jobs, "delivery", nullptr, MS_PRIORITY_FRESH, 1);
     ck_assert(ms_queue_should_yield(jobs, first));
     ck_assert_str_eq(ms_queue_take(jobs, 1)->user, "delivery");
     ms_queue_finish(jobs, first, MS_OUTCOME_DONE, 2);
-    ms_queue_add_push(jobs, "bulk1", NULL, MS_PRIORITY_AWAITED, 2);
+    ms_queue_add_push(jobs, "bulk1", nullptr, MS_PRIORITY_AWAITED, 2);
     ck_assert_str_eq(ms_queue_take(jobs, 2)->user, "bulk2");
     ck_assert_ptr_null(ms_queue_take(jobs, 99));
     ck_assert_str_eq(ms_queue_take(jobs, 100)->user, "bulk1");

@@ -16,7 +16,7 @@ static struct ms_turns *turns_of_three_and_one(void)
 START_TEST(a_key_with_many_items_holds_up_no_other)
 {
     MS_AUTO(ms_turns_free) struct ms_turns *turns = turns_of_three_and_one();
-    static const char *const order[] = {"a1", "b1", "a2", "a3", NULL};
+    static const char *const order[] = {"a1", "b1", "a2", "a3", nullptr};
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
         ck_assert_pstr_eq(ms_turns_pop(turns), order[i]);
 }

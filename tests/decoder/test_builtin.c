@@ -32,7 +32,7 @@ static const char *read_zip(const struct member *members)
     archive_write_set_format_zip(zip);
     archive_write_set_options(zip, "compression-level=1");
     archive_write_open_memory(zip, bytes, ZIP_MAX_BYTES, &len);
-    for (; members->name != NULL; members++) {
+    for (; members->name != nullptr; members++) {
         struct archive_entry *entry = archive_entry_new();
         archive_entry_set_pathname(entry, members->name);
         archive_entry_set_filetype(entry, AE_IFREG);
@@ -44,13 +44,10 @@ static const char *read_zip(const struct member *members)
     }
     ck_assert_int_eq(archive_write_close(zip), ARCHIVE_OK);
     archive_write_free(zip);
-    return read_part((struct ms_attachment){"application/octet-stream", "", {bytes, len}}, NULL);
+    return read_part((struct ms_attachment){"application/octet-stream", "", {bytes, len}}, nullptr);
 }
 
-#define MEMBER(path, text)             \
-    {                                  \
-        .name = (path), .data = (text) \
-    }
+#define MEMBER(path, text) {.name = (path), .data = (text)}
 
 #define SPLIT_RUNS PARAGRAPH(RUN("Quar") "<w:proofErr/>\n" RUN("terly ") RUN("R&amp;D"))
 #define HYPHEN "<w:r><w:noBreakHyphen/></w:r>"
@@ -121,7 +118,7 @@ END_TEST
 START_TEST(reads_a_pdf_under_any_label)
 {
     decoder_open("builtin");
-    ck_assert_str_eq(read_part(part_of("image/png", "", test_pdf("Amount due")), NULL),
+    ck_assert_str_eq(read_part(part_of("image/png", "", test_pdf("Amount due")), nullptr),
                      "Amount due");
     ck_assert_str_eq(read_text("%PDF-1.4 and nothing more"), "(lost)");
     ck_assert_str_eq(read_text("PK\3\4 and nothing more"), "(lost)");
@@ -148,7 +145,8 @@ END_TEST
 /* Puts a shell script in the place of pdftotext. */
 static void replace_pdftotext(const char *script)
 {
-    test_write(test_path("bin/pdftotext"), test_keep(g_strconcat("#!/bin/sh\n", script, NULL)), -1);
+    test_write(test_path("bin/pdftotext"), test_keep(g_strconcat("#!/bin/sh\n", script, nullptr)),
+               -1);
     ck_assert_int_eq(chmod(test_path("bin/pdftotext"), 0700), 0);
     g_setenv("PATH", test_path("bin"), TRUE);
 }
@@ -190,7 +188,7 @@ START_TEST(a_missing_converter_only_delays)
 }
 END_TEST
 
-static void die_with_test(G_GNUC_UNUSED void *unused)
+static void die_with_test(void *)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
@@ -200,11 +198,11 @@ START_TEST(serves_the_script_protocol)
     settings.script_addr = (char *)test_path("socket");
     /* The second server takes over the socket that the first one left. */
     for (int round = 0; round < 2; round++) {
-        const char *argv[] = {DECODER_PROGRAM, "--listen", settings.script_addr, NULL};
+        const char *argv[] = {DECODER_PROGRAM, "--listen", settings.script_addr, nullptr};
         pid_t pid;
-        ck_assert(g_spawn_async(NULL, (char **)argv, NULL,
+        ck_assert(g_spawn_async(nullptr, (char **)argv, nullptr,
                                 G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL,
-                                die_with_test, NULL, &pid, NULL));
+                                die_with_test, nullptr, &pid, nullptr));
         decoder_open("script");
         while (strcmp(read_text("no document"), "(delayed)") == 0)
             g_usleep(G_TIME_SPAN_MILLISECOND);
@@ -215,7 +213,7 @@ START_TEST(serves_the_script_protocol)
         ck_assert_int_eq(stat(settings.script_addr, &socket), 0);
         ck_assert_uint_eq(socket.st_mode & 0777, 0660);
         ck_assert_int_eq(kill(pid, SIGTERM), 0);
-        ck_assert_int_eq(waitpid(pid, NULL, 0), pid);
+        ck_assert_int_eq(waitpid(pid, nullptr, 0), pid);
     }
 }
 END_TEST

@@ -15,7 +15,7 @@ static void start(enum test_protocol protocol)
 
 static void assert_sent(const char *text)
 {
-    ck_assert_msg(strstr(mock->last_request, text) != NULL, "sent: %s", mock->last_request);
+    ck_assert_msg(strstr(mock->last_request, text) != nullptr, "sent: %s", mock->last_request);
 }
 
 START_TEST(a_part_is_decoded_once)
@@ -25,14 +25,14 @@ START_TEST(a_part_is_decoded_once)
     g_setenv("http_proxy", mock->address, TRUE);
     g_unsetenv("no_proxy");
     g_unsetenv("NO_PROXY");
-    ck_assert_str_eq(read_part(part_of("a/b", "one.pdf", "some text"), NULL), "some text");
+    ck_assert_str_eq(read_part(part_of("a/b", "one.pdf", "some text"), nullptr), "some text");
     assert_sent(_i == TEST_TIKA ? "PUT /tika HTTP" : "DECODE\ta/b\tone.pdf\t9\n");
-    ck_assert_str_eq(read_part(part_of("a/b", "two.PDF", "some text"), &(struct ms_patience){0}),
+    ck_assert_str_eq(read_part(part_of("a/b", "two.PDF", "some text"), &(struct ms_patience){}),
                      "some text");
     ck_assert_uint_eq(mock->parts, 1);
     /* Under another label the decoder may well answer otherwise. */
-    read_part(part_of("a/c", "one.pdf", "some text"), NULL);
-    read_part(part_of("a/b", "one.doc", "some text"), NULL);
+    read_part(part_of("a/c", "one.pdf", "some text"), nullptr);
+    read_part(part_of("a/b", "one.doc", "some text"), nullptr);
     ck_assert_uint_eq(mock->parts, 3);
 }
 END_TEST
@@ -40,13 +40,14 @@ END_TEST
 START_TEST(names_stay_text)
 {
     start(_i);
-    read_part(part_of("a/b\r\nX: y", "a\tb\r\n\"\u00e9\".pdf", "x"), NULL);
+    read_part(part_of("a/b\r\nX: y", "a\tb\r\n\"\u00e9\".pdf", "x"), nullptr);
     assert_sent(_i == TEST_TIKA ? "Content-Type: a/b__X: y\nContent-Disposition: attachment; "
                                   "filename*=utf-8''a_b__%22%C3%A9%22.pdf\n"
                                 : "DECODE\ta/b__X: y\ta_b__\"\u00e9\".pdf\t1\n");
     g_autofree char *stem = g_strnfill(100000, 'n');
     ck_assert_str_eq(
-        read_part(part_of("a/b", test_keep(g_strconcat(stem, ".pdf", NULL)), "y"), NULL), "y");
+        read_part(part_of("a/b", test_keep(g_strconcat(stem, ".pdf", nullptr)), "y"), nullptr),
+        "y");
     assert_sent("n.pdf");
 }
 END_TEST
@@ -131,7 +132,7 @@ START_TEST(a_slow_decoder_is_left_to_patient_callers)
     }
     ck_assert_uint_le(mock->parts, 2);
     mock->is_held = false;
-    ck_assert_str_eq(read_part(part_of("a/b", "", "text"), NULL), "text");
+    ck_assert_str_eq(read_part(part_of("a/b", "", "text"), nullptr), "text");
 }
 END_TEST
 
@@ -141,12 +142,12 @@ START_TEST(the_background_serves_a_caller_that_cannot_wait)
     struct ms_attachment part = part_of("a/b", "a\tb.pdf", "text");
     struct ms_background *background = ms_background_new(&settings);
     ms_background_add(background, &part);
-    while (strcmp(read_part(part, &(struct ms_patience){0}), "(delayed)") == 0) {
+    while (strcmp(read_part(part, &(struct ms_patience){}), "(delayed)") == 0) {
         g_usleep(G_TIME_SPAN_MILLISECOND);
         ms_background_collect(background, decoder);
     }
     ck_assert_str_eq(read_text("other"), "other");
-    ck_assert_str_eq(read_part(part, NULL), "text");
+    ck_assert_str_eq(read_part(part, nullptr), "text");
     ck_assert_uint_eq(mock->parts, 2);
 
     /* Freeing it must not wait for the decoder. */
@@ -165,7 +166,7 @@ START_TEST(tika_is_tried_again_after_a_server_error)
 {
     settings.max_attempts = 2;
     start(TEST_TIKA);
-    ck_assert_str_eq(read_part(part_of("a/b", "a b.pdf", HTTP("503", "")), NULL), "(delayed)");
+    ck_assert_str_eq(read_part(part_of("a/b", "a b.pdf", HTTP("503", "")), nullptr), "(delayed)");
     ck_assert_uint_eq(mock->parts, 2);
     assert_sent("Accept: text/plain\n");
     assert_sent("Content-Disposition: attachment; filename=\"a b.pdf\"\n");
@@ -176,11 +177,11 @@ START_TEST(a_script_gets_only_the_types_that_it_names)
 {
     start(TEST_SCRIPT_UNIX);
     mock->types = "Application/PDF\t.PDF\napplication/msword\t.doc\t.dot\n\n";
-    ck_assert_str_eq(read_part(part_of("image/png", "a.png", "1"), NULL), "");
-    ck_assert_str_eq(read_part(part_of("image/png", "", "2"), NULL), "");
+    ck_assert_str_eq(read_part(part_of("image/png", "a.png", "1"), nullptr), "");
+    ck_assert_str_eq(read_part(part_of("image/png", "", "2"), nullptr), "");
     ck_assert_uint_eq(mock->connections, 1);
-    ck_assert_str_eq(read_part(part_of("application/pdf", "", "3"), NULL), "3");
-    ck_assert_str_eq(read_part(part_of("application/octet-stream", "A.DOT", "4"), NULL), "4");
+    ck_assert_str_eq(read_part(part_of("application/pdf", "", "3"), nullptr), "3");
+    ck_assert_str_eq(read_part(part_of("application/octet-stream", "A.DOT", "4"), nullptr), "4");
     ck_assert_uint_eq(mock->connections, 3);
 }
 END_TEST

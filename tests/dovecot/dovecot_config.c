@@ -17,14 +17,14 @@ enum {
 const char *test_dovecot_root(void)
 {
     const char *root = g_getenv("MAILSEEK_TEST_DOVECOT_ROOT");
-    return root != NULL ? root : "";
+    return root != nullptr ? root : "";
 }
 
 bool test_dovecot_is_2_4(void)
 {
     /* The library came with that version. */
     g_autofree char *path =
-        g_strconcat(test_dovecot_root(), "/usr/lib/dovecot/libdovecot-language.so.0", NULL);
+        g_strconcat(test_dovecot_root(), "/usr/lib/dovecot/libdovecot-language.so.0", nullptr);
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
@@ -78,7 +78,7 @@ void test_dovecot_write(const char *path, const char *text)
 static void write_users(const struct test_dovecot *dovecot)
 {
     const char *users[] = {TEST_USER, TEST_OTHER_USER};
-    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autoptr(GString) lines = g_string_new(nullptr);
     for (unsigned i = 0; i < G_N_ELEMENTS(users); i++) {
         uid_t uid = mail_uid() + (is_root() && dovecot->options.uid_per_user ? i : 0);
         make_dir(test_dovecot_home(users[i]), uid);
@@ -94,17 +94,17 @@ static void gather_plugins(const char *added)
     const char *dir = test_path("dovecot/modules");
     assert_ok(ms_remove_tree(dir, &err));
     g_autofree char *name = g_path_get_basename(added);
-    g_autofree char *data = NULL;
+    g_autofree char *data = nullptr;
     gsize len;
-    ck_assert_msg(g_file_get_contents(added, &data, &len, NULL), "cannot read %s", added);
+    ck_assert_msg(g_file_get_contents(added, &data, &len, nullptr), "cannot read %s", added);
     write_readable(test_path("dovecot/modules/%s", name), data, (gssize)len);
 
-    g_autoptr(GPtrArray) names = NULL;
-    assert_ok(
-        ms_list_dir(test_keep(g_strconcat(test_dovecot_root(), MODULE_DIR, NULL)), &names, &err));
+    g_autoptr(GPtrArray) names = nullptr;
+    assert_ok(ms_list_dir(test_keep(g_strconcat(test_dovecot_root(), MODULE_DIR, nullptr)), &names,
+                          &err));
     for (guint i = 0; i < names->len; i++) {
         const char *module = names->pdata[i];
-        g_autofree char *target = g_build_filename(MODULE_DIR, module, NULL);
+        g_autofree char *target = g_build_filename(MODULE_DIR, module, nullptr);
         if (strcmp(module, name) != 0)
             ck_assert_int_eq(symlink(target, test_path("dovecot/modules/%s", module)), 0);
     }
@@ -113,7 +113,7 @@ static void gather_plugins(const char *added)
 const char *test_dovecot_launcher(const struct test_dovecot *dovecot)
 {
     const char *runtime = dovecot->options.plugin_runtime;
-    if (runtime == NULL)
+    if (runtime == nullptr)
         return "";
     /* The leak check needs ptrace, which a process that has changed its uid does not allow. */
     return test_keep(
@@ -192,10 +192,10 @@ void test_dovecot_configure(const struct test_dovecot *dovecot)
     ck_assert(chmod(test_path("."), 0711) == 0 && chmod(test_path(".."), 0711) == 0);
     write_users(dovecot);
 
-    g_autoptr(GString) config = g_string_new(NULL);
+    g_autoptr(GString) config = g_string_new(nullptr);
     (test_dovecot_is_2_4() ? add_2_4 : add_2_3)(
-        config, options->storage != NULL ? options->storage : "maildir",
-        options->plugins != NULL ? options->plugins : "");
+        config, options->storage != nullptr ? options->storage : "maildir",
+        options->plugins != nullptr ? options->plugins : "");
     g_string_append_printf(config,
                            "base_dir = %s\n"
                            "state_dir = %s\n"
@@ -213,13 +213,13 @@ void test_dovecot_configure(const struct test_dovecot *dovecot)
                            test_path("dovecot/run"), test_path("dovecot/state"), dovecot->log_path);
     add_identity(config);
     add_listeners(config, dovecot);
-    if (options->plugin_runtime != NULL)
+    if (options->plugin_runtime != nullptr)
         add_plugin_runtime(config, dovecot);
-    if (options->added_plugin != NULL) {
+    if (options->added_plugin != nullptr) {
         gather_plugins(options->added_plugin);
         g_string_append_printf(config, "mail_plugin_dir = %s\n", test_path("dovecot/modules"));
     }
-    if (options->extra_config != NULL)
+    if (options->extra_config != nullptr)
         g_string_append(config, options->extra_config);
     test_dovecot_write(dovecot->config_path, config->str);
 }

@@ -21,7 +21,7 @@ static char **command(const struct test_dovecot *dovecot, const char *launcher, 
         "%s %s %s%s -c '%s' %s", root[0] != '\0' ? "/usr/sbin/chroot" : "",
         root[0] != '\0' ? quoted_root : "", launcher, program, dovecot->config_path, arguments);
     char **argv;
-    ck_assert(g_shell_parse_argv(line, NULL, &argv, NULL));
+    ck_assert(g_shell_parse_argv(line, nullptr, &argv, nullptr));
     return argv;
 }
 
@@ -39,19 +39,19 @@ static int connect_lmtp(void)
 const char *test_dovecot_log(const struct test_dovecot *dovecot)
 {
     char *log;
-    ck_assert(g_file_get_contents(dovecot->log_path, &log, NULL, NULL));
+    ck_assert(g_file_get_contents(dovecot->log_path, &log, nullptr, nullptr));
     return test_keep(log);
 }
 
 /* The master writes its pid once all sockets listen. */
 static bool is_listening(const struct test_dovecot *dovecot)
 {
-    if (waitpid(dovecot->pid, NULL, WNOHANG) != 0)
+    if (waitpid(dovecot->pid, nullptr, WNOHANG) != 0)
         ck_abort_msg("Dovecot did not start: %.2000s", test_dovecot_log(dovecot));
     return g_file_test(test_path("dovecot/run/master.pid"), G_FILE_TEST_EXISTS);
 }
 
-static void set_up_child(G_GNUC_UNUSED void *unused)
+static void set_up_child(void *)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -71,9 +71,9 @@ struct test_dovecot test_dovecot_start(struct test_dovecot_options options)
     MS_AUTO_FD int log_fd = open(dovecot.log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     ck_assert_int_ge(log_fd, 0);
     g_auto(GStrv) argv = command(&dovecot, "", "/usr/sbin/dovecot", "-F");
-    g_autoptr(GError) error = NULL;
-    if (!g_spawn_async_with_fds(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, set_up_child, NULL,
-                                &dovecot.pid, -1, log_fd, log_fd, &error))
+    g_autoptr(GError) error = nullptr;
+    if (!g_spawn_async_with_fds(nullptr, argv, nullptr, G_SPAWN_DO_NOT_REAP_CHILD, set_up_child,
+                                nullptr, &dovecot.pid, -1, log_fd, log_fd, &error))
         ck_abort_msg("%s", error->message);
     wait_until(is_listening(&dovecot));
     return dovecot;
@@ -84,7 +84,7 @@ static void assert_no_crash(const char *output)
     const char *signs[] = {"Panic: ", "killed with signal", "Sanitizer", "runtime error"};
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
         const char *report = strstr(output, signs[i]);
-        ck_assert_msg(report == NULL, "%.3000s", report);
+        ck_assert_msg(report == nullptr, "%.3000s", report);
     }
 }
 
@@ -94,7 +94,7 @@ void test_dovecot_stop(struct test_dovecot *dovecot)
     assert_no_crash(test_dovecot_log(dovecot));
     /* An orderly stop takes a second or more. */
     ck_assert_int_eq(kill(-dovecot->pid, SIGKILL), 0);
-    ck_assert_int_eq(waitpid(dovecot->pid, NULL, 0), dovecot->pid);
+    ck_assert_int_eq(waitpid(dovecot->pid, nullptr, 0), dovecot->pid);
     dovecot->pid = 0;
 }
 
@@ -103,14 +103,14 @@ static void expect_reply(const struct test_dovecot *dovecot, int fd, const char 
     const char *line;
     do
         line = test_receive(fd);
-    while (line != NULL && strlen(line) > 3 && line[3] == '-');
-    ck_assert_msg(line != NULL && g_str_has_prefix(line, code), "LMTP: %s\n%.2000s", line,
+    while (line != nullptr && strlen(line) > 3 && line[3] == '-');
+    ck_assert_msg(line != nullptr && g_str_has_prefix(line, code), "LMTP: %s\n%.2000s", line,
                   test_dovecot_log(dovecot));
 }
 
 static const char *as_lmtp_data(const char *message)
 {
-    GString *data = g_string_new(NULL);
+    GString *data = g_string_new(nullptr);
     for (const char *line = message; *line != '\0';) {
         const char *end = strchrnul(line, '\n');
         bool has_cr = *end == '\n' && end > line && end[-1] == '\r';
@@ -143,11 +143,12 @@ static const char *run_doveadm(const struct test_dovecot *dovecot, const char *a
 {
     g_auto(GStrv) argv =
         command(dovecot, test_dovecot_launcher(dovecot), "/usr/bin/doveadm", arguments);
-    g_autofree char *printed = NULL;
-    g_autofree char *errors = NULL;
+    g_autofree char *printed = nullptr;
+    g_autofree char *errors = nullptr;
     int status;
-    ck_assert(g_spawn_sync(NULL, argv, NULL, 0, NULL, NULL, &printed, &errors, &status, NULL));
-    const char *output = test_keep(g_strconcat(printed, errors, NULL));
+    ck_assert(g_spawn_sync(nullptr, argv, nullptr, 0, nullptr, nullptr, &printed, &errors, &status,
+                           nullptr));
+    const char *output = test_keep(g_strconcat(printed, errors, nullptr));
     assert_no_crash(output);
     ck_assert_msg(WIFEXITED(status) && (status == 0) == should_succeed,
                   "doveadm %s: wait status %#x: %.2000s", arguments, status, output);

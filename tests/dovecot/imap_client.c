@@ -11,7 +11,7 @@ struct test_imap {
 
 static size_t collect(char *data, size_t size, size_t count, void *reply)
 {
-    if (reply != NULL)
+    if (reply != nullptr)
         g_string_append_len(reply, data, (gssize)(size * count));
     return size * count;
 }
@@ -36,7 +36,7 @@ static void perform(struct test_imap *imap, const char *folder, const char *what
 struct test_imap *test_imap_open(const struct test_dovecot *dovecot, const char *user)
 {
     struct test_imap *imap = g_new(struct test_imap, 1);
-    *imap = (struct test_imap){dovecot, curl_easy_init(), g_string_new(NULL), false};
+    *imap = (struct test_imap){dovecot, curl_easy_init(), g_string_new(nullptr), false};
     ck_assert_ptr_nonnull(imap->curl);
     curl_easy_setopt(imap->curl, CURLOPT_PROXY, "");
     curl_easy_setopt(imap->curl, CURLOPT_USERNAME, user);
@@ -45,14 +45,14 @@ struct test_imap *test_imap_open(const struct test_dovecot *dovecot, const char 
     curl_easy_setopt(imap->curl, CURLOPT_HEADERFUNCTION, collect);
     curl_easy_setopt(imap->curl, CURLOPT_HEADERDATA, imap->reply);
     curl_easy_setopt(imap->curl, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(imap->curl, CURLOPT_WRITEDATA, NULL);
+    curl_easy_setopt(imap->curl, CURLOPT_WRITEDATA, nullptr);
     test_imap(imap, "NOOP");
     return imap;
 }
 
 void test_imap_close(struct test_imap **imap)
 {
-    if (*imap == NULL)
+    if (*imap == nullptr)
         return;
     curl_easy_cleanup((*imap)->curl);
     g_string_free((*imap)->reply, TRUE);
@@ -65,10 +65,10 @@ const char *test_imap(struct test_imap *imap, const char *format, ...)
     va_start(args, format);
     g_autofree char *command = g_strdup_vprintf(format, args);
     va_end(args);
-    g_autofree char *escaped = g_uri_escape_string(command, NULL, FALSE);
+    g_autofree char *escaped = g_uri_escape_string(command, nullptr, FALSE);
     curl_easy_setopt(imap->curl, CURLOPT_CUSTOMREQUEST, escaped);
     perform(imap, "", command);
-    curl_easy_setopt(imap->curl, CURLOPT_CUSTOMREQUEST, NULL);
+    curl_easy_setopt(imap->curl, CURLOPT_CUSTOMREQUEST, nullptr);
     return test_keep(g_strdup(imap->reply->str));
 }
 
@@ -88,9 +88,9 @@ const char *test_imap_search(struct test_imap *imap, const char *keys)
 {
     const char *reply = test_imap(imap, "UID SEARCH RETURN (ALL) CHARSET UTF-8 %s", keys);
     const char *line = strstr(reply, "* ESEARCH ");
-    ck_assert_msg(line != NULL, "%s", reply);
+    ck_assert_msg(line != nullptr, "%s", reply);
     const char *all = g_strstr_len(line, (gssize)strcspn(line, "\r"), " ALL ");
-    if (all == NULL)
+    if (all == nullptr)
         return "";
     all += strlen(" ALL ");
     return test_keep(g_strndup(all, strcspn(all, " \r")));

@@ -16,7 +16,7 @@ const char *by_version(const char *for_2_3, const char *for_2_4)
 
 static const char *or_empty(const char *text)
 {
-    return text != NULL ? text : "";
+    return text != nullptr ? text : "";
 }
 
 static void start_dovecot(const struct setup *setup)
@@ -25,21 +25,21 @@ static void start_dovecot(const struct setup *setup)
     const char *config = test_keep(
         g_strconcat(by_version("plugin {\nfts = mailseek\n", "fts mailseek {\n}\n"),
                     "fts_mailseek_addr = ", daemon_address, "\n", or_empty(setup->settings),
-                    by_version("}\n", ""), or_empty(setup->extra_config), NULL));
+                    by_version("}\n", ""), or_empty(setup->extra_config), nullptr));
     dovecot = test_dovecot_start((struct test_dovecot_options){
         .storage = setup->storage,
-        .plugins = test_keep(g_strconcat("fts fts_mailseek ", setup->plugins, NULL)),
+        .plugins = test_keep(g_strconcat("fts fts_mailseek ", setup->plugins, nullptr)),
         .extra_config = config,
         .uid_per_user = setup->uid_per_user,
-        .added_plugin = plugin != NULL ? plugin : TEST_PLUGIN,
+        .added_plugin = plugin != nullptr ? plugin : TEST_PLUGIN,
         .plugin_runtime =
-            plugin == NULL && TEST_PLUGIN_RUNTIME[0] != '\0' ? TEST_PLUGIN_RUNTIME : NULL,
+            plugin == nullptr && TEST_PLUGIN_RUNTIME[0] != '\0' ? TEST_PLUGIN_RUNTIME : nullptr,
     });
 }
 
 void start(struct setup setup)
 {
-    mailseekd = test_daemon_configure(NULL);
+    mailseekd = test_daemon_configure(nullptr);
     daemon_address = setup.by_tcp ? test_keep(g_strdup_printf("127.0.0.1:%u", test_reserve_port()))
                                   : mailseekd.address;
     g_autofree char *config = g_strdup_printf(
@@ -49,9 +49,9 @@ void start(struct setup setup)
         "  fts_listen_group: %u\n"
         "  fts_state_dir: %s\n"
         "%s",
-        setup.engine != NULL ? setup.engine : "lmdb", mailseekd.address, setup.by_tcp ? ", " : "",
-        setup.by_tcp ? daemon_address : "", test_dovecot_access_group(), test_path("state"),
-        or_empty(setup.daemon_config));
+        setup.engine != nullptr ? setup.engine : "lmdb", mailseekd.address,
+        setup.by_tcp ? ", " : "", setup.by_tcp ? daemon_address : "", test_dovecot_access_group(),
+        test_path("state"), or_empty(setup.daemon_config));
     test_write(mailseekd.config_path, config, -1);
     test_daemon_run(&mailseekd);
     start_dovecot(&setup);
@@ -72,7 +72,7 @@ void finish_despite_errors(void)
 void finish(void)
 {
     const char *error = strstr(test_dovecot_log(&dovecot), "Error: ");
-    ck_assert_msg(error == NULL, "%.2000s", error);
+    ck_assert_msg(error == nullptr, "%.2000s", error);
     finish_despite_errors();
 }
 
@@ -108,13 +108,13 @@ static int compare_texts(const void *a, const void *b)
 
 const char *daemon_finds(const char *user, const char *query)
 {
-    MS_AUTO(mailseek_close) struct mailseek *client = NULL;
-    MS_AUTO(mailseek_result_free) struct mailseek_result *result = NULL;
+    MS_AUTO(mailseek_close) struct mailseek *client = nullptr;
+    MS_AUTO(mailseek_result_free) struct mailseek_result *result = nullptr;
     struct mailseek_search search = MAILSEEK_SEARCH_INIT;
     search.query = query;
     struct mailseek_error err;
-    if (mailseek_open(mailseekd.address, NULL, &client, &err) != MAILSEEK_OK ||
-        mailseek_search(client, user, NULL, &search, &result, &err) != MAILSEEK_OK)
+    if (mailseek_open(mailseekd.address, nullptr, &client, &err) != MAILSEEK_OK ||
+        mailseek_search(client, user, nullptr, &search, &result, &err) != MAILSEEK_OK)
         ck_abort_msg("%s", err.text);
     size_t count = mailseek_result_summary(result)->folder_count;
     g_auto(GStrv) folders = g_new0(char *, count + 1);

@@ -80,17 +80,17 @@ static void assert_finds(struct test_imap *imap, const char *folder, const char 
 
 START_TEST(a_maildir_copied_with_its_uidlist_has_its_own_answers)
 {
-    start((struct setup){0});
+    start((struct setup){});
     AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
     test_imap(imap, "CREATE Work");
     test_imap_append(imap, "Work", MAIL_WITH_STEM);
     bool was_indexed = _i == 1;
     if (was_indexed)
         assert_finds(imap, "Work", "1");
-    g_autofree char *mail = g_strconcat(test_dovecot_home(TEST_USER), "/mail", NULL);
-    const char *copy[] = {"cp", "-a", ".Work", ".Copy", NULL};
-    ck_assert(g_spawn_sync(mail, (char **)copy, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL,
-                           NULL, NULL));
+    g_autofree char *mail = g_strconcat(test_dovecot_home(TEST_USER), "/mail", nullptr);
+    const char *copy[] = {"cp", "-a", ".Work", ".Copy", nullptr};
+    ck_assert(g_spawn_sync(mail, (char **)copy, nullptr, G_SPAWN_SEARCH_PATH, nullptr, nullptr,
+                           nullptr, nullptr, nullptr, nullptr));
     test_imap_append(imap, "Work", MAIL_WITH_STEM);
     test_imap_append(imap, "Copy", MAIL_WITHOUT);
     test_imap_append(imap, "Copy", MAIL_WITH_STEM);
@@ -122,7 +122,7 @@ START_TEST(a_daemon_that_also_reads_the_maildir_serves_the_plugin)
     assert_finds(imap, "Work", "1");
     assert_finds(imap, "INBOX", "2");
     g_autofree char *log = test_daemon_log(&mailseekd);
-    ck_assert_msg(strstr(log, "failed") == NULL, "%.2000s", log);
+    ck_assert_msg(strstr(log, "failed") == nullptr, "%.2000s", log);
     finish();
 }
 END_TEST
@@ -169,9 +169,9 @@ static void make_credentials(const char *secret, const char *certificate, const 
         g_strdup_printf("openssl req -x509 -nodes -newkey ed25519 -subj /CN=mailseek "
                         "-addext subjectAltName=DNS:mailseek -out '%s' -keyout '%s'",
                         certificate, key);
-    g_autofree char *output = NULL;
+    g_autofree char *output = nullptr;
     int status;
-    ck_assert(g_spawn_command_line_sync(command, NULL, &output, &status, NULL));
+    ck_assert(g_spawn_command_line_sync(command, nullptr, &output, &status, nullptr));
     ck_assert_msg(status == 0, "%s", output);
     const char *files[] = {secret, certificate, key};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
@@ -190,8 +190,8 @@ START_TEST(tcp_takes_a_secret_and_certificates)
                              {"tls_key", key},
                              {"tls_ca", certificate},
                              {"tls_server_name", "mailseek"}};
-    g_autoptr(GString) daemon_config = g_string_new(NULL);
-    g_autoptr(GString) settings = g_string_new(NULL);
+    g_autoptr(GString) daemon_config = g_string_new(nullptr);
+    g_autoptr(GString) settings = g_string_new(nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         g_string_append_printf(daemon_config, "  fts_%s: %s\n", keys[i][0], keys[i][1]);
         g_string_append_printf(settings, "fts_mailseek_%s = %s\n", keys[i][0], keys[i][1]);
@@ -235,10 +235,10 @@ START_TEST(users_with_mail_crypt_are_indexed_only_on_request)
     test_imap_close(&imap);
     test_doveadm(&dovecot, "index -u " TEST_USER " INBOX");
     ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "");
-    wait_until(strstr(test_dovecot_log(&dovecot), "set fts_mailseek_index_encrypted") != NULL);
+    wait_until(strstr(test_dovecot_log(&dovecot), "set fts_mailseek_index_encrypted") != nullptr);
 
     setup.settings =
-        test_keep(g_strconcat(setup.settings, "fts_mailseek_index_encrypted = yes\n", NULL));
+        test_keep(g_strconcat(setup.settings, "fts_mailseek_index_encrypted = yes\n", nullptr));
     restart_dovecot(setup);
     imap = open_folder("INBOX");
     ck_assert_str_eq(test_imap_search(imap, STEM_KEY), "1:2");

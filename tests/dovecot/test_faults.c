@@ -168,22 +168,22 @@ END_TEST
 /* The path of the only message that has been delivered. */
 static const char *delivered_file(void)
 {
-    g_autofree char *dir = g_strconcat(test_dovecot_home(TEST_USER), "/mail/new", NULL);
-    g_autoptr(GPtrArray) names = NULL;
+    g_autofree char *dir = g_strconcat(test_dovecot_home(TEST_USER), "/mail/new", nullptr);
+    g_autoptr(GPtrArray) names = nullptr;
     assert_ok(ms_list_dir(dir, &names, &err));
     ck_assert_uint_eq(names->len, 1);
-    return test_keep(g_build_filename(dir, names->pdata[0], NULL));
+    return test_keep(g_build_filename(dir, names->pdata[0], nullptr));
 }
 
 START_TEST(an_unreadable_message_holds_up_no_other_and_is_tried_again)
 {
-    start((struct setup){0});
+    start((struct setup){});
     deliver(MAIL_WITH_STEM);
     const char *file = delivered_file();
     deliver(MAIL_WITH_STEM);
     ck_assert_int_eq(chmod(file, 0), 0);
     const char *output = test_doveadm(&dovecot, "index -u " TEST_USER " INBOX");
-    ck_assert_msg(strstr(output, "UID 1 will be tried again") != NULL, "%s", output);
+    ck_assert_msg(strstr(output, "UID 1 will be tried again") != nullptr, "%s", output);
     ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "INBOX=2");
     ck_assert_uint_eq(test_daemon_checkpoint(&mailseekd, TEST_USER, "INBOX"), 2);
 
@@ -204,10 +204,10 @@ END_TEST
 /* Dovecot opens such a file, and then fails to read it. */
 START_TEST(a_message_with_a_wrong_size_in_its_name_holds_up_no_other)
 {
-    start((struct setup){0});
+    start((struct setup){});
     deliver(MAIL_WITH_STEM);
     test_dovecot_write(
-        test_keep(g_strconcat(test_dovecot_home(TEST_USER), "/mail/cur/1.host,S=9:2,", NULL)),
+        test_keep(g_strconcat(test_dovecot_home(TEST_USER), "/mail/cur/1.host,S=9:2,", nullptr)),
         MAIL_WITH_STEM);
     AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
     deliver(MAIL_WITH_STEM);
@@ -228,7 +228,7 @@ START_TEST(a_damaged_message_does_not_hold_the_checkpoint)
     ck_assert_int_eq(truncate(delivered_file(), 30), 0);
     deliver(MAIL_WITH_STEM);
     const char *output = test_doveadm(&dovecot, "index -u " TEST_USER " INBOX");
-    ck_assert_msg(strstr(output, "UID 1 is damaged") != NULL, "%s", output);
+    ck_assert_msg(strstr(output, "UID 1 is damaged") != nullptr, "%s", output);
     ck_assert_uint_eq(test_daemon_checkpoint(&mailseekd, TEST_USER, "INBOX"), 2);
     ck_assert_str_eq(daemon_finds(TEST_USER, "delivery"), "INBOX=2");
     finish();

@@ -23,9 +23,9 @@ static void make_certificate(const char *name)
         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=%s "
         "-addext subjectAltName=IP:127.0.0.1 -keyout '%s' -out '%s'",
         name, test_path("%s.key", name), test_path("%s.pem", name));
-    g_autofree char *noise = NULL;
+    g_autofree char *noise = nullptr;
     int status;
-    ck_assert(g_spawn_command_line_sync(line, NULL, &noise, &status, NULL) && status == 0);
+    ck_assert(g_spawn_command_line_sync(line, nullptr, &noise, &status, nullptr) && status == 0);
 }
 
 static struct test_dovecot start(void)
@@ -90,7 +90,7 @@ END_TEST
 
 static struct test_daemon start_daemon(const char *file_key, const char *file)
 {
-    struct test_daemon daemon = test_daemon_configure(NULL);
+    struct test_daemon daemon = test_daemon_configure(nullptr);
     g_autofree char *config =
         g_strdup_printf("fts:\n  fts_engine: flatcurve\n  fts_listen: %s\n  fts_state_dir: %s\n"
                         "  fts_mail_location: imaps://%%u@127.0.0.1:%u\n  fts_imap_ca_file: %s\n"

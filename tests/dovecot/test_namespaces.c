@@ -11,9 +11,9 @@ static void start_with_all_mail(const char *storage)
         .extra_config = test_keep(g_strdup_printf(
             "namespace virtual {\n prefix = Virtual/\n separator = /\n %s\n}\n", location)),
     });
-    test_dovecot_write(
-        test_keep(g_strconcat(test_dovecot_home(TEST_USER), "/virtual/All/dovecot-virtual", NULL)),
-        "*\n  all\n");
+    test_dovecot_write(test_keep(g_strconcat(test_dovecot_home(TEST_USER),
+                                             "/virtual/All/dovecot-virtual", nullptr)),
+                       "*\n  all\n");
 }
 
 /* Each message joins the virtual folder before the next comes, so its UID there is known. */
@@ -42,7 +42,7 @@ START_TEST(a_virtual_folder_searches_all_mail)
     ck_assert_str_eq(test_imap_search(imap, "NOT " STEM_KEY), "2,4");
     ck_assert_str_eq(test_imap_search(imap, "OR UID 4 (SUBJECT parcels " STEM_KEY ")"), "1,4");
     const char *sorted = test_imap(imap, "UID SORT (RELEVANCY) UTF-8 TEXT deliveries");
-    ck_assert_msg(strstr(sorted, "* SORT 3 1\r") != NULL, "%s", sorted);
+    ck_assert_msg(strstr(sorted, "* SORT 3 1\r") != nullptr, "%s", sorted);
 
     deliver(MAIL_WITH_STEM);
     test_imap(imap, "SELECT Virtual/All");
@@ -58,7 +58,7 @@ END_TEST
 
 START_TEST(a_virtual_folder_refills_a_lost_index)
 {
-    start_with_all_mail(NULL);
+    start_with_all_mail(nullptr);
     AUTO_IMAP struct test_imap *imap = fill_all_mail();
     ck_assert_str_eq(test_imap_search(imap, "BODY soup"), "2,4");
     lose_indexes();
@@ -70,10 +70,10 @@ END_TEST
 
 START_TEST(a_virtual_folder_may_be_defined_by_text)
 {
-    start_with_all_mail(NULL);
-    test_dovecot_write(
-        test_keep(g_strconcat(test_dovecot_home(TEST_USER), "/virtual/Due/dovecot-virtual", NULL)),
-        "*\n  " STEM_KEY "\n");
+    start_with_all_mail(nullptr);
+    test_dovecot_write(test_keep(g_strconcat(test_dovecot_home(TEST_USER),
+                                             "/virtual/Due/dovecot-virtual", nullptr)),
+                       "*\n  " STEM_KEY "\n");
     AUTO_IMAP struct test_imap *imap = fill_all_mail();
     test_imap(imap, "SELECT Virtual/Due");
     ck_assert_str_eq(test_imap_search(imap, "ALL"), "1:2");
@@ -92,7 +92,7 @@ START_TEST(a_shared_folder_is_in_its_owners_index)
         g_strconcat("namespace shared {\n type = shared\n separator = /\n",
                     by_version(" prefix = Shared/%%u/\n location = maildir:%%h/mail\n",
                                " prefix = Shared/$user/\n mail_path = %{owner_home}/mail\n"),
-                    "}\n", NULL);
+                    "}\n", nullptr);
     start((struct setup){.plugins = "acl",
                          .settings = by_version("acl = vfile\n", "acl_driver = vfile\n"),
                          .extra_config = namespace});
@@ -116,9 +116,9 @@ START_TEST(a_public_folder_has_one_index_for_all_readers)
 {
     const char *path = test_path("dovecot/home/public");
     start((struct setup){
-        .extra_config = test_keep(
-            g_strconcat("namespace public {\n type = public\n separator = /\n prefix = Public/\n",
-                        by_version(" location = maildir:", " mail_path = "), path, "\n}\n", NULL)),
+        .extra_config = test_keep(g_strconcat(
+            "namespace public {\n type = public\n separator = /\n prefix = Public/\n",
+            by_version(" location = maildir:", " mail_path = "), path, "\n}\n", nullptr)),
     });
     AUTO_IMAP struct test_imap *writer = test_imap_open(&dovecot, TEST_OTHER_USER);
     test_imap(writer, "CREATE Public/News");

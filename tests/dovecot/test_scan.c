@@ -5,7 +5,7 @@
 
 START_TEST(the_scan_finds_substrings_and_no_stems)
 {
-    struct test_dovecot dovecot = test_dovecot_start((struct test_dovecot_options){0});
+    struct test_dovecot dovecot = test_dovecot_start((struct test_dovecot_options){});
     test_dovecot_deliver(&dovecot, TEST_USER, "Subject: One\n\nThree deliveries\n.\n");
     MS_AUTO(test_imap_close) struct test_imap *imap = test_imap_open(&dovecot, TEST_USER);
     test_imap_append(imap, "INBOX", "Subject: Two\r\n\r\nOne delivery\r\n");

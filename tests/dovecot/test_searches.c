@@ -18,7 +18,7 @@ static const char *keys_of(const json_t *search)
     return test_keep(g_strdup_printf("%s%s %s \"%s\"",
                                      json_is_true(json_object_get(search, "not")) ? "NOT " : "",
                                      json_string_value(json_object_get(search, "field")),
-                                     header != NULL ? header : "", value->str));
+                                     header != nullptr ? header : "", value->str));
 }
 
 static void check_case(struct test_imap *imap, const char *name)
@@ -26,24 +26,24 @@ static void check_case(struct test_imap *imap, const char *name)
     test_imap(imap, "CREATE %s", name);
     for (unsigned uid = 1;; uid++) {
         g_autofree char *path = g_strdup_printf(CASES_DIR "/%s/%u.eml", name, uid);
-        g_autofree char *message = NULL;
-        if (!g_file_get_contents(path, &message, NULL, NULL))
+        g_autofree char *message = nullptr;
+        if (!g_file_get_contents(path, &message, nullptr, nullptr))
             break;
         test_imap_append(imap, name, message);
     }
     test_imap(imap, "SELECT %s", name);
 
     g_autofree char *path = g_strdup_printf(CASES_DIR "/%s/case.json", name);
-    json_auto_t *description = json_load_file(path, 0, NULL);
+    json_auto_t *description = json_load_file(path, 0, nullptr);
     const json_t *searches = json_object_get(description, "searches");
     ck_assert_uint_gt(json_array_size(searches), 0);
     for (size_t i = 0; i < json_array_size(searches); i++) {
         const json_t *search = json_array_get(searches, i);
         const json_t *expect = json_object_get(search, "expect");
-        MS_AUTO_UIDS struct ms_uids uids = {0};
+        MS_AUTO_UIDS struct ms_uids uids = {};
         for (size_t k = 0; k < json_array_size(expect); k++)
             ms_uids_add(&uids, (uint32_t)json_integer_value(json_array_get(expect, k)));
-        g_autoptr(GString) expected = g_string_new(NULL);
+        g_autoptr(GString) expected = g_string_new(nullptr);
         ms_uids_format(&uids, expected);
         const char *found = test_imap_search(imap, keys_of(search));
         ck_assert_msg(strcmp(found, expected->str) == 0, "%s: %s gave %s, not %s", name,
@@ -55,7 +55,7 @@ START_TEST(every_case_is_answered_right)
 {
     start((struct setup){.storage = "mdbox"});
     AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     assert_ok(ms_list_dir(CASES_DIR, &names, &err));
     ck_assert_uint_gt(names->len, 0);
     for (guint i = 0; i < names->len; i++)
@@ -124,8 +124,8 @@ static const char *results_of(struct test_imap *imap, const char *command)
 {
     const char *reply = test_imap(imap, "%s", command);
     g_autoptr(GRegex) pattern =
-        g_regex_new("\\* (?:ESEARCH \\(.*?\\)|SEARCH|SORT|THREAD)([^\r]*)", 0, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+        g_regex_new("\\* (?:ESEARCH \\(.*?\\)|SEARCH|SORT|THREAD)([^\r]*)", 0, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
     ck_assert_msg(g_regex_match(pattern, reply, 0, &match), "%s", reply);
     return test_keep(g_match_info_fetch(match, 1));
 }
@@ -152,7 +152,7 @@ START_TEST(random_searches_equal_the_scan)
     ck_assert_uint_eq(test_daemon_checkpoint(&mailseekd, TEST_USER, "INBOX"), 40);
     finish();
 
-    dovecot = test_dovecot_start((struct test_dovecot_options){0});
+    dovecot = test_dovecot_start((struct test_dovecot_options){});
     imap = open_folder("INBOX");
     for (size_t i = 0; i < G_N_ELEMENTS(asked); i++) {
         const char *scanned = results_of(imap, asked[i]);
@@ -175,8 +175,8 @@ START_TEST(hits_that_the_session_does_not_see_yet_are_left_for_its_updates)
     deliver(MAIL_WITHOUT);
     test_doveadm(&dovecot, "index -u " TEST_USER " INBOX");
     const char *reply = test_imap(imap, "UID SEARCH RETURN (ALL UPDATE) " STEM_KEY);
-    ck_assert_msg(strstr(reply, "UID ALL 2\r") != NULL, "%s", reply);
-    ck_assert_msg(strstr(reply, "UID ADDTO (0 4)\r") != NULL, "%s", reply);
+    ck_assert_msg(strstr(reply, "UID ALL 2\r") != nullptr, "%s", reply);
+    ck_assert_msg(strstr(reply, "UID ADDTO (0 4)\r") != nullptr, "%s", reply);
     finish();
 }
 END_TEST
@@ -189,9 +189,9 @@ START_TEST(an_updated_search_follows_flags)
     AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
     test_imap(imap, "UID SEARCH RETURN (UPDATE) FLAGGED " STEM_KEY);
     const char *reply = test_imap(imap, "UID STORE 1:5 +FLAGS \\Flagged");
-    ck_assert_msg(strstr(reply, "UID ADDTO (0 2,4)\r") != NULL, "%s", reply);
+    ck_assert_msg(strstr(reply, "UID ADDTO (0 2,4)\r") != nullptr, "%s", reply);
     reply = test_imap(imap, "UID STORE 3:5 -FLAGS \\Flagged");
-    ck_assert_msg(strstr(reply, "UID REMOVEFROM (0 4)\r") != NULL, "%s", reply);
+    ck_assert_msg(strstr(reply, "UID REMOVEFROM (0 4)\r") != nullptr, "%s", reply);
     finish();
 }
 END_TEST
@@ -215,7 +215,7 @@ END_TEST
 
 START_TEST(doveadm_reads_and_changes_the_hits)
 {
-    start((struct setup){0});
+    start((struct setup){});
     for (int uid = 1; uid <= 5; uid++)
         deliver(uid % 2 == 0 ? MAIL_WITH_STEM : MAIL_WITHOUT);
     ck_assert_str_eq(test_doveadm(&dovecot, "-f flow fetch -u " TEST_USER
@@ -230,7 +230,7 @@ END_TEST
 
 START_TEST(a_long_backlog_is_scanned_for_headers_and_indexed_for_the_body)
 {
-    start((struct setup){0});
+    start((struct setup){});
     deliver(MAIL_WITH_STEM);
     deliver(MAIL_WITHOUT);
     test_doveadm(&dovecot, "index -u " TEST_USER " INBOX");
@@ -248,7 +248,7 @@ END_TEST
 
 START_TEST(values_stay_text_and_what_cannot_be_asked_is_scanned)
 {
-    start((struct setup){0});
+    start((struct setup){});
     deliver("Odd(Name): yes\r\n\r\nsay \"a\" OR \\b)\r\n");
     deliver(MAIL_WITH_STEM);
     AUTO_IMAP struct test_imap *imap = open_folder("INBOX");
@@ -276,7 +276,7 @@ END_TEST
 
 START_TEST(relevancy_ranks_the_best_match_first)
 {
-    start((struct setup){0});
+    start((struct setup){});
     deliver("Subject: Notes\r\n\r\nAmong many other things in this long text is one lantern.\r\n");
     deliver(MAIL_WITHOUT);
     deliver("Subject: Lantern\r\n\r\nLantern, lantern.\r\n");
@@ -285,9 +285,9 @@ START_TEST(relevancy_ranks_the_best_match_first)
                           "OR FLAGGED TEXT lantern"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const char *sorted = test_imap(imap, "UID SORT (RELEVANCY) UTF-8 %s", keys[i]);
-        ck_assert_msg(strstr(sorted, "* SORT 3 1\r") != NULL, "%s", sorted);
+        ck_assert_msg(strstr(sorted, "* SORT 3 1\r") != nullptr, "%s", sorted);
         const char *scored = test_imap(imap, "UID SEARCH RETURN (RELEVANCY ALL) %s", keys[i]);
-        ck_assert_msg(strstr(scored, " 100)") != NULL && strstr(scored, "(100") == NULL, "%s",
+        ck_assert_msg(strstr(scored, " 100)") != nullptr && strstr(scored, "(100") == nullptr, "%s",
                       scored);
     }
     finish();

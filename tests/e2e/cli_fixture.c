@@ -15,14 +15,14 @@ struct test_daemon server;
 
 void use_mail(const char *path)
 {
-    const char *options[] = {"--mail", path, "--index", test_path("in:dex %%u"), NULL};
+    const char *options[] = {"--mail", path, "--index", test_path("in:dex %%u"), nullptr};
     memcpy(target, options, sizeof options);
 }
 
 void use_daemon(const char *extra_config)
 {
     server = test_daemon_start(extra_config);
-    const char *options[] = {"-c", server.config_path, "-u", USER, NULL};
+    const char *options[] = {"-c", server.config_path, "-u", USER, nullptr};
     memcpy(target, options, sizeof options);
 }
 
@@ -31,7 +31,7 @@ void use(enum mode mode)
     if (mode == EMBEDDED)
         use_mail(test_maildir(USER));
     else
-        use_daemon(NULL);
+        use_daemon(nullptr);
 }
 
 void finish(void)
@@ -42,8 +42,8 @@ void finish(void)
 
 char **command(const char *words)
 {
-    g_auto(GStrv) own = NULL;
-    ck_assert(g_shell_parse_argv(words, NULL, &own, NULL));
+    g_auto(GStrv) own = nullptr;
+    ck_assert(g_shell_parse_argv(words, nullptr, &own, nullptr));
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     g_strv_builder_add(argv, PROGRAM);
     g_strv_builder_addv(argv, target);
@@ -53,11 +53,12 @@ char **command(const char *words)
 
 struct run run_program(char **argv)
 {
-    g_autofree char *out = NULL;
-    g_autofree char *err = NULL;
+    g_autofree char *out = nullptr;
+    g_autofree char *err = nullptr;
     int status = 0;
-    ck_assert(g_spawn_sync(NULL, argv, NULL, 0, NULL, NULL, &out, &err, &status, NULL));
-    ck_assert_msg(WIFEXITED(status) && strstr(err, "Sanitizer") == NULL, "%.2000s", err);
+    ck_assert(
+        g_spawn_sync(nullptr, argv, nullptr, 0, nullptr, nullptr, &out, &err, &status, nullptr));
+    ck_assert_msg(WIFEXITED(status) && strstr(err, "Sanitizer") == nullptr, "%.2000s", err);
     return (struct run){WEXITSTATUS(status), g_intern_string(out), g_intern_string(err)};
 }
 
@@ -85,11 +86,13 @@ const char *on_terminal(const char *words)
 {
     MS_AUTO_FD int master = -1;
     MS_AUTO_FD int slave = -1;
-    ck_assert_int_eq(openpty(&master, &slave, NULL, NULL, &(struct winsize){.ws_col = 60}), 0);
+    ck_assert_int_eq(openpty(&master, &slave, nullptr, nullptr, &(struct winsize){.ws_col = 60}),
+                     0);
     g_auto(GStrv) argv = command(words);
-    ck_assert(g_spawn_async_with_fds(NULL, argv, NULL, 0, NULL, NULL, NULL, -1, slave, -1, NULL));
+    ck_assert(g_spawn_async_with_fds(nullptr, argv, nullptr, 0, nullptr, nullptr, nullptr, -1,
+                                     slave, -1, nullptr));
     ms_close_fd(&slave);
-    g_autoptr(GString) screen = g_string_new(NULL);
+    g_autoptr(GString) screen = g_string_new(nullptr);
     char block[512];
     for (ssize_t len; (len = read(master, block, sizeof block)) > 0;)
         g_string_append_len(screen, block, len);
@@ -99,12 +102,12 @@ const char *on_terminal(const char *words)
 
 const char *hits(const char *words)
 {
-    g_autofree char *all_words = g_strconcat("search --format json --sort date ", words, NULL);
+    g_autofree char *all_words = g_strconcat("search --format json --sort date ", words, nullptr);
     g_auto(GStrv) lines = g_strsplit(output_of(all_words), "\n", -1);
-    g_autoptr(GString) list = g_string_new(NULL);
-    for (char **line = lines; *line != NULL && **line != '\0'; line++) {
-        json_auto_t *hit = json_loads(*line, 0, NULL);
-        const char *folder = NULL;
+    g_autoptr(GString) list = g_string_new(nullptr);
+    for (char **line = lines; *line != nullptr && **line != '\0'; line++) {
+        json_auto_t *hit = json_loads(*line, 0, nullptr);
+        const char *folder = nullptr;
         int uid = 0;
         ck_assert_int_eq(json_unpack(hit, "{ss si}", "folder", &folder, "uid", &uid), 0);
         g_string_append_printf(list, "%s:%d ", folder, uid);

@@ -40,7 +40,8 @@ const char *on_terminal(const char *words);
 /* The hits, newest first, as "FOLDER:UID ...". */
 const char *hits(const char *words);
 
-#define assert_has(text, part) ck_assert_msg(strstr((text), (part)) != NULL, "got: %.2000s", (text))
+#define assert_has(text, part) \
+    ck_assert_msg(strstr((text), (part)) != nullptr, "got: %.2000s", (text))
 
 /* A higher UID is a later minute. Returns the file. */
 const char *deliver(const char *folder, uint32_t uid, const char *subject, const char *body);

@@ -18,11 +18,11 @@ enum {
 
 const char *test_deliver_many(const char *user, const char *folder, uint32_t count)
 {
-    const char *first = NULL;
+    const char *first = nullptr;
     for (uint32_t uid = 1; uid <= count; uid++) {
         g_autofree char *message = g_strdup_printf("Subject: Order %u\n\nOne quince.\n", uid);
         const char *path = test_deliver(user, folder, uid, message);
-        first = first != NULL ? first : path;
+        first = first != nullptr ? first : path;
     }
     return first;
 }
@@ -33,7 +33,7 @@ const char *test_daemon_matches(const struct test_daemon *daemon, const char *us
     const char *reply = test_daemon_ask(daemon, "SEARCH\t%s\t%s\t\t0\tquince", user, folder);
     ck_assert_msg(g_str_has_prefix(reply, "OK\t"), "SEARCH: %s", reply);
     const char *field = strstr(reply, "\tdefinite=");
-    if (field == NULL)
+    if (field == nullptr)
         return "";
     field += strlen("\tdefinite=");
     g_autofree char *uids = g_strndup(field, strcspn(field, "\t"));
@@ -43,15 +43,15 @@ const char *test_daemon_matches(const struct test_daemon *daemon, const char *us
 bool test_daemon_has_logged(const struct test_daemon *daemon, const char *text)
 {
     g_autofree char *log = test_daemon_log(daemon);
-    return strstr(log, text) != NULL;
+    return strstr(log, text) != nullptr;
 }
 
 /* NULL if there is no such process. */
 static char *read_proc(pid_t pid, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+    char *text = nullptr;
+    return g_file_get_contents(path, &text, nullptr, nullptr) ? text : nullptr;
 }
 
 const char *test_process_status(pid_t pid)
@@ -64,20 +64,20 @@ const char *test_process_status(pid_t pid)
 static char **read_stat(pid_t pid)
 {
     g_autofree char *text = read_proc(pid, "stat");
-    const char *name_end = text != NULL ? g_strrstr(text, ") ") : NULL;
-    return name_end != NULL ? g_strsplit(name_end + 2, " ", -1) : NULL;
+    const char *name_end = text != nullptr ? g_strrstr(text, ") ") : nullptr;
+    return name_end != nullptr ? g_strsplit(name_end + 2, " ", -1) : nullptr;
 }
 
 static unsigned long stat_number(pid_t pid, int field)
 {
     g_auto(GStrv) fields = read_stat(pid);
-    return fields != NULL ? strtoul(fields[field], NULL, 10) : 0;
+    return fields != nullptr ? strtoul(fields[field], nullptr, 10) : 0;
 }
 
 static char process_state(pid_t pid)
 {
     g_auto(GStrv) fields = read_stat(pid);
-    return fields != NULL ? fields[STAT_STATE][0] : '\0';
+    return fields != nullptr ? fields[STAT_STATE][0] : '\0';
 }
 
 unsigned long test_process_ticks(pid_t pid)
@@ -106,10 +106,10 @@ void test_process_kill(pid_t pid)
 GArray *test_daemon_workers(const struct test_daemon *daemon)
 {
     GArray *workers = g_array_new(TRUE, FALSE, sizeof(pid_t));
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     assert_ok(ms_list_dir("/proc", &names, &err));
     for (guint i = 0; i < names->len; i++) {
-        pid_t pid = (pid_t)strtol(names->pdata[i], NULL, 10);
+        pid_t pid = (pid_t)strtol(names->pdata[i], nullptr, 10);
         if (pid > 0 && (pid_t)stat_number(pid, STAT_PARENT) == daemon->pid)
             g_array_append_val(workers, pid);
     }
@@ -118,7 +118,7 @@ GArray *test_daemon_workers(const struct test_daemon *daemon)
 
 static pid_t find_worker(const struct test_daemon *daemon, const char *role, pid_t except)
 {
-    g_autofree char *title = g_strconcat("mailseek-", role, NULL);
+    g_autofree char *title = g_strconcat("mailseek-", role, nullptr);
     g_autoptr(GArray) workers = test_daemon_workers(daemon);
     for (const pid_t *pid = (pid_t *)workers->data; *pid != 0; pid++) {
         g_autofree char *command = read_proc(*pid, "cmdline");

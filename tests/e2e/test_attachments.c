@@ -14,8 +14,8 @@ static struct test_daemon server;
 static const char *output_of(const char *const *argv)
 {
     char *out;
-    ck_assert(g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &out,
-                           NULL, NULL, NULL));
+    ck_assert(g_spawn_sync(nullptr, (char **)argv, nullptr, G_SPAWN_STDERR_TO_DEV_NULL, nullptr,
+                           nullptr, &out, nullptr, nullptr, nullptr));
     return test_keep(out);
 }
 
@@ -30,7 +30,7 @@ static bool finds(const char *word, uint32_t uid)
     gsize len;
     g_autofree guchar *result = g_base64_decode(reply + strlen("OK\t"), &len);
     g_autofree char *expected = g_strdup_printf("\"Definite\":[%u]", uid);
-    return memmem(result, len, expected, strlen(expected)) != NULL;
+    return memmem(result, len, expected, strlen(expected)) != nullptr;
 }
 
 static void deliver(uint32_t uid, const char *body, const char *attached)
@@ -78,7 +78,7 @@ START_TEST(the_embedded_cli_reads_attachments_on_request)
                           test_path("index"),
                           "\"reconciled ledger\"",
                           "--attachments",
-                          NULL};
+                          nullptr};
     ck_assert_ptr_nonnull(strstr(output_of(argv), "Reconciled ledger"));
     argv[G_N_ELEMENTS(argv) - 2] = "--count";
     ck_assert_str_eq(output_of(argv), "0\n");
@@ -105,12 +105,12 @@ END_TEST
 
 START_TEST(a_reload_can_turn_a_decoder_on)
 {
-    server = test_daemon_start(NULL);
+    server = test_daemon_start(nullptr);
     struct test_decoder *mock = test_decoder_start(TEST_SCRIPT_UNIX);
     mock->is_down = true;
     test_daemon_configure(config_for(mock));
     ck_assert_int_eq(kill(server.pid, SIGHUP), 0);
-    wait_until(strstr(test_keep(test_daemon_log(&server)), "reloaded") != NULL);
+    wait_until(strstr(test_keep(test_daemon_log(&server)), "reloaded") != nullptr);
     deliver(1, "hello", "ledger");
     mock->is_down = false;
     wait_until(finds("ledger", 1));

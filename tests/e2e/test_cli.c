@@ -115,7 +115,7 @@ START_TEST(mail_cannot_control_the_terminal)
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         const char *out = output_of(commands[i]);
         for (size_t j = 0; j < G_N_ELEMENTS(harmful); j++)
-            ck_assert_msg(strstr(out, harmful[j]) == NULL, "%s: sequence %zu", commands[i], j);
+            ck_assert_msg(strstr(out, harmful[j]) == nullptr, "%s: sequence %zu", commands[i], j);
     }
     ck_assert_str_eq(hits("due"), "a\xe2\x80\xae\xc2\x9b"
                                   "b:1");
@@ -182,9 +182,9 @@ START_TEST(embedded_runs_wait_for_each_other)
     g_auto(GStrv) argv = command("index");
     pid_t others[3];
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
-        ck_assert(g_spawn_async(NULL, argv, NULL,
-                                G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
-                                &others[i], NULL));
+        ck_assert(g_spawn_async(nullptr, argv, nullptr,
+                                G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, nullptr,
+                                nullptr, &others[i], nullptr));
     ck_assert_str_eq(output_of("search --count --folder INBOX due"), "200\n");
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
         int status = -1;
@@ -230,7 +230,7 @@ static bool search_drops(const char *file)
     g_usleep(pause *= 2);
     ck_assert_str_eq(output_of("search --count due"), "3\n");
     ck_assert_int_eq(rename(test_path("aside"), file), 0);
-    return strstr(output_of("status"), "3 messages indexed, 1 pending.") != NULL;
+    return strstr(output_of("status"), "3 messages indexed, 1 pending.") != nullptr;
 }
 
 START_TEST(a_search_drops_deleted_mail_and_is_quiet_about_sloppy_mail)
@@ -312,7 +312,7 @@ END_TEST
 START_TEST(a_search_warns_of_files_that_have_no_uid_yet)
 {
     deliver_three();
-    test_write(test_keep(g_strconcat(test_maildir(USER), "/new/unseen", NULL)), "\nquince", -1);
+    test_write(test_keep(g_strconcat(test_maildir(USER), "/new/unseen", nullptr)), "\nquince", -1);
     use(_i);
     output_of("index");
     struct run result = run("search quince");

@@ -14,8 +14,8 @@ enum {
 static void start_without_source(const char *engine)
 {
     server = test_daemon_configure(test_engine_line(engine));
-    g_autofree char *text = NULL;
-    ck_assert(g_file_get_contents(server.config_path, &text, NULL, NULL));
+    g_autofree char *text = nullptr;
+    ck_assert(g_file_get_contents(server.config_path, &text, nullptr, nullptr));
     g_autoptr(GString) config = g_string_new(text);
     ck_assert_uint_eq(g_string_replace(config, "fts_mail_location", "#", 1), 1);
     test_write(server.config_path, config->str, -1);
@@ -28,7 +28,7 @@ static void set_up(int setup)
     const char *engine = test_engines[setup / MODE_COUNT];
     if (setup % MODE_COUNT == EMBEDDED) {
         use(EMBEDDED);
-        target[4] = test_keep(g_strconcat("--engine=", engine, NULL));
+        target[4] = test_keep(g_strconcat("--engine=", engine, nullptr));
         return;
     }
     use_daemon(test_engine_line(engine));
@@ -103,7 +103,7 @@ END_TEST
 
 START_TEST(bounds_its_replies)
 {
-    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(GString) body = g_string_new(nullptr);
     while (body->len < 5 << 20)
         g_string_append(body, "één twee drie vier vijf zes zeven acht negen tien\n");
     deliver("INBOX", 1, "Long", body->str);

@@ -27,8 +27,8 @@ START_TEST(people_label_mail_and_the_label_follows_a_move)
     assert_has(output_of("search --count fruit boost:label:work"), "3");
     assert_has(output_of("why 2 label:work before:1999"), "label:\"work\"\n    holds\n");
 
-    g_autofree char *text = NULL;
-    ck_assert(g_file_get_contents(pear, &text, NULL, NULL));
+    g_autofree char *text = nullptr;
+    ck_assert(g_file_get_contents(pear, &text, nullptr, nullptr));
     test_deliver(USER, "Archive", 7, text);
     ck_assert_int_eq(unlink(pear), 0);
     ck_assert_str_eq(hits("label:work"), "Archive:7");
@@ -56,15 +56,15 @@ START_TEST(an_export_brings_labels_to_a_new_index)
     output_of("label --add keep pear");
     const char *file = test_path("export.jsonl");
     g_auto(GStrv) lines = g_strsplit(output_of("export"), "\n", -1);
-    test_write(file,
-               test_keep(g_strconcat("\xef\xbb\xbf", test_keep(g_strjoinv("\r\n", lines)), NULL)),
-               -1);
+    test_write(
+        file, test_keep(g_strconcat("\xef\xbb\xbf", test_keep(g_strjoinv("\r\n", lines)), nullptr)),
+        -1);
     output_of("user delete --keep-personal");
     ck_assert_str_eq(hits("label:keep"), "INBOX:2");
     output_of("user delete");
     output_of("index");
     ck_assert_str_eq(hits("label:keep"), "");
-    const char *import = test_keep(g_strconcat("import ", file, NULL));
+    const char *import = test_keep(g_strconcat("import ", file, nullptr));
     output_of(import);
     ck_assert_str_eq(hits("label:keep"), "INBOX:2");
     test_write(file, "Subject: no export\n", -1);
@@ -83,9 +83,9 @@ static int run_with_socket_input(const char *words, const char *input, size_t le
     close(ends[1]);
     g_auto(GStrv) argv = command(words);
     GPid pid;
-    ck_assert(g_spawn_async_with_fds(NULL, argv, NULL,
-                                     G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
-                                     NULL, &pid, theirs, -1, -1, NULL));
+    ck_assert(g_spawn_async_with_fds(nullptr, argv, nullptr,
+                                     G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
+                                     nullptr, nullptr, &pid, theirs, -1, -1, nullptr));
     int status;
     ck_assert_int_eq(waitpid(pid, &status, 0), pid);
     return status;
@@ -96,10 +96,10 @@ START_TEST(an_export_is_read_from_any_standard_input_and_as_utf_16)
     deliver_fruit();
     use(EMBEDDED);
     output_of("label --add keep pear");
-    const char *marked = test_keep(g_strconcat("\xef\xbb\xbf", output_of("export"), NULL));
+    const char *marked = test_keep(g_strconcat("\xef\xbb\xbf", output_of("export"), nullptr));
     gsize len;
     g_autofree char *saved =
-        g_convert(marked, -1, _i == 0 ? "UTF-8" : "UTF-16LE", "UTF-8", NULL, &len, NULL);
+        g_convert(marked, -1, _i == 0 ? "UTF-8" : "UTF-16LE", "UTF-8", nullptr, &len, nullptr);
     output_of("user delete");
     ck_assert_int_eq(run_with_socket_input("import", saved, len), 0);
     ck_assert_str_eq(hits("label:keep"), "INBOX:2");
@@ -115,12 +115,12 @@ START_TEST(junk_gets_its_content_when_a_search_needs_it)
         use(EMBEDDED);
     else
         use_daemon("  fts_catalog_only: [Junk]\n");
-    output_of(test_keep(g_strconcat("index ", option, NULL)));
+    output_of(test_keep(g_strconcat("index ", option, nullptr)));
     const char *why = "why --format json --folder Junk 3 fruit";
     assert_has(output_of(why), "\"index\":\"maybe\"");
-    ck_assert_str_eq(hits(test_keep(g_strconcat(option, " fruit", NULL))),
+    ck_assert_str_eq(hits(test_keep(g_strconcat(option, " fruit", nullptr))),
                      "Junk:3 INBOX:2 INBOX:1");
-    while (strstr(output_of(why), "\"index\":\"yes\"") == NULL)
+    while (strstr(output_of(why), "\"index\":\"yes\"") == nullptr)
         g_usleep(10 * G_TIME_SPAN_MILLISECOND);
     finish();
 }

@@ -17,7 +17,7 @@ static void start_site(int users, const char *config)
     for (int i = 1; i <= users; i++)
         test_deliver_many(user(i), "INBOX", (uint32_t)i);
     use_daemon(config);
-    target[2] = NULL;
+    target[2] = nullptr;
 }
 
 static const char *with_list(const char *verb, const char *text, gssize len)
@@ -50,7 +50,7 @@ END_TEST
 START_TEST(one_failing_user_stops_no_other)
 {
     obey_permissions();
-    start_site(5, NULL);
+    start_site(5, nullptr);
     ck_assert_int_eq(chmod(test_maildir(user(1)), 0), 0);
     struct run result = run("index --all-users");
     ck_assert_int_eq(chmod(test_maildir(user(1)), 0700), 0);
@@ -64,7 +64,7 @@ END_TEST
 
 START_TEST(reads_a_list_of_users_as_people_save_it)
 {
-    start_site(3, NULL);
+    start_site(3, nullptr);
     const char *list = "\xef\xbb\xbfuser1@example.org\r\n\r\n# user2@example.org\r\n"
                        "  user3@example.org\t# moved\r\nuser1@example.org";
     assert_has(output_of(with_list("index", list, -1)), "Done for 2 of 2 users");
@@ -72,7 +72,7 @@ START_TEST(reads_a_list_of_users_as_people_save_it)
     ck_assert_int_eq(test_daemon_checkpoint(&server, user(3), "INBOX"), 3);
 
     gsize len;
-    g_autofree char *wide = g_convert(list, -1, "UTF-16LE", "UTF-8", NULL, &len, NULL);
+    g_autofree char *wide = g_convert(list, -1, "UTF-16LE", "UTF-8", nullptr, &len, nullptr);
     assert_has(output_of(with_list("check", wide, (gssize)len)), "Done for 2 of 2 users");
     assert_refused(with_list("index", "# nobody\n", -1), 2, "names no user");
     assert_refused(with_list("index", "a\0b", 3), 2, "is not text");
@@ -84,7 +84,7 @@ START_TEST(reads_a_list_of_users_as_people_save_it)
                      "echo user1@example.org | \"$0\" -c \"$1\" check --users-from -",
                      (TEST_BINARY_DIR "/bin/mailseek"),
                      (char *)server.config_path,
-                     NULL};
+                     nullptr};
     assert_has(run_program(piped).out, "Done for 1 of 1 user");
     finish();
 }
@@ -92,20 +92,20 @@ END_TEST
 
 static bool status_has(const char *part)
 {
-    return strstr(output_of("status --format json"), part) != NULL;
+    return strstr(output_of("status --format json"), part) != nullptr;
 }
 
 START_TEST(its_work_is_bulk_work_and_shows_in_the_queue)
 {
-    start_site(3, NULL);
+    start_site(3, nullptr);
     ck_assert_str_eq(output_of("status"), "The queue is empty.\n");
     pid_t worker = test_daemon_worker(&server, "index", 0);
     test_process_hold(worker);
     g_auto(GStrv) argv = command(with_list("index", "user1@example.org\nuser2@example.org", -1));
     pid_t pid;
-    ck_assert(g_spawn_async(NULL, argv, NULL,
-                            G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
-                            &pid, NULL));
+    ck_assert(g_spawn_async(nullptr, argv, nullptr,
+                            G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, nullptr,
+                            nullptr, &pid, nullptr));
     wait_until(status_has("\"bulk\":2"));
     ck_assert_str_eq(test_daemon_ask(&server, "INDEX\t%s\tINBOX\t\t0\t3\t0", user(3)), "OK");
     assert_has(output_of("status"), "3 jobs for 3 users: 1 running, 2 ready, 0 deferred.\n"
@@ -131,14 +131,14 @@ END_TEST
 static struct run check_config(const char *name)
 {
     return run_program((char *[]){TEST_DAEMON_PROGRAM, "-c", (char *)server.config_path,
-                                  "--check-config", "-u", (char *)name, NULL});
+                                  "--check-config", "-u", (char *)name, nullptr});
 }
 
 START_TEST(check_config_tests_a_users_paths_and_creates_nothing)
 {
     obey_permissions();
     const char *file = test_deliver_many(USER, "INBOX", 1);
-    server = test_daemon_configure(NULL);
+    server = test_daemon_configure(nullptr);
     struct run result = check_config(USER);
     ck_assert_msg(result.status == 0, "%s%s", result.out, result.err);
     assert_has(result.out, test_maildir(USER));

@@ -17,7 +17,7 @@
 
 static void hand_over(const char *path)
 {
-    char *argv[] = {"/bin/chown", "-R", UID, (char *)path, NULL};
+    char *argv[] = {"/bin/chown", "-R", UID, (char *)path, nullptr};
     ck_assert_int_eq(run_program(argv).status, 0);
 }
 
@@ -43,7 +43,7 @@ static void assert_unprivileged(pid_t pid)
 
 static void assert_start_fails(const struct test_daemon *daemon, const char *says)
 {
-    char *argv[] = {TEST_DAEMON_PROGRAM, "-c", (char *)daemon->config_path, NULL};
+    char *argv[] = {TEST_DAEMON_PROGRAM, "-c", (char *)daemon->config_path, nullptr};
     struct run result = run_program(argv);
     ck_assert_int_eq(result.status, 1);
     assert_has(result.err, says);
@@ -51,7 +51,7 @@ static void assert_start_fails(const struct test_daemon *daemon, const char *say
 
 START_TEST(no_process_keeps_anything_of_root)
 {
-    ck_assert_int_eq(setgroups(1, (gid_t[]){0}), 0);
+    ck_assert_int_eq(setgroups(1, (gid_t[]){}), 0);
     struct test_daemon daemon = configure(RUN_AS);
     test_deliver_many(TEST_USER, "INBOX", 3);
     hand_over(test_path("mail"));
@@ -102,7 +102,7 @@ END_TEST
 
 START_TEST(staying_root_is_logged)
 {
-    struct test_daemon daemon = test_daemon_start(NULL);
+    struct test_daemon daemon = test_daemon_start(nullptr);
     ck_assert(test_daemon_has_logged(&daemon, "running as root"));
     test_daemon_stop(&daemon);
 }
@@ -146,7 +146,7 @@ START_TEST(the_service_manager_hears_of_start_and_stop)
     ck_assert_int_eq(bind(fd, (struct sockaddr *)&address, sizeof address), 0);
     g_setenv("NOTIFY_SOCKET", address.sun_path, TRUE);
 
-    struct test_daemon daemon = test_daemon_start(NULL);
+    struct test_daemon daemon = test_daemon_start(nullptr);
     assert_notice(fd, "READY=1");
     test_daemon_stop(&daemon);
     assert_notice(fd, "STOPPING=1");

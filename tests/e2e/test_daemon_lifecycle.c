@@ -14,13 +14,14 @@
 static void assert_run(const char *first, const char *second, const char *third, int exit_status,
                        const char *says)
 {
-    const char *argv[] = {TEST_DAEMON_PROGRAM, first, second, third, NULL};
-    g_autofree char *out = NULL;
-    g_autofree char *errors = NULL;
+    const char *argv[] = {TEST_DAEMON_PROGRAM, first, second, third, nullptr};
+    g_autofree char *out = nullptr;
+    g_autofree char *errors = nullptr;
     int status;
-    ck_assert(g_spawn_sync(NULL, (char **)argv, NULL, 0, NULL, NULL, &out, &errors, &status, NULL));
+    ck_assert(g_spawn_sync(nullptr, (char **)argv, nullptr, 0, nullptr, nullptr, &out, &errors,
+                           &status, nullptr));
     ck_assert_msg(WIFEXITED(status) && WEXITSTATUS(status) == exit_status &&
-                      strstr(exit_status == 0 ? out : errors, says) != NULL,
+                      strstr(exit_status == 0 ? out : errors, says) != nullptr,
                   "wait status %#x: %.1000s%.1000s", status, out, errors);
 }
 
@@ -33,13 +34,13 @@ static unsigned mode_of(const char *path)
 
 START_TEST(options_are_served_or_explained)
 {
-    struct test_daemon daemon = test_daemon_configure(NULL);
-    assert_run("--version", NULL, NULL, 0, "mailseekd " MS_VERSION "\n");
-    assert_run("--help", NULL, NULL, 0, "--check-config");
-    assert_run(NULL, NULL, NULL, 2, "-c FILE");
-    assert_run("--bogus", NULL, NULL, 2, "--bogus");
+    struct test_daemon daemon = test_daemon_configure(nullptr);
+    assert_run("--version", nullptr, nullptr, 0, "mailseekd " MS_VERSION "\n");
+    assert_run("--help", nullptr, nullptr, 0, "--check-config");
+    assert_run(nullptr, nullptr, nullptr, 2, "-c FILE");
+    assert_run("--bogus", nullptr, nullptr, 2, "--bogus");
     assert_run("-c", daemon.config_path, "stray", 2, "stray");
-    assert_run("-c", test_path("missing.yaml"), NULL, 1, "missing.yaml");
+    assert_run("-c", test_path("missing.yaml"), nullptr, 1, "missing.yaml");
     assert_run("-c", daemon.config_path, "--check-config", 0, "OK");
     ck_assert(!g_file_test(test_path("state"), G_FILE_TEST_EXISTS));
 
@@ -50,12 +51,12 @@ END_TEST
 
 START_TEST(a_file_that_is_in_the_way_is_named_and_kept)
 {
-    struct test_daemon daemon = test_daemon_configure(NULL);
+    struct test_daemon daemon = test_daemon_configure(nullptr);
     test_write(daemon.socket_path, "", 0);
     test_write(test_path("state"), "", 0);
-    assert_run("-c", daemon.config_path, NULL, 1, "fts_state_dir");
+    assert_run("-c", daemon.config_path, nullptr, 1, "fts_state_dir");
     ck_assert_int_eq(unlink(test_path("state")), 0);
-    assert_run("-c", daemon.config_path, NULL, 1, "is not a socket");
+    assert_run("-c", daemon.config_path, nullptr, 1, "is not a socket");
     ck_assert(g_file_test(daemon.socket_path, G_FILE_TEST_IS_REGULAR));
 }
 END_TEST
@@ -78,19 +79,19 @@ START_TEST(a_group_or_a_mode_opens_the_socket)
     test_daemon_stop(&daemon);
 
     test_daemon_configure("  fts_listen_mode: 0680\n");
-    assert_run("-c", daemon.config_path, NULL, 1, "expected an octal mode");
+    assert_run("-c", daemon.config_path, nullptr, 1, "expected an octal mode");
     test_daemon_configure("  fts_listen_group: no-such-group\n");
-    assert_run("-c", daemon.config_path, NULL, 1, "there is no group");
+    assert_run("-c", daemon.config_path, nullptr, 1, "there is no group");
 }
 END_TEST
 
 START_TEST(the_socket_is_private_and_a_live_one_is_never_taken)
 {
     umask(0);
-    struct test_daemon daemon = test_daemon_start(NULL);
+    struct test_daemon daemon = test_daemon_start(nullptr);
     ck_assert_uint_eq(mode_of(daemon.socket_path), 0600);
     ck_assert_uint_eq(mode_of(test_path("run")), 0700);
-    assert_run("-c", daemon.config_path, NULL, 1, "already listening");
+    assert_run("-c", daemon.config_path, nullptr, 1, "already listening");
     ck_assert_str_eq(test_daemon_ask(&daemon, "VERSION\t1"), "VERSION\t1\tOK");
     test_daemon_stop(&daemon);
     ck_assert(!g_file_test(daemon.socket_path, G_FILE_TEST_EXISTS));
@@ -99,7 +100,7 @@ END_TEST
 
 START_TEST(a_signal_lets_the_commit_finish)
 {
-    struct test_daemon daemon = test_daemon_start(NULL);
+    struct test_daemon daemon = test_daemon_start(nullptr);
     int trap = test_trap_set(&daemon, test_deliver_many(TEST_USER, "INBOX", 20));
     MS_AUTO_FD int fd = test_daemon_connect(&daemon);
     test_send(fd, "INDEX\t" INBOX "\t20\t0\nOPTIMIZE\t" TEST_USER "\n");
@@ -127,7 +128,7 @@ END_TEST
 
 START_TEST(no_worker_outlives_the_supervisor_and_a_restart_goes_on)
 {
-    struct test_daemon daemon = test_daemon_start(NULL);
+    struct test_daemon daemon = test_daemon_start(nullptr);
     test_deliver_many(TEST_USER, "INBOX", 3);
     test_daemon_index(&daemon, TEST_USER, "INBOX", 3);
     ck_assert_str_eq(test_daemon_ask(&daemon, "EXPUNGE\t" INBOX "\t2"), "OK");
@@ -195,7 +196,7 @@ END_TEST
 START_TEST(a_message_is_skipped_once_it_has_killed_two_workers)
 {
     int deaths = _i;
-    struct test_daemon daemon = test_daemon_start(NULL);
+    struct test_daemon daemon = test_daemon_start(nullptr);
     test_deliver_many(TEST_USER, "INBOX", 2);
     int trap = test_trap_set(&daemon, test_deliver(TEST_USER, "INBOX", 3, "Subject: quince\n\n"));
     test_deliver(TEST_USER, "INBOX", 4, "Subject: more quince\n\n");

@@ -16,7 +16,7 @@ static long heap_kb(pid_t pid)
 {
     const char *line = strstr(test_process_status(pid), "\nRssAnon:");
     ck_assert_ptr_nonnull(line);
-    return strtol(line + strlen("\nRssAnon:"), NULL, 10);
+    return strtol(line + strlen("\nRssAnon:"), nullptr, 10);
 }
 
 START_TEST(open_indexes_cost_little)
@@ -42,7 +42,7 @@ START_TEST(a_bulk_push_gives_its_memory_back)
     long supervisor_before = heap_kb(daemon.pid);
     long worker_before = heap_kb(worker);
     g_autofree char *body = g_strnfill(BULK_MESSAGE_BYTES, 'A');
-    g_autofree char *message = g_strconcat("Content-Type: image/png\n\n", body, NULL);
+    g_autofree char *message = g_strconcat("Content-Type: image/png\n\n", body, nullptr);
     MS_AUTO_FD int fd = test_daemon_connect(&daemon);
     for (int uid = 1; uid <= BULK_MESSAGES; uid++)
         test_send(fd, "PUSH\t" TEST_USER "\tINBOX\t\t%d\t%d\t%zu\n%s", TEST_UIDVALIDITY, uid + 1,

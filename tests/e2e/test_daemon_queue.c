@@ -33,8 +33,8 @@ static const char *add_folder(const char *user, const char *letter, uint32_t cou
 
 static const char *read_order(void)
 {
-    g_autoptr(GString) order = g_string_new(NULL);
-    _Alignas(struct inotify_event) char buffer[4096];
+    g_autoptr(GString) order = g_string_new(nullptr);
+    alignas(struct inotify_event) char buffer[4096];
     for (ssize_t len; (len = read(reads.fd, buffer, sizeof buffer)) > 0;) {
         for (const char *next = buffer; next < buffer + len;) {
             const struct inotify_event *event = (const struct inotify_event *)next;
@@ -76,7 +76,7 @@ static void release(pid_t worker)
 
 START_TEST(requests_merge_and_prepend_goes_first)
 {
-    start(NULL);
+    start(nullptr);
     add_folder(TEST_USER, "a", 4);
     add_folder(TEST_USER, "b", 1);
     add_folder(TEST_USER, "c", 1);
@@ -97,7 +97,7 @@ END_TEST
 
 START_TEST(a_wrong_guid_cancels_no_other_request)
 {
-    start(NULL);
+    start(nullptr);
     test_deliver_many(TEST_USER, "a", 1);
     pid_t worker = hold_worker();
     const char *guids[] = {test_folder_guid("shared"), _i == 0 ? "" : test_folder_guid("a")};
@@ -112,7 +112,7 @@ END_TEST
 
 START_TEST(a_request_during_a_pass_is_not_lost)
 {
-    start(NULL);
+    start(nullptr);
     pid_t worker = hold_pass(TEST_USER, "a", 1, test_deliver_many(TEST_USER, "a", 1));
     test_deliver(TEST_USER, "a", 2, "Subject: late\n\n");
     request("INDEX", TEST_USER, "a", 2);
@@ -141,7 +141,7 @@ END_TEST
 START_TEST(a_running_slice_holds_up_neither_expunge_nor_prepend)
 {
     const char *searcher = _i == 0 ? TEST_USER : TEST_OTHER_USER;
-    start(NULL);
+    start(nullptr);
     test_deliver_many(TEST_USER, "INBOX", 2);
     test_daemon_index(&server, TEST_USER, "INBOX", 2);
     add_folder(searcher, "b", 1);
@@ -188,7 +188,7 @@ END_TEST
 
 START_TEST(a_passing_fault_is_retried_and_a_lasting_one_is_logged)
 {
-    start(NULL);
+    start(nullptr);
     test_deliver_many(TEST_USER, "INBOX", 1);
     ck_assert_int_eq(rename(test_maildir(TEST_USER), test_path("unmounted")), 0);
     request("INDEX", TEST_USER, "INBOX", 1);

@@ -34,7 +34,7 @@ END_TEST
 
 START_TEST(max_recent_is_compared_with_the_backlog)
 {
-    server = test_daemon_start(NULL);
+    server = test_daemon_start(nullptr);
     test_deliver_many(TEST_USER, "Junk", 3);
     send_index("Junk", 3, 2);
     ck_assert_uint_eq(test_daemon_checkpoint(&server, TEST_USER, "Junk"), 0);
@@ -64,10 +64,10 @@ END_TEST
 
 static unsigned count_shards(const char *dir_path)
 {
-    g_autoptr(GDir) dir = g_dir_open(dir_path, 0, NULL);
+    g_autoptr(GDir) dir = g_dir_open(dir_path, 0, nullptr);
     unsigned count = 0;
-    for (const char *name; dir != NULL && (name = g_dir_read_name(dir)) != NULL;) {
-        g_autofree char *path = g_build_filename(dir_path, name, NULL);
+    for (const char *name; dir != nullptr && (name = g_dir_read_name(dir)) != nullptr;) {
+        g_autofree char *path = g_build_filename(dir_path, name, nullptr);
         count += strcmp(name, "iamglass") == 0 ? 1 : count_shards(path);
     }
     return count;
@@ -94,8 +94,8 @@ START_TEST(narrowed_matching_and_unused_keys_are_logged)
     ck_assert(!test_daemon_has_logged(&server, "does not use"));
     test_daemon_stop(&server);
 
-    g_autofree char *file = NULL;
-    ck_assert(g_file_get_contents(server.config_path, &file, NULL, NULL));
+    g_autofree char *file = nullptr;
+    ck_assert(g_file_get_contents(server.config_path, &file, nullptr, nullptr));
     g_autoptr(GString) text = g_string_new(file);
     g_string_replace(text, "fts_engine: flatcurve", "fts_engine: lmdb", 1);
     test_write(server.config_path, text->str, -1);

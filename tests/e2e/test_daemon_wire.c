@@ -11,13 +11,13 @@
 #define VERSION_OK "VERSION\t1\tOK"
 
 #define assert_starts(text, start) ck_assert_msg(g_str_has_prefix(text, start), "got: %.300s", text)
-#define assert_holds(text, part) ck_assert_msg(strstr(text, part) != NULL, "got: %.300s", text)
+#define assert_holds(text, part) ck_assert_msg(strstr(text, part) != nullptr, "got: %.300s", text)
 
 static struct test_daemon server;
 
 static void set_up(void)
 {
-    server = test_daemon_start(NULL);
+    server = test_daemon_start(nullptr);
     test_deliver_many(TEST_USER, "INBOX", 3);
 }
 
@@ -160,7 +160,7 @@ START_TEST(a_client_that_never_reads_is_held_back_alone)
         QUIET_MS = 200
     };
     static const char line[] = "VERSION\t1\n";
-    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autoptr(GString) lines = g_string_new(nullptr);
     while (lines->len < 4000)
         g_string_append(lines, line);
 
@@ -206,7 +206,8 @@ START_TEST(running_out_of_descriptors_only_delays_new_clients)
         IDLE_MS = 300
     };
     pid_t worker = test_daemon_worker(&server, "catalog", 0);
-    ck_assert_int_eq(prlimit(server.pid, RLIMIT_NOFILE, &(struct rlimit){LIMIT, LIMIT}, NULL), 0);
+    ck_assert_int_eq(prlimit(server.pid, RLIMIT_NOFILE, &(struct rlimit){LIMIT, LIMIT}, nullptr),
+                     0);
     int fds[LIMIT];
     for (int i = 0; i < LIMIT; i++)
         fds[i] = test_daemon_connect(&server);

@@ -56,8 +56,8 @@ static struct server start(const char *name, const char *more_fts)
 
 static void edit_config(const struct server *server, const char *from, const char *to)
 {
-    g_autofree char *text = NULL;
-    ck_assert(g_file_get_contents(server->daemon.config_path, &text, NULL, NULL));
+    g_autofree char *text = nullptr;
+    ck_assert(g_file_get_contents(server->daemon.config_path, &text, nullptr, nullptr));
     g_autoptr(GString) config = g_string_new(text);
     ck_assert_uint_eq(g_string_replace(config, from, to, 1), 1);
     test_write(server->daemon.config_path, config->str, -1);
@@ -92,7 +92,7 @@ static const char *ask_lookup(const struct server *server, const char *mailbox)
     static const char query[] =
         "{\"Terms\":[{\"Field\":0,\"Words\":[{\"Variants\":[\"quince\"]}]}]}";
     g_autofree char *encoded = g_base64_encode((const guchar *)query, strlen(query));
-    return ask(server, "LOOKUP", mailbox, test_keep(g_strconcat("\t", encoded, NULL)));
+    return ask(server, "LOOKUP", mailbox, test_keep(g_strconcat("\t", encoded, nullptr)));
 }
 
 /* The definite matches for "quince", as JSON. */
@@ -102,7 +102,7 @@ static const char *lookup(const struct server *server, const char *mailbox)
     ck_assert_msg(g_str_has_prefix(reply, "OK\t"), "LOOKUP: %s", reply);
     size_t len;
     g_autofree char *text = (char *)g_base64_decode(reply + strlen("OK\t"), &len);
-    json_auto_t *result = json_loadb(text, len, 0, NULL);
+    json_auto_t *result = json_loadb(text, len, 0, nullptr);
     return test_keep(
         json_dumps(json_object_get(result, "Definite"), JSON_COMPACT | JSON_ENCODE_ANY));
 }
@@ -252,11 +252,12 @@ END_TEST
 
 static void assert_program(const char *const *argv, bool succeeds, const char *part)
 {
-    g_autofree char *out = NULL;
-    g_autofree char *errors = NULL;
+    g_autofree char *out = nullptr;
+    g_autofree char *errors = nullptr;
     int status;
-    ck_assert(g_spawn_sync(NULL, (char **)argv, NULL, 0, NULL, NULL, &out, &errors, &status, NULL));
-    ck_assert_msg((status == 0) == succeeds && strstr(succeeds ? out : errors, part) != NULL,
+    ck_assert(g_spawn_sync(nullptr, (char **)argv, nullptr, 0, nullptr, nullptr, &out, &errors,
+                           &status, nullptr));
+    ck_assert_msg((status == 0) == succeeds && strstr(succeeds ? out : errors, part) != nullptr,
                   "got: %s%s", out, errors);
 }
 
@@ -269,15 +270,15 @@ START_TEST(the_cli_reaches_tcp_and_tcp_needs_a_guard)
     edit_config(&server, "\"127.0.0.1:", "\":");
     edit_config(&server, ", \"unix:", "] # ");
     assert_program((const char *[]){(TEST_BINARY_DIR "/bin/mailseek"), "-c", path, "search", "-u",
-                                    TEST_USER, "quince", NULL},
+                                    TEST_USER, "quince", nullptr},
                    true, "fruit");
     test_daemon_stop(&server.daemon);
 
     server = configure("a", "");
     edit_config(&server, "[127.0.0.1]", "[]");
-    assert_program((const char *[]){TEST_DAEMON_PROGRAM, "-c", path, "--check-config", NULL}, false,
-                   "add the line fts_allow_networks: [");
-    assert_program((const char *[]){TEST_DAEMON_PROGRAM, "-c", path, NULL}, false,
+    assert_program((const char *[]){TEST_DAEMON_PROGRAM, "-c", path, "--check-config", nullptr},
+                   false, "add the line fts_allow_networks: [");
+    assert_program((const char *[]){TEST_DAEMON_PROGRAM, "-c", path, nullptr}, false,
                    "add the line fts_allow_networks: [");
 }
 END_TEST

@@ -13,7 +13,7 @@ static void unpack(const char *version, const char *engine)
     g_autofree char *archive =
         g_strdup_printf(TEST_SOURCE_DIR "/tests/formats/%s-%s.tar.gz", version, engine);
     g_autofree char *tar = g_find_program_in_path("tar");
-    const char *argv[] = {tar, "-xzf", archive, "-C", test_path("."), NULL};
+    const char *argv[] = {tar, "-xzf", archive, "-C", test_path("."), nullptr};
     struct run unpacked = run_program((char **)argv);
     ck_assert_msg(unpacked.status == 0, "%s", unpacked.err);
 }

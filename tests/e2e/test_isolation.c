@@ -47,14 +47,14 @@ static const char *const arguments[] = {
 /* LMDB's readers write to its lock file, so even opening an index shows. */
 static void add_to_digest(GString *digest, const char *path)
 {
-    g_autoptr(GPtrArray) names = NULL;
-    g_autofree char *content = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
+    g_autofree char *content = nullptr;
     size_t len;
     if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
         assert_ok(ms_list_dir(path, &names, &err));
         for (guint i = 0; i < names->len; i++)
-            add_to_digest(digest, test_keep(g_build_filename(path, names->pdata[i], NULL)));
-    } else if (g_file_get_contents(path, &content, &len, NULL)) {
+            add_to_digest(digest, test_keep(g_build_filename(path, names->pdata[i], nullptr)));
+    } else if (g_file_get_contents(path, &content, &len, nullptr)) {
         g_string_append_printf(digest, "%s=%x ", strrchr(path, '/') + 1,
                                (unsigned)ms_hash(content, len, 0));
     }
@@ -62,7 +62,7 @@ static void add_to_digest(GString *digest, const char *path)
 
 static const char *others_files(void)
 {
-    GString *digest = g_string_new(NULL);
+    GString *digest = g_string_new(nullptr);
     ck_assert(g_file_test(test_path("index/" OTHER), G_FILE_TEST_IS_DIR));
     add_to_digest(digest, test_path("index/" OTHER));
     add_to_digest(digest, test_maildir(OTHER));
@@ -75,8 +75,8 @@ static void set_up_users(const char *engine)
     const char *own = deliver("INBOX", 1, "link", "");
     deliver("INBOX", 2, "fruit", "apple");
     ck_assert(unlink(own) == 0 && symlink(file, own) == 0);
-    ck_assert_int_eq(symlink(test_keep(g_strconcat(test_maildir(OTHER), "/.Private", NULL)),
-                             test_keep(g_strconcat(test_maildir(USER), "/.Link", NULL))),
+    ck_assert_int_eq(symlink(test_keep(g_strconcat(test_maildir(OTHER), "/.Private", nullptr)),
+                             test_keep(g_strconcat(test_maildir(USER), "/.Link", nullptr))),
                      0);
     server = test_daemon_start(test_keep(g_strdup_printf("  fts_engine: %s\n  fts_index_root: %s\n",
                                                          engine, test_path("index/%%u"))));
@@ -96,7 +96,8 @@ static void ask(const char *verb, const char *fields, const char *more)
     /* The empty line is the message of a PUSH. */
     test_send(fd, "%s\t%s%s\n\n", verb, fields, more);
     const char *reply = test_receive(fd);
-    ck_assert_msg(reply != NULL && (strstr(reply, SECRET) == NULL || strstr(more, SECRET) != NULL),
+    ck_assert_msg(reply != nullptr &&
+                      (strstr(reply, SECRET) == nullptr || strstr(more, SECRET) != nullptr),
                   "%s %s%s: %s", verb, fields, more, reply);
 }
 
@@ -116,7 +117,7 @@ START_TEST(no_name_reaches_another_user)
     const char *list = strstr(test_daemon_ask(&server, "CAPABILITY"), "verbs=") + strlen("verbs=");
     g_auto(GStrv) verbs = g_strsplit(test_keep(g_strndup(list, strcspn(list, "\t"))), ",", -1);
     ck_assert(g_strv_contains((const char *const *)verbs, "DELETEUSER"));
-    for (char **verb = verbs; *verb != NULL; verb++) {
+    for (char **verb = verbs; *verb != nullptr; verb++) {
         for (size_t i = 0; i < G_N_ELEMENTS(users); i++) {
             ask(*verb, users[i], "");
             ask_about(*verb, users[i], "Private", "");
@@ -136,7 +137,7 @@ END_TEST
 static GString *listing;
 
 /* Any write, rename or change of mode moves the ctime of a file or of its directory. */
-static int add_to_listing(const char *path, const struct stat *info, G_GNUC_UNUSED int type)
+static int add_to_listing(const char *path, const struct stat *info, [[maybe_unused]] int type)
 {
     g_string_append_printf(listing, "%s %jd.%09ld\n", path, (intmax_t)info->st_ctim.tv_sec,
                            info->st_ctim.tv_nsec);
@@ -145,12 +146,12 @@ static int add_to_listing(const char *path, const struct stat *info, G_GNUC_UNUS
 
 static const char *mail_files(void)
 {
-    listing = g_string_new(NULL);
+    listing = g_string_new(nullptr);
     ck_assert_int_eq(ftw(test_path("mail"), add_to_listing, 8), 0);
     return test_keep(g_string_free(listing, FALSE));
 }
 
-static int assert_private(const char *path, const struct stat *info, G_GNUC_UNUSED int type)
+static int assert_private(const char *path, const struct stat *info, [[maybe_unused]] int type)
 {
     ck_assert_msg((info->st_mode & 077) == 0, "%s has mode %o", path, info->st_mode);
     return 0;

@@ -12,7 +12,7 @@
 
 static bool finds(const struct test_daemon *daemon, const char *query)
 {
-    return strstr(test_daemon_ask(daemon, "SEARCH\t" INBOX "\t%s", query), "definite=1") != NULL;
+    return strstr(test_daemon_ask(daemon, "SEARCH\t" INBOX "\t%s", query), "definite=1") != nullptr;
 }
 
 START_TEST(a_reload_takes_what_it_can_and_keeps_the_rest)
@@ -66,7 +66,7 @@ END_TEST
 
 START_TEST(queued_work_survives_a_restart)
 {
-    struct test_daemon daemon = test_daemon_start(NULL);
+    struct test_daemon daemon = test_daemon_start(nullptr);
     int trap = test_trap_set(&daemon, test_deliver_many(TEST_USER, "INBOX", 20));
     test_deliver_many(TEST_OTHER_USER, "Sent", 5);
     MS_AUTO_FD int fd = test_daemon_connect(&daemon);
@@ -94,7 +94,7 @@ END_TEST
 
 START_TEST(index_workers_give_way)
 {
-    struct test_daemon daemon = test_daemon_start(NULL);
+    struct test_daemon daemon = test_daemon_start(nullptr);
     int ours = getpriority(PRIO_PROCESS, 0);
     id_t indexing = (id_t)test_daemon_worker(&daemon, "index", 0);
     wait_until(getpriority(PRIO_PROCESS, indexing) == MIN(ours + 10, 19));
@@ -150,7 +150,7 @@ START_TEST(a_sweep_finds_what_nobody_announced)
     ck_assert_str_eq(test_daemon_ask(&daemon, "EXPUNGE\t" INBOX "\t2"), "OK");
     ck_assert_int_eq(unlink(first), 0);
     test_deliver(TEST_USER, "INBOX", 4, "\nquince\n");
-    const char *old = test_keep(g_build_filename(test_maildir(TEST_USER), ".Old", NULL));
+    const char *old = test_keep(g_build_filename(test_maildir(TEST_USER), ".Old", nullptr));
     ck_assert_int_eq(rename(old, test_path("old")), 0);
     test_daemon_wait_indexed(&daemon, TEST_USER, "INBOX", 4);
     wait_until(sweeps_quietly(&daemon));
@@ -179,7 +179,7 @@ START_TEST(a_sweep_only_drops_from_an_excluded_folder)
 
     ck_assert_int_eq(rename(test_path("away"), first), 0);
     const char *reply = test_daemon_ask(&daemon, "FOLDERS\t" TEST_USER "\tJunk\t\t0");
-    ck_assert_msg(strstr(reply, "\tindexed=0\t") != NULL, "%s", reply);
+    ck_assert_msg(strstr(reply, "\tindexed=0\t") != nullptr, "%s", reply);
     test_daemon_stop(&daemon);
 }
 END_TEST

@@ -19,7 +19,7 @@ static void start(enum mode mode, const char *key, const char *list)
         use_daemon(test_keep(g_strdup_printf("  fts_%s: '%s'\n", key, list)));
         embedded_options = "";
     }
-    output_of(test_keep(g_strconcat("index ", embedded_options, NULL)));
+    output_of(test_keep(g_strconcat("index ", embedded_options, nullptr)));
 }
 
 static const char *ranked(const char *query)
@@ -29,13 +29,13 @@ static const char *ranked(const char *query)
 
 static void add_flags(const char *file, const char *flags)
 {
-    const char *info = strstr(file, ":2,") != NULL ? "" : ":2,";
-    ck_assert_int_eq(rename(file, test_keep(g_strconcat(file, info, flags, NULL))), 0);
+    const char *info = strstr(file, ":2,") != nullptr ? "" : ":2,";
+    ck_assert_int_eq(rename(file, test_keep(g_strconcat(file, info, flags, nullptr))), 0);
 }
 
 static const char *received_days_ago(const char *file, time_t days)
 {
-    time_t then = time(NULL) - days * 24 * 3600;
+    time_t then = time(nullptr) - days * 24 * 3600;
     ck_assert_int_eq(utime(file, &(struct utimbuf){then, then}), 0);
     return file;
 }
@@ -74,10 +74,10 @@ START_TEST(explains_each_rules_share)
     received_days_ago(deliver("INBOX", 1, "Plum", "plum jam"), 100);
     start(_i, "ranking", "subject=0.5,received:100=-1,age:1=-2,text=3");
     const char *words =
-        test_keep(g_strconcat("search --explain plum jam ", embedded_options, NULL));
+        test_keep(g_strconcat("search --explain plum jam ", embedded_options, nullptr));
     assert_has(output_of(words), "score 100: subject=0.250, received:100=-0.50");
     json_auto_t *hit =
-        json_loads(output_of(test_keep(g_strconcat(words, " --format json", NULL))), 0, NULL);
+        json_loads(output_of(test_keep(g_strconcat(words, " --format json", nullptr))), 0, nullptr);
     ck_assert_double_eq_tol(share_of(hit, "text"), 3, 0.001);
     ck_assert_double_eq_tol(share_of(hit, "age:1"), -2, 0.02);
     assert_refused("search --explain --sort date plum", 2, "--explain needs scores");

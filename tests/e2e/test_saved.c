@@ -76,17 +76,13 @@ END_TEST
 /* The inode of the one kept answer, which each new search of it replaces; 0 if there is none. */
 static ino_t kept_answer(void)
 {
-    char *argv[] = {"/usr/bin/find",
-                    (char *)test_path("."),
-                    "-regex",
-                    ".*/answers/[0-9a-f]*",
-                    "-printf",
-                    "%i",
-                    NULL};
-    g_autofree char *out = NULL;
-    ck_assert(g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &out, NULL,
-                           NULL, NULL));
-    return g_ascii_strtoull(out, NULL, 10);
+    char *argv[] = {
+        "/usr/bin/find", (char *)test_path("."), "-regex", ".*/answers/[0-9a-f]*", "-printf", "%i",
+        nullptr};
+    g_autofree char *out = nullptr;
+    ck_assert(g_spawn_sync(nullptr, argv, nullptr, G_SPAWN_STDERR_TO_DEV_NULL, nullptr, nullptr,
+                           &out, nullptr, nullptr, nullptr));
+    return g_ascii_strtoull(out, nullptr, 10);
 }
 
 static bool is_served_as_kept(const char *expected)
@@ -106,7 +102,7 @@ START_TEST(keeps_an_answer_and_never_a_stale_one)
     wait_until(is_served_as_kept("Archive:3 INBOX:2 INBOX:1"));
     const char *file = deliver("INBOX", 4, "Late", "Long due.");
     wait_until(is_served_as_kept("INBOX:4 Archive:3 INBOX:2 INBOX:1"));
-    const char *seen = test_keep(g_strconcat(file, strstr(file, ":2,") ? "S" : ":2,S", NULL));
+    const char *seen = test_keep(g_strconcat(file, strstr(file, ":2,") ? "S" : ":2,S", nullptr));
     ck_assert_int_eq(rename(file, seen), 0);
     wait_until(is_served_as_kept("Archive:3 INBOX:2 INBOX:1"));
     output_of("label --add done subject:draft");
@@ -142,7 +138,7 @@ START_TEST(sweeps_refresh_kept_answers)
     wait_until(is_served_as_kept("Archive:3 INBOX:2 INBOX:1"));
     deliver("INBOX", 4, "Unasked", "Long due.");
     char *grep[] = {"/bin/sh", "-c", "find \"$0\" -path '*/answers/*' | xargs -r grep -ls Unasked",
-                    (char *)test_path("."), NULL};
+                    (char *)test_path("."), nullptr};
     wait_until(*run_program(grep).out != '\0');
     finish();
 }

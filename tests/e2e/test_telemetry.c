@@ -97,7 +97,7 @@ END_TEST
 START_TEST(probes_tell_of_a_shutdown)
 {
     g_setenv("TELEMETRY_LISTEN", "127.0.0.1:0", TRUE);
-    struct test_daemon daemon = test_daemon_start(NULL);
+    struct test_daemon daemon = test_daemon_start(nullptr);
     ck_assert_str_eq(test_telemetry_get(&daemon, "/healthz").body, "ok");
     struct test_response ready = test_telemetry_get(&daemon, "/readyz");
     ck_assert_int_eq(ready.code, 200);
@@ -156,7 +156,7 @@ START_TEST(the_level_changes_for_every_process_and_changes_back)
 
     const char *briefly = "{\"level\":\"warn\",\"ttl\":\"20ms\"}";
     ck_assert_int_eq(test_http(port, "PUT /debug/loglevel", "", briefly).code, 200);
-    wait_until(strstr(test_telemetry_get(&daemon, "/debug/loglevel").body, "info") != NULL);
+    wait_until(strstr(test_telemetry_get(&daemon, "/debug/loglevel").body, "info") != nullptr);
     test_daemon_stop(&daemon);
 }
 END_TEST
@@ -167,9 +167,9 @@ static unsigned find_logged(const struct test_daemon *daemon, const char *messag
     g_autofree char *log = test_daemon_log(daemon);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(log), "\n", -1);
     unsigned count = 0;
-    for (char **line = lines; *line != NULL; line++) {
-        json_auto_t *object = json_loads(*line, 0, NULL);
-        ck_assert_msg(object != NULL, "not JSON: %s", *line);
+    for (char **line = lines; *line != nullptr; line++) {
+        json_auto_t *object = json_loads(*line, 0, nullptr);
+        ck_assert_msg(object != nullptr, "not JSON: %s", *line);
         if (g_strcmp0(json_string_value(json_object_get(object, "msg")), message) == 0) {
             count++;
             json_decref(*last_r);
@@ -185,7 +185,7 @@ static unsigned find_logged(const struct test_daemon *daemon, const char *messag
 START_TEST(logs_name_what_failed_and_hold_no_text)
 {
     struct test_daemon daemon = test_daemon_start(test_keep(g_strconcat(
-        test_engine_line(test_engines[_i]), "  fts_log_format: json\n" TEST_TELEMETRY, NULL)));
+        test_engine_line(test_engines[_i]), "  fts_log_format: json\n" TEST_TELEMETRY, nullptr)));
     const char *file = test_deliver(TEST_USER, "INBOX", 1, "BZh is packed, and says quince");
     test_deliver(TEST_USER, "INBOX", 2, "Subject: quince\nno header, this quince\nTo: a@b\n\nx\n");
     test_daemon_index(&daemon, TEST_USER, "INBOX", 2);
@@ -197,7 +197,7 @@ START_TEST(logs_name_what_failed_and_hold_no_text)
     }
     test_daemon_stop(&daemon);
 
-    json_auto_t *line = NULL;
+    json_auto_t *line = nullptr;
     ck_assert_uint_eq(find_logged(&daemon, "message skipped", &line), 1);
     assert_field(line, "level", "warn");
     assert_field(line, "user", TEST_USER);
@@ -213,7 +213,7 @@ START_TEST(logs_name_what_failed_and_hold_no_text)
 }
 END_TEST
 
-static void die_with_the_test(G_GNUC_UNUSED void *unused)
+static void die_with_the_test(void *)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
@@ -236,11 +236,12 @@ static pid_t start_prometheus(unsigned port, unsigned target_port)
                           "--web.listen-address",
                           test_keep(g_strdup_printf("127.0.0.1:%u", port)),
                           "--log.level=error",
-                          NULL};
+                          nullptr};
     pid_t pid;
-    g_autoptr(GError) error = NULL;
-    if (!g_spawn_async(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                       die_with_the_test, NULL, &pid, &error))
+    g_autoptr(GError) error = nullptr;
+    if (!g_spawn_async(nullptr, (char **)argv, nullptr,
+                       G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, die_with_the_test, nullptr,
+                       &pid, &error))
         ck_abort_msg("%s", error->message);
     return pid;
 }
@@ -252,17 +253,19 @@ START_TEST(prometheus_accepts_and_scrapes_the_metrics)
     test_daemon_index(&daemon, TEST_USER, "INBOX", 42);
     const char *metrics = test_path("metrics");
     test_write(metrics, test_telemetry_get(&daemon, "/metrics").body, -1);
-    const char *argv[] = {"/bin/sh", "-c", "promtool check metrics <\"$0\"", metrics, NULL};
+    const char *argv[] = {"/bin/sh", "-c", "promtool check metrics <\"$0\"", metrics, nullptr};
     int status = -1;
-    ck_assert(g_spawn_sync(NULL, (char **)argv, NULL, 0, NULL, NULL, NULL, NULL, &status, NULL));
+    ck_assert(g_spawn_sync(nullptr, (char **)argv, nullptr, 0, nullptr, nullptr, nullptr, nullptr,
+                           &status, nullptr));
     ck_assert_int_eq(status, 0);
 
     unsigned port = test_reserve_port();
     pid_t prometheus = start_prometheus(port, test_telemetry_port(&daemon));
     const char *query = "GET /api/v1/query?query=fts_index_messages_total";
-    wait_until((g_usleep(100000), strstr(test_http(port, query, "", "").body, ",\"42\"]") != NULL));
+    wait_until(
+        (g_usleep(100000), strstr(test_http(port, query, "", "").body, ",\"42\"]") != nullptr));
     ck_assert_int_eq(kill(prometheus, SIGKILL), 0);
-    ck_assert_int_eq(waitpid(prometheus, NULL, 0), prometheus);
+    ck_assert_int_eq(waitpid(prometheus, nullptr, 0), prometheus);
     test_daemon_stop(&daemon);
 }
 END_TEST
@@ -270,13 +273,14 @@ END_TEST
 START_TEST(the_manual_names_every_metric)
 {
     struct test_daemon daemon = test_daemon_start(TEST_TELEMETRY);
-    g_autofree char *manual = NULL;
-    ck_assert(g_file_get_contents(TEST_SOURCE_DIR "/docs/monitoring.md", &manual, NULL, NULL));
+    g_autofree char *manual = nullptr;
+    ck_assert(
+        g_file_get_contents(TEST_SOURCE_DIR "/docs/monitoring.md", &manual, nullptr, nullptr));
     g_auto(GStrv) heads = g_strsplit(test_telemetry_get(&daemon, "/metrics").body, "# TYPE ", -1);
     ck_assert_uint_gt(g_strv_length(heads), 1);
-    for (char **head = heads + 1; *head != NULL; head++) {
+    for (char **head = heads + 1; *head != nullptr; head++) {
         g_autofree char *name = g_strdup_printf("`%.*s", (int)strcspn(*head, " "), *head);
-        ck_assert_msg(strstr(manual, name) != NULL, "the manual lacks %s", name);
+        ck_assert_msg(strstr(manual, name) != nullptr, "the manual lacks %s", name);
     }
     test_daemon_stop(&daemon);
 }

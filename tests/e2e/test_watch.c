@@ -13,8 +13,8 @@ static const char *cursor;
 static const char *news(const char *query)
 {
     const char *out = output_of(
-        test_keep(g_strdup_printf("watch --once %s%s -- %s", cursor != NULL ? "--cursor " : "",
-                                  cursor != NULL ? cursor : "", query)));
+        test_keep(g_strdup_printf("watch --once %s%s -- %s", cursor != nullptr ? "--cursor " : "",
+                                  cursor != nullptr ? cursor : "", query)));
     const char *last = g_strrstr(out, "cursor ");
     ck_assert_ptr_nonnull(last);
     cursor = test_keep(g_strchomp(g_strdup(last + strlen("cursor "))));
@@ -73,7 +73,7 @@ START_TEST(follows_a_saved_search_with_a_limit)
 }
 END_TEST
 
-static void die_with_test(G_GNUC_UNUSED void *unused)
+static void die_with_test(void *)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
@@ -93,9 +93,9 @@ START_TEST(prints_changes_as_they_happen)
     MS_AUTO_FD int output = ends[0];
     g_auto(GStrv) argv = command("watch plum");
     GPid pid;
-    ck_assert(g_spawn_async_with_fds(NULL, argv, NULL,
+    ck_assert(g_spawn_async_with_fds(nullptr, argv, nullptr,
                                      G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL,
-                                     die_with_test, NULL, &pid, -1, ends[1], -1, NULL));
+                                     die_with_test, nullptr, &pid, -1, ends[1], -1, nullptr));
     close(ends[1]);
     ck_assert_str_eq(test_receive(output), "reset");
     expect_batch(output, "added 1 INBOX");
@@ -106,7 +106,7 @@ START_TEST(prints_changes_as_they_happen)
     use(_i);
     expect_batch(output, "removed 1 INBOX");
     ck_assert_int_eq(kill(pid, SIGTERM), 0);
-    ck_assert_int_eq(waitpid(pid, NULL, 0), pid);
+    ck_assert_int_eq(waitpid(pid, nullptr, 0), pid);
     finish();
 }
 END_TEST
@@ -118,7 +118,7 @@ START_TEST(a_waiting_request_holds_no_worker)
     output_of("index");
     news("plum");
     const char *request =
-        test_keep(g_strconcat("WATCH\t" USER "\t\t\t0\tplum\tcursor=", cursor, NULL));
+        test_keep(g_strconcat("WATCH\t" USER "\t\t\t0\tplum\tcursor=", cursor, nullptr));
     assert_has(test_daemon_ask(&server, "%s\twait_ms=20", request), "OK\tchanged=0\t");
     assert_has(test_daemon_ask(&server, "%s\twait_ms=soon", request), "NO\tWATCH option number 2");
     MS_AUTO_FD int waiting = test_daemon_connect(&server);

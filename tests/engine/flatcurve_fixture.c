@@ -10,7 +10,7 @@ struct fixture *fixture_new(void)
     fixture->settings.flatcurve.rotate_count = FIXTURE_UIDS;
     fixture->env.settings = &fixture->settings;
     fixture->env.catalog = ms_catalog_new(test_path("index"));
-    assert_ok(ms_stemmer_new((const char *[]){"en", "fr", NULL}, &fixture->env.stemmer, &err));
+    assert_ok(ms_stemmer_new((const char *[]){"en", "fr", nullptr}, &fixture->env.stemmer, &err));
     fixture->engine = fixture->driver->open(&fixture->env);
     for (size_t uid = 0; uid < FIXTURE_UIDS; uid++)
         ms_document_init(&fixture->documents[uid]);
@@ -40,17 +40,17 @@ void fixture_write(struct fixture *fixture, uint32_t uid, const char *lines)
     struct ms_fields shown;
     ms_fields_init(&shown);
     g_auto(GStrv) split = g_strsplit(lines, "\n", 0);
-    for (char **line = split; *line != NULL; line++) {
+    for (char **line = split; *line != nullptr; line++) {
         const char *text = *line;
         size_t name_len = strspn(text, "abcdefghijklmnopqrstuvwxyz-");
         if (name_len > 0 && strncmp(text + name_len, ": ", 2) == 0) {
             ms_fields_begin(&shown, MS_FIELD_HEADER, text, name_len);
             text += name_len + 2;
         } else if (text[0] == '+') {
-            ms_fields_begin(&shown, MS_FIELD_OTHER, NULL, 0);
+            ms_fields_begin(&shown, MS_FIELD_OTHER, nullptr, 0);
             text++;
         } else {
-            ms_fields_begin(&shown, MS_FIELD_BODY, NULL, 0);
+            ms_fields_begin(&shown, MS_FIELD_BODY, nullptr, 0);
         }
         g_string_append(shown.text, text);
         ms_fields_end(&shown);
@@ -61,7 +61,7 @@ void fixture_write(struct fixture *fixture, uint32_t uid, const char *lines)
 
 static struct ms_uids parse(const char *text)
 {
-    struct ms_uids uids = {0};
+    struct ms_uids uids = {};
     ck_assert(ms_uids_parse(&uids, text));
     return uids;
 }
@@ -139,8 +139,8 @@ struct ms_query *fixture_query(struct fixture *fixture, const char *scope, const
         field = MS_SEARCH_BODY;
     else if (strcmp(scope, "text") == 0)
         field = MS_SEARCH_TEXT;
-    struct ms_query *query =
-        ms_query_new_value(field, field == MS_SEARCH_HEADER ? scope : NULL, typed, strlen(typed));
+    struct ms_query *query = ms_query_new_value(field, field == MS_SEARCH_HEADER ? scope : nullptr,
+                                                typed, strlen(typed));
     ms_query_add_stems(query, fixture->env.stemmer);
     return query;
 }
@@ -154,7 +154,7 @@ struct snapshot {
 
 static void snapshot_open(struct snapshot *snapshot, struct fixture *fixture, struct ms_txn *txn)
 {
-    if (txn == NULL) {
+    if (txn == nullptr) {
         assert_ok(ms_txn_begin_read(fixture->env.catalog, &snapshot->own_txn, &err));
         txn = snapshot->own_txn;
     }
@@ -173,15 +173,15 @@ enum ms_status fixture_match(struct fixture *fixture, struct ms_txn *txn,
                              const struct ms_query *query, bool ranked, struct answer *answer_r,
                              struct ms_error *err)
 {
-    MS_AUTO(snapshot_close) struct snapshot snapshot = {0};
+    MS_AUTO(snapshot_close) struct snapshot snapshot = {};
     snapshot_open(&snapshot, fixture, txn);
     MS_AUTO_BITSET struct ms_bitset wanted = ms_bitset_new(FIXTURE_UIDS);
     for (uint32_t uid = 0; uid < FIXTURE_UIDS; uid++)
         ms_bitset_add(&wanted, uid);
 
-    *answer_r = (struct answer){0};
+    *answer_r = (struct answer){};
     struct ms_match match = {&wanted, ms_bitset_new(FIXTURE_UIDS), ms_bitset_new(FIXTURE_UIDS),
-                             .frequency = ranked ? answer_r->frequency : NULL};
+                             .frequency = ranked ? answer_r->frequency : nullptr};
     enum ms_status status =
         fixture->driver->match(fixture->engine, &snapshot.scope, &query->value, &match, err);
     for (uint32_t uid = 0; status == MS_OK && uid < FIXTURE_UIDS; uid++) {
@@ -197,8 +197,8 @@ enum ms_status fixture_match(struct fixture *fixture, struct ms_txn *txn,
 
 enum ms_status fixture_check(struct fixture *fixture, struct ms_error *err)
 {
-    MS_AUTO(snapshot_close) struct snapshot snapshot = {0};
-    snapshot_open(&snapshot, fixture, NULL);
+    MS_AUTO(snapshot_close) struct snapshot snapshot = {};
+    snapshot_open(&snapshot, fixture, nullptr);
     return fixture->driver->check(fixture->engine, &snapshot.scope, err);
 }
 
@@ -207,8 +207,8 @@ void fixture_expect(struct fixture *fixture, const char *scope, const char *type
 {
     MS_AUTO(ms_query_free) struct ms_query *query = fixture_query(fixture, scope, typed);
     MS_AUTO(answer_clear) struct answer answer;
-    assert_ok(fixture_match(fixture, NULL, query, false, &answer, &err));
-    g_autoptr(GString) got = g_string_new(NULL);
+    assert_ok(fixture_match(fixture, nullptr, query, false, &answer, &err));
+    g_autoptr(GString) got = g_string_new(nullptr);
     ms_uids_format(&answer.definite, got);
     if (answer.maybe.count > 0)
         ms_uids_format(&answer.maybe, g_string_append_c(got, '?'));
@@ -218,7 +218,7 @@ void fixture_expect(struct fixture *fixture, const char *scope, const char *type
 
 static GPtrArray *load_shards(struct fixture *fixture)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     GPtrArray *shards;
     assert_ok(ms_txn_begin_read(fixture->env.catalog, &txn, &err));
     assert_ok(ms_shards_load(txn, fixture->mailbox->number, &shards, &err));
@@ -228,7 +228,7 @@ static GPtrArray *load_shards(struct fixture *fixture)
 char *fixture_shards(struct fixture *fixture)
 {
     g_autoptr(GPtrArray) shards = load_shards(fixture);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (size_t i = 0; i < shards->len; i++) {
         const struct ms_shard *shard = shards->pdata[i];
         ms_uids_format(&shard->uids, g_string_append(text, i > 0 ? "|" : ""));
@@ -240,5 +240,5 @@ char *fixture_shard_file(struct fixture *fixture, const char *name)
 {
     g_autoptr(GPtrArray) shards = load_shards(fixture);
     g_autofree char *dir = ms_shard_path(fixture->env.catalog, shards->pdata[0]);
-    return g_build_filename(dir, name, NULL);
+    return g_build_filename(dir, name, nullptr);
 }

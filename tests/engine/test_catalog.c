@@ -17,7 +17,7 @@
 static void put(struct ms_catalog *catalog, uint32_t key, size_t size)
 {
     g_autofree uint8_t *zeros = g_malloc0(size);
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     assert_ok(ms_txn_begin_write(catalog, &txn, &err));
     assert_ok(ms_txn_put(txn, MS_TABLE_ENGINE, MS_KEY(key), (struct ms_bytes){zeros, size}, &err));
     assert_ok(ms_txn_commit(&txn, &err));
@@ -25,9 +25,9 @@ static void put(struct ms_catalog *catalog, uint32_t key, size_t size)
 
 static size_t size_of(struct ms_catalog *catalog, uint32_t key)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     assert_ok(ms_txn_begin_read(catalog, &txn, &err));
-    struct ms_bytes value = {0};
+    struct ms_bytes value = {};
     assert_ok(ms_allow_missing(ms_txn_get(txn, MS_TABLE_ENGINE, MS_KEY(key), &value, &err)));
     return value.len;
 }
@@ -105,9 +105,9 @@ START_TEST(only_a_mostly_unused_file_is_shrunk)
 {
     MS_AUTO(ms_catalog_free) struct ms_catalog *catalog = ms_catalog_new(test_path("index"));
     put(catalog, 1, 1000000);
-    g_autofree char *before = g_file_read_link(test_path("index/catalog"), NULL);
+    g_autofree char *before = g_file_read_link(test_path("index/catalog"), nullptr);
     assert_ok(ms_catalog_shrink(catalog, &err));
-    ck_assert_str_eq(test_keep(g_file_read_link(test_path("index/catalog"), NULL)), before);
+    ck_assert_str_eq(test_keep(g_file_read_link(test_path("index/catalog"), nullptr)), before);
     put(catalog, 1, 1);
     assert_ok(ms_catalog_shrink(catalog, &err));
     ck_assert_uint_lt(ms_tree_size(test_path("index")), 100000);
@@ -139,7 +139,7 @@ enum {
 static int harm;
 
 /* From another process, as closing the file would drop this one's locks on it. */
-static void harm_lock_table(G_GNUC_UNUSED struct ms_catalog *catalog)
+static void harm_lock_table(struct ms_catalog *)
 {
     static const off_t sizes[] = {0, 60, 150, 5000};
     const char *path = test_path("index/catalog/lock.mdb");
@@ -197,9 +197,8 @@ START_TEST(a_catalog_that_is_cut_short_is_damage)
 }
 END_TEST
 
-static enum ms_status count_record(void *count, G_GNUC_UNUSED struct ms_bytes key,
-                                   G_GNUC_UNUSED struct ms_bytes value,
-                                   G_GNUC_UNUSED struct ms_error *err)
+static enum ms_status count_record(void *count, [[maybe_unused]] struct ms_bytes key,
+                                   [[maybe_unused]] struct ms_bytes value, struct ms_error *)
 {
     ++*(unsigned *)count;
     return MS_OK;
@@ -209,7 +208,7 @@ START_TEST(deleted_messages_leave_no_traits_behind)
 {
     static const struct ms_traits traits[200];
     MS_AUTO(ms_catalog_free) struct ms_catalog *catalog = ms_catalog_new(test_path("index"));
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     assert_ok(ms_txn_begin_write(catalog, &txn, &err));
     struct ms_meta meta = {.next_mailbox = 1, .next_message = 1};
     for (; meta.next_message <= G_N_ELEMENTS(traits); meta.next_message++) {
@@ -218,8 +217,7 @@ START_TEST(deleted_messages_leave_no_traits_behind)
     }
     assert_ok(ms_meta_put(txn, &meta, &err));
     assert_ok(ms_traits_append(txn, 1, traits, G_N_ELEMENTS(traits), &err));
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox =
-        ms_mailbox_new("INBOX", &(struct ms_mailbox_id){0});
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = ms_mailbox_new("INBOX", &(struct ms_mailbox_id){});
     ms_uids_add(&mailbox->indexed, 1);
     assert_ok(ms_mailbox_put(txn, mailbox, &err));
     struct ms_place kept = {.uid = 1, .message = 127};
@@ -229,7 +227,7 @@ START_TEST(deleted_messages_leave_no_traits_behind)
     assert_ok(ms_messages_collect(catalog, true, &err));
     assert_ok(ms_txn_begin_read(catalog, &txn, &err));
     struct ms_traits_reader reader = {.txn = txn};
-    assert_ok(ms_traits_read(&reader, kept.message, &(struct ms_traits){0}, &err));
+    assert_ok(ms_traits_read(&reader, kept.message, &(struct ms_traits){}, &err));
     /* Its chunk, and the one that new messages go on to fill. */
     unsigned chunks = 0;
     assert_ok(ms_txn_each(txn, MS_TABLE_TRAITS, MS_KEY_ALL, count_record, &chunks, &err));
@@ -239,9 +237,8 @@ END_TEST
 
 START_TEST(a_push_from_before_the_clock_was_set_back_is_not_awaited)
 {
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox =
-        ms_mailbox_new("INBOX", &(struct ms_mailbox_id){0});
-    MS_AUTO_UIDS struct ms_uids uids = {0};
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = ms_mailbox_new("INBOX", &(struct ms_mailbox_id){});
+    MS_AUTO_UIDS struct ms_uids uids = {};
     ms_uids_add(&uids, 1);
     ms_mailbox_note_unlisted(mailbox, &uids);
     ck_assert(ms_mailbox_awaits_listing(mailbox));
@@ -260,7 +257,7 @@ START_TEST(a_sweep_takes_only_blobs_that_nothing_names)
     assert_ok(ms_blob_writer_finish(named, &err));
     for (int i = 0; i < 4; i++)
         assert_ok(ms_blob_writer_append(unfinished, content, sizeof content, &err));
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     uint64_t id = 0;
     assert_ok(ms_txn_begin_write(catalog, &txn, &err));
     assert_ok(ms_blob_writer_publish(named, txn, &id, &err));
@@ -269,7 +266,7 @@ START_TEST(a_sweep_takes_only_blobs_that_nothing_names)
     assert_ok(ms_blobs_sweep(catalog, &err));
     ck_assert_uint_eq(ms_tree_size(test_path("index/blobs")), sizeof content);
     assert_fails(ms_blob_writer_finish(unfinished, &err), MS_STALE, "removed");
-    struct ms_bytes bytes = {0};
+    struct ms_bytes bytes = {};
     assert_ok(ms_txn_begin_read(catalog, &txn, &err));
     assert_ok(ms_blob_read(txn, id, &bytes, &err));
     ck_assert_mem_eq(bytes.data, content, sizeof content);

@@ -64,9 +64,9 @@ START_TEST(long_words_and_names_stay_findable)
 {
     AUTO_FIXTURE struct fixture *f = fixture_new();
     g_autofree char *filler = g_strnfill(9000, 'x');
-    g_autofree char *first = g_strconcat(filler, "needle", filler, NULL);
-    g_autofree char *second = g_strconcat(filler, "noodle", filler, NULL);
-    g_autofree char *header = g_strconcat(filler, ": value", NULL);
+    g_autofree char *first = g_strconcat(filler, "needle", filler, nullptr);
+    g_autofree char *second = g_strconcat(filler, "noodle", filler, nullptr);
+    g_autofree char *header = g_strconcat(filler, ": value", nullptr);
     fixture_write(f, 1, first);
     fixture_write(f, 2, second);
     fixture_write(f, 3, header);
@@ -83,7 +83,7 @@ END_TEST
 START_TEST(a_message_with_too_many_words_is_a_maybe)
 {
     AUTO_FIXTURE struct fixture *f = fixture_new();
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (int i = 0; i < 160000; i++)
         g_string_append_printf(text, "w%d ", i);
     fixture_write(f, 1, g_string_append(text, "last")->str);
@@ -107,11 +107,11 @@ END_TEST
 START_TEST(a_broad_piece_misses_nothing)
 {
     AUTO_FIXTURE struct fixture *f = fixture_new();
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (int i = 0; i < 2000; i++)
         g_string_append_printf(text, "aq%d ", i);
     g_autofree char *filler = g_strnfill(300, 'z');
-    g_autofree char *long_word = g_strconcat(filler, "q", NULL);
+    g_autofree char *long_word = g_strconcat(filler, "q", nullptr);
     fixture_write(f, 1, text->str);
     fixture_write(f, 2, "zzq");
     fixture_write(f, 3, "subject: zzq\nnothing");
@@ -143,7 +143,7 @@ START_TEST(weights_follow_field_fit_and_count)
     }
     MS_AUTO(ms_query_free) struct ms_query *query = fixture_query(f, "text", "port");
     MS_AUTO(answer_clear) struct answer answer;
-    assert_ok(fixture_match(f, NULL, query, true, &answer, &err));
+    assert_ok(fixture_match(f, nullptr, query, true, &answer, &err));
     for (uint32_t uid = 1; uid <= 6; uid++)
         ck_assert_float_gt(answer.frequency[uid], answer.frequency[uid + 1]);
     ck_assert_float_eq(answer.frequency[3], 1); /* although three vocabularies have the word */
@@ -161,7 +161,7 @@ static const char *const scopes[] = {"body", "text", "text", "subject", "to", "x
 
 static void write_random(struct fixture *f, GRand *random, uint32_t uid)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (int lines = g_rand_int_range(random, 0, 5); lines > 0; lines--) {
         g_string_append(text, PICK(random, line_starts));
         for (int count = g_rand_int_range(random, 0, 12); count > 0; count--)
@@ -207,7 +207,7 @@ static void search_at_random(struct fixture *f, GRand *random)
         return;
 
     MS_AUTO(answer_clear) struct answer answer;
-    assert_ok(fixture_match(f, NULL, query, g_rand_boolean(random), &answer, &err));
+    assert_ok(fixture_match(f, nullptr, query, g_rand_boolean(random), &answer, &err));
     for (uint32_t uid = 1; uid < RANDOM_UIDS + 8; uid++) {
         bool matches = ms_uids_contains(&f->mailbox->indexed, uid) &&
                        ms_scan_matches(query, &f->documents[uid], f->env.stemmer);

@@ -30,7 +30,7 @@ static struct fixture *numbered(uint32_t rotate_count)
 
 static guint count_shard_directories(const struct fixture *f)
 {
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     assert_ok(ms_list_dir(test_path("index/flatcurve/%s", f->mailbox->id.guid), &names, &err));
     return names->len;
 }
@@ -55,7 +55,7 @@ END_TEST
 START_TEST(a_slow_commit_ends_the_shard)
 {
     AUTO_FIXTURE struct fixture *f = numbered(100);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (int i = 0; i < 30000; i++) /* no machine commits these in a millisecond */
         g_string_append_printf(text, "w%d ", i);
     fixture_write(f, 2, text->str);
@@ -76,7 +76,7 @@ START_TEST(a_batch_fills_at_the_commit_limit_and_keeps_its_order)
 {
     AUTO_FIXTURE struct fixture *f = numbered(10);
     f->settings.flatcurve.commit_limit = 2;
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     struct ms_batch *batch;
     assert_ok(ms_txn_begin_read(f->env.catalog, &txn, &err));
     assert_ok(f->driver->batch_begin(f->engine, txn, f->mailbox, &batch, &err));
@@ -139,8 +139,8 @@ static guint count_vocabularies_after(struct fixture *f, uint32_t first, uint32_
         fixture_index(f, uids);
     }
     fixture_tidy(f, false);
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
-    g_autoptr(GPtrArray) shards = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
+    g_autoptr(GPtrArray) shards = nullptr;
     assert_ok(ms_txn_begin_read(f->env.catalog, &txn, &err));
     assert_ok(ms_shards_load(txn, 0, &shards, &err));
     const struct ms_shard *shard = shards->pdata[0];
@@ -216,21 +216,21 @@ START_TEST(a_copy_has_the_kept_documents_whatever_its_memory)
     fixture_write(f, 5, "common common");
     fixture_index(f, "1:6");
     g_autofree char *path = fixture_shard_file(f, "");
-    MS_AUTO_XAPIAN struct ms_xapian *source = NULL;
+    MS_AUTO_XAPIAN struct ms_xapian *source = nullptr;
     assert_ok(ms_xapian_open(path, MS_XAPIAN_READ, &source, &err));
-    MS_AUTO_UIDS struct ms_uids kept = {0};
+    MS_AUTO_UIDS struct ms_uids kept = {};
     ck_assert(ms_uids_parse(&kept, "2:3,5"));
     size_t memory = (size_t[]){1, 50, MS_COPY_MEMORY}[_i];
     assert_ok(ms_documents_copy(source, &kept, test_path("copy"), memory, &err));
 
-    MS_AUTO_XAPIAN struct ms_xapian *copy = NULL;
+    MS_AUTO_XAPIAN struct ms_xapian *copy = nullptr;
     assert_ok(ms_xapian_open(test_path("copy"), MS_XAPIAN_READ, &copy, &err));
-    MS_AUTO_UIDS struct ms_uids docids = {0};
+    MS_AUTO_UIDS struct ms_uids docids = {};
     assert_ok(ms_documents_list(copy, 1, &docids, &err));
-    g_autoptr(GString) found = g_string_new(NULL);
+    g_autoptr(GString) found = g_string_new(nullptr);
     ms_uids_format(&docids, found);
     ck_assert_str_eq(found->str, "2:3,5");
-    g_autoptr(GString) expected = g_string_new(NULL);
+    g_autoptr(GString) expected = g_string_new(nullptr);
     assert_ok(ms_xapian_each_term(source, 2, 2, print_posting, expected, &err));
     assert_ok(ms_xapian_each_term(source, 5, 5, print_posting, expected, &err));
     g_string_truncate(found, 0);
@@ -254,12 +254,12 @@ static int inspect(const char *path, const struct stat *info, int type, struct F
     if (type == FTW_SL)
         return 0;
     ck_assert_msg((info->st_mode & 0777) == (type == FTW_D ? 0700 : 0600), "mode of %s", path);
-    g_autofree char *bytes = NULL;
+    g_autofree char *bytes = nullptr;
     gsize len = 0;
     /* Closing LMDB's lock file would drop our locks. */
-    if (type == FTW_F && strstr(path, "lock") == NULL) {
-        ck_assert(g_file_get_contents(path, &bytes, &len, NULL));
-        files_with_sought += memmem(bytes, len, sought, strlen(sought)) != NULL;
+    if (type == FTW_F && strstr(path, "lock") == nullptr) {
+        ck_assert(g_file_get_contents(path, &bytes, &len, nullptr));
+        files_with_sought += memmem(bytes, len, sought, strlen(sought)) != nullptr;
     }
     return 0;
 }
@@ -337,7 +337,7 @@ START_TEST(an_old_snapshot_is_right_or_stale)
 {
     AUTO_FIXTURE struct fixture *f = numbered(FIXTURE_UIDS);
     fixture_index(f, "1:299");
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     assert_ok(ms_txn_begin_read(f->env.catalog, &txn, &err));
     uint32_t count = 0;
     assert_ok(count_in(f, txn, "only1x", &count, &err));
@@ -365,7 +365,7 @@ START_TEST(a_damaged_shard_is_never_a_wrong_answer)
     ck_assert_int_eq(_i % 2 == 0 ? unlink(path) : truncate(path, 20), 0);
     uint32_t count = 0;
     struct ms_error error;
-    enum ms_status status = count_in(f, NULL, "common", &count, &error);
+    enum ms_status status = count_in(f, nullptr, "common", &count, &error);
     ck_assert(status == MS_CORRUPT || (status == MS_OK && count == 299));
     assert_fails(fixture_check(f, &err), MS_CORRUPT, "shard");
 }
@@ -379,14 +379,14 @@ START_TEST(a_lost_record_of_a_shard_is_an_error)
     assert_shards(f, "1:3|4:6|7,9,11|12:14");
     fixture_expect(f, "body", "common", "1,3:7,9,11,13:14");
 
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
-    g_autoptr(GPtrArray) shards = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
+    g_autoptr(GPtrArray) shards = nullptr;
     assert_ok(ms_txn_begin_write(f->env.catalog, &txn, &err));
     assert_ok(ms_shards_load(txn, f->mailbox->number, &shards, &err));
     assert_ok(ms_shard_delete(txn, shards->pdata[_i], &err));
     assert_ok(ms_txn_commit(&txn, &err));
     uint32_t count = 0;
-    assert_fails(count_in(f, NULL, "common", &count, &err), MS_CORRUPT, "in no shard");
+    assert_fails(count_in(f, nullptr, "common", &count, &err), MS_CORRUPT, "in no shard");
 }
 END_TEST
 
@@ -395,13 +395,13 @@ START_TEST(a_shard_from_an_older_backup_is_an_error)
     AUTO_FIXTURE struct fixture *f = numbered(FIXTURE_UIDS);
     fixture_index(f, "1");
     g_autofree char *path = fixture_shard_file(f, "iamglass");
-    g_autofree char *old = NULL;
+    g_autofree char *old = nullptr;
     gsize len;
-    ck_assert(g_file_get_contents(path, &old, &len, NULL));
+    ck_assert(g_file_get_contents(path, &old, &len, nullptr));
     fixture_index(f, "2");
     test_write(path, old, (gssize)len);
     uint32_t count = 0;
-    assert_fails(count_in(f, NULL, "common", &count, &err), MS_CORRUPT, "older");
+    assert_fails(count_in(f, nullptr, "common", &count, &err), MS_CORRUPT, "older");
 }
 END_TEST
 
@@ -409,9 +409,9 @@ END_TEST
 static void overwrite(struct fixture *f, const char *old, const char *changed)
 {
     g_autofree char *path = fixture_shard_file(f, "postlist.glass");
-    g_autofree char *bytes = NULL;
+    g_autofree char *bytes = nullptr;
     gsize len;
-    ck_assert(g_file_get_contents(path, &bytes, &len, NULL));
+    ck_assert(g_file_get_contents(path, &bytes, &len, nullptr));
     char *found = memmem(bytes, len, old, strlen(old));
     ck_assert_ptr_nonnull(found);
     for (size_t i = 0; changed[i] != '\0'; i++)
@@ -426,7 +426,7 @@ START_TEST(a_changed_term_is_noticed)
     overwrite(f, "only5x", "only5y");
     assert_fails(fixture_check(f, &err), MS_CORRUPT, "shard");
     uint32_t count = 0;
-    assert_fails(count_in(f, NULL, "only5x", &count, &err), MS_CORRUPT, "shard");
+    assert_fails(count_in(f, nullptr, "only5x", &count, &err), MS_CORRUPT, "shard");
 }
 END_TEST
 
@@ -445,7 +445,7 @@ START_TEST(a_compaction_that_runs_out_of_room_holds_on_to_none)
 {
     const char *source = test_path("source");
     const char *target = test_path("target");
-    MS_AUTO(ms_xapian_close) struct ms_xapian *db = NULL;
+    MS_AUTO(ms_xapian_close) struct ms_xapian *db = nullptr;
     assert_ok(ms_xapian_open(source, MS_XAPIAN_DRAFT, &db, &err));
     for (uint32_t docid = 1; docid <= 2000; docid++) {
         g_autofree char *word = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (void *)&docid, 4);

@@ -6,7 +6,7 @@
 
 START_TEST(codes_round_trip_at_every_width)
 {
-    MS_AUTO(ms_bit_writer_clear) struct ms_bit_writer writer = {0};
+    MS_AUTO(ms_bit_writer_clear) struct ms_bit_writer writer = {};
     for (unsigned k = 0; k <= 27; k++) {
         for (unsigned width = 0; width <= 27; width++) {
             ms_bit_writer_reserve(&writer, 2 * MS_BITS_MAX);
@@ -59,13 +59,14 @@ START_TEST(a_batch_is_full_before_its_documents_outgrow_their_bits)
     const struct ms_engine_driver *driver = &ms_lmdb_driver;
     const struct ms_engine_settings settings = {.lmdb.batch_mb = 1024};
     struct ms_engine *engine = driver->open(&(struct ms_engine_env){.settings = &settings});
-    struct ms_batch *batch = NULL;
-    assert_ok(driver->batch_begin(engine, NULL, NULL, &batch, &err));
+    struct ms_batch *batch = nullptr;
+    assert_ok(driver->batch_begin(engine, nullptr, nullptr, &batch, &err));
     MS_AUTO(ms_document_clear) struct ms_document empty;
     ms_document_init(&empty);
     uint32_t count = 0;
     struct ms_error error;
-    while (!driver->batch_is_full(batch) && driver->batch_add(batch, NULL, &empty, &error) == MS_OK)
+    while (!driver->batch_is_full(batch) &&
+           driver->batch_add(batch, nullptr, &empty, &error) == MS_OK)
         count++;
     ck_assert_uint_eq(count, MS_INVERTER_MAX_DOCUMENTS);
     driver->batch_free(batch);
@@ -92,7 +93,7 @@ START_TEST(deliveries_leave_few_segments_and_are_rewritten_few_times)
     for (int i = 0; i < DELIVERIES; i++) {
         add_record(records, BYTES);
         for (struct ms_merge_choice choice;
-             (choice = ms_merge_choose(records, &(struct ms_uids){0}, false)).count > 0;) {
+             (choice = ms_merge_choose(records, &(struct ms_uids){}, false)).count > 0;) {
             struct ms_segment_record *merged =
                 &g_array_index(records, struct ms_segment_record, choice.first);
             for (size_t j = 1; j < choice.count; j++)
@@ -112,7 +113,7 @@ START_TEST(one_deleted_message_is_left_to_a_thorough_merge)
     g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct ms_segment_record));
     add_record(records, 100 << 20);
     add_record(records, 100 << 20);
-    MS_AUTO_UIDS struct ms_uids deleted = {0};
+    MS_AUTO_UIDS struct ms_uids deleted = {};
     ck_assert_uint_eq(ms_merge_choose(records, &deleted, true).count, 0);
     ms_uids_add(&deleted, 9);
     ck_assert_uint_eq(ms_merge_choose(records, &deleted, false).count, 0);

@@ -11,7 +11,7 @@ enum {
 static char *make_tokens(struct ms_token *tokens)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (size_t i = 0; i < TOKENS; i++) {
         tokens[i].len = (uint32_t)g_rand_int_range(random, 1, LONGEST + 1);
         for (uint32_t left = tokens[i].len; left > 0; left--)
@@ -26,7 +26,7 @@ static char *make_tokens(struct ms_token *tokens)
 START_TEST(terms_are_numbered_once_and_sorted)
 {
     g_autofree struct ms_token *tokens = g_new(struct ms_token, TOKENS);
-    G_GNUC_UNUSED g_autofree char *text = make_tokens(tokens);
+    [[maybe_unused]] g_autofree char *text = make_tokens(tokens);
     g_autofree uint32_t *numbers = g_new(uint32_t, TOKENS);
     MS_AUTO(ms_term_table_free) struct ms_term_table *table = ms_term_table_new();
     const struct ms_token *last = &tokens[TOKENS - 1];

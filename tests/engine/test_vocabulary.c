@@ -6,7 +6,7 @@
 static struct ms_stemmer *new_stemmer(void)
 {
     struct ms_stemmer *stemmer;
-    assert_ok(ms_stemmer_new((const char *[]){"en", "fr", NULL}, &stemmer, &err));
+    assert_ok(ms_stemmer_new((const char *[]){"en", "fr", nullptr}, &stemmer, &err));
     return stemmer;
 }
 
@@ -14,12 +14,12 @@ static struct ms_stemmer *new_stemmer(void)
 static GString *build(const char *const *words, struct ms_vocabulary *vocabulary_r)
 {
     MS_AUTO(ms_term_table_free) struct ms_term_table *table = ms_term_table_new();
-    for (; *words != NULL; words++)
+    for (; *words != nullptr; words++)
         ms_term_table_intern(table, *words, strlen(*words));
     g_autofree uint32_t *sorted = ms_term_table_sort(table);
 
     MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = new_stemmer();
-    GString *bytes = g_string_new(NULL);
+    GString *bytes = g_string_new(nullptr);
     struct ms_vocabulary_builder *builder = ms_vocabulary_builder_new(stemmer, bytes);
     for (uint32_t i = 0; i < ms_term_table_count(table); i++) {
         struct ms_word word = ms_term_table_get(table, sorted[i]);
@@ -39,7 +39,7 @@ static void describe(void *text, const struct ms_word *word, enum ms_fit fit)
 static void assert_finds(const struct ms_vocabulary *vocabulary, struct ms_pattern pattern,
                          const char *expected)
 {
-    g_autoptr(GString) found = g_string_new(NULL);
+    g_autoptr(GString) found = g_string_new(nullptr);
     assert_ok(ms_vocabulary_find(vocabulary, &pattern, describe, found, &err));
     ck_assert_msg(strcmp(found->str, expected) == 0, "%.*s gave %.200s", (int)pattern.len,
                   pattern.text, found->str);
@@ -48,8 +48,8 @@ static void assert_finds(const struct ms_vocabulary *vocabulary, struct ms_patte
 START_TEST(finds_by_each_kind_of_piece)
 {
     struct ms_vocabulary v;
-    G_GNUC_UNUSED g_autoptr(GString) bytes =
-        build((const char *[]){"ware", "software", "wares", "wareware", "\001wareé", NULL}, &v);
+    [[maybe_unused]] g_autoptr(GString) bytes =
+        build((const char *[]){"ware", "software", "wares", "wareware", "\001wareé", nullptr}, &v);
     assert_finds(&v, (struct ms_pattern){"ware", 4, true, true}, "2=ware/w ");
     assert_finds(&v, (struct ms_pattern){"ware", 4, true, false},
                  "2=ware/w 3=wares/p 4=wareware/p ");
@@ -59,7 +59,7 @@ START_TEST(finds_by_each_kind_of_piece)
                  "1=software/i 2=ware/w 3=wares/p 4=wareware/p ");
     assert_finds(&v, (struct ms_pattern){"zz", 2, true, false}, "");
 
-    G_GNUC_UNUSED g_autoptr(GString) empty = build((const char *[]){NULL}, &v);
+    [[maybe_unused]] g_autoptr(GString) empty = build((const char *[]){nullptr}, &v);
     assert_finds(&v, (struct ms_pattern){"ware", 4, true, false}, "");
     assert_finds(&v, (struct ms_pattern){"ware", 4, false, false}, "");
 }
@@ -82,7 +82,7 @@ static GArray *list_words(const struct ms_vocabulary *vocabulary)
     GArray *words = g_array_new(FALSE, FALSE, sizeof(struct ms_word));
     struct ms_vocabulary_cursor cursor = {.vocabulary = vocabulary};
     struct ms_error error;
-    while (ms_vocabulary_next(&cursor, &error) == MS_OK && cursor.word.text != NULL)
+    while (ms_vocabulary_next(&cursor, &error) == MS_OK && cursor.word.text != nullptr)
         g_array_append_val(words, cursor.word);
     ck_assert_uint_eq(words->len, vocabulary->word_count);
     return words;
@@ -95,13 +95,13 @@ START_TEST(agrees_with_a_plain_list)
     int count = _i == 0 ? 6000 : 500000;
     g_auto(GStrv) words = random_words(random, count);
     struct ms_vocabulary vocabulary;
-    G_GNUC_UNUSED g_autoptr(GString) bytes = build((const char *const *)words, &vocabulary);
+    [[maybe_unused]] g_autoptr(GString) bytes = build((const char *const *)words, &vocabulary);
     g_autoptr(GArray) list = list_words(&vocabulary);
     ck_assert_uint_eq(ms_filter_shift(vocabulary.block_count), _i == 0 ? 2 : 0);
     for (int i = 0; i < (_i == 0 ? 400 : 24); i++) {
         const char *text = words[g_rand_int_range(random, 0, count)];
         struct ms_pattern pattern = {text, strlen(text), i & 1, i & 2};
-        g_autoptr(GString) expected = g_string_new(NULL);
+        g_autoptr(GString) expected = g_string_new(nullptr);
         for (guint k = 0; k < list->len; k++) {
             const struct ms_word *word = &g_array_index(list, struct ms_word, k);
             enum ms_fit fit;
@@ -117,10 +117,10 @@ END_TEST
 START_TEST(finds_by_stem_in_one_language)
 {
     struct ms_vocabulary v;
-    G_GNUC_UNUSED g_autoptr(GString) bytes = build(
-        (const char *[]){"run", "runs", "running", "runner", "\001mangèrent", "mang", NULL}, &v);
+    [[maybe_unused]] g_autoptr(GString) bytes = build(
+        (const char *[]){"run", "runs", "running", "runner", "\001mangèrent", "mang", nullptr}, &v);
     MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = new_stemmer();
-    g_autoptr(GString) found = g_string_new(NULL);
+    g_autoptr(GString) found = g_string_new(nullptr);
     assert_ok(ms_vocabulary_find_stem(&v, stemmer, &(struct ms_stem){0, "run", 3}, describe, found,
                                       &err));
     ck_assert_str_eq(found->str, "2=run/s 4=running/s 5=runs/s ");
@@ -132,8 +132,7 @@ START_TEST(finds_by_stem_in_one_language)
 END_TEST
 
 static enum ms_status append_word(void *text, const struct ms_word *word,
-                                  G_GNUC_UNUSED const struct ms_vocabulary_cursor *cursors,
-                                  G_GNUC_UNUSED struct ms_error *err)
+                                  const struct ms_vocabulary_cursor *, struct ms_error *)
 {
     g_string_append_printf(text, "%s ", word->text);
     return MS_OK;
@@ -142,10 +141,12 @@ static enum ms_status append_word(void *text, const struct ms_word *word,
 START_TEST(merges_in_order_without_repeats)
 {
     struct ms_vocabulary v[3];
-    G_GNUC_UNUSED g_autoptr(GString) first = build((const char *[]){"b", "é", "ab", NULL}, &v[0]);
-    G_GNUC_UNUSED g_autoptr(GString) second = build((const char *[]){NULL}, &v[1]);
-    G_GNUC_UNUSED g_autoptr(GString) third = build((const char *[]){"a", "b", "c", NULL}, &v[2]);
-    g_autoptr(GString) merged = g_string_new(NULL);
+    [[maybe_unused]] g_autoptr(GString) first =
+        build((const char *[]){"b", "é", "ab", nullptr}, &v[0]);
+    [[maybe_unused]] g_autoptr(GString) second = build((const char *[]){nullptr}, &v[1]);
+    [[maybe_unused]] g_autoptr(GString) third =
+        build((const char *[]){"a", "b", "c", nullptr}, &v[2]);
+    g_autoptr(GString) merged = g_string_new(nullptr);
     assert_ok(ms_vocabulary_merge(v, 3, append_word, merged, &err));
     ck_assert_str_eq(merged->str, "a ab b c é ");
 }
@@ -169,12 +170,12 @@ START_TEST(damage_is_an_error_or_changes_nothing)
     struct ms_vocabulary v;
     g_autoptr(GString) bytes = build((const char *const *)words, &v);
     MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = new_stemmer();
-    g_autoptr(GString) expected = g_string_new(NULL);
+    g_autoptr(GString) expected = g_string_new(nullptr);
     assert_ok(search_all_ways(ms_bytes_of(bytes), stemmer, expected, &err));
 
     struct ms_error error;
     for (size_t at = 0; at < bytes->len; at += at + 200 < bytes->len ? 13 : 1) {
-        g_autoptr(GString) found = g_string_new(NULL);
+        g_autoptr(GString) found = g_string_new(nullptr);
         bytes->str[at] ^= 0x10;
         enum ms_status status = search_all_ways(ms_bytes_of(bytes), stemmer, found, &error);
         ck_assert(status == MS_CORRUPT || g_string_equal(found, expected));

@@ -29,7 +29,7 @@ void fuzz_uidlist(struct ms_bytes input)
 {
     fuzz_write(MS_UIDLIST_NAME, input);
     MS_AUTO(ms_root_clear) struct ms_root root = scratch_root();
-    MS_AUTO(ms_key_changes_clear) struct ms_key_changes changes = {0};
+    MS_AUTO(ms_key_changes_clear) struct ms_key_changes changes = {};
     MS_AUTO(ms_roster_clear) struct ms_roster roster;
     ms_roster_init(&roster, &changes);
     struct ms_uidlist list = {.root = &root, .path = (char[]){MS_UIDLIST_NAME}};
@@ -45,16 +45,16 @@ void fuzz_yarilo(struct ms_bytes input)
     fuzz_write("yarilo.index.log", fuzz_take_part(&input));
     fuzz_write("yarilo.index.names", input);
     MS_AUTO(ms_root_clear) struct ms_root root = scratch_root();
-    MS_AUTO(ms_key_changes_clear) struct ms_key_changes changes = {0};
+    MS_AUTO(ms_key_changes_clear) struct ms_key_changes changes = {};
     MS_AUTO(ms_roster_clear) struct ms_roster roster;
     ms_roster_init(&roster, &changes);
     MS_AUTO(ms_yarilo_index_forget)
     struct ms_yarilo_index index = {.root = &root, .dir = (char[]){""}};
-    MS_AUTO_UIDS struct ms_uids live = {0};
+    MS_AUTO_UIDS struct ms_uids live = {};
     struct ms_mailbox_id id;
     uint32_t last_uid;
     struct ms_error err;
-    ms_yarilo_index_identify(&index, &id, &err);
+    (void)ms_yarilo_index_identify(&index, &id, &err);
     if (ms_yarilo_index_read(&index, &id, &live, &last_uid, &err) != MS_OK)
         return;
     g_assert_cmpuint(ms_uids_last(&live), <=, last_uid);
@@ -66,14 +66,14 @@ void fuzz_mbox(struct ms_bytes input)
 {
     fuzz_write("mbox", input);
     MS_AUTO(ms_root_clear) struct ms_root root = scratch_root();
-    MS_AUTO(ms_mbox_file_close) struct ms_mbox_file *file = NULL;
+    MS_AUTO(ms_mbox_file_close) struct ms_mbox_file *file = nullptr;
     g_autoptr(GArray) records = ms_records_new();
     struct ms_error ignored;
     if (ms_mbox_file_open(&root, "mbox", &file, &ignored) != MS_OK || !ms_mbox_is_mbox(file) ||
         ms_mbox_scan(file, 0, 0, records, &ignored) != MS_OK)
         return;
     /* Whatever the scan lists can be read, as long as the file stays the same. */
-    g_autoptr(GString) message = g_string_new(NULL);
+    g_autoptr(GString) message = g_string_new(nullptr);
     int64_t received;
     for (guint i = 0; i < records->len; i++)
         fuzz_assert_ok(ms_mbox_read(file, ms_records_at(records, i), message, &received, &err));
@@ -90,11 +90,11 @@ void fuzz_unpack(struct ms_bytes input)
 /* This reaches the path templates and mail locations too. */
 void fuzz_config(struct ms_bytes input)
 {
-    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    MS_AUTO(ms_config_free) struct ms_config *config = nullptr;
     struct ms_error err;
     if (ms_config_load(fuzz_write("mailseek.yaml", input), &config, &err) != MS_OK)
         return;
     g_assert_cmpuint(ms_config_checksum(config, ms_engine_find(config->engine)), !=, 0);
-    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
-    ms_user_paths_resolve(config, "user1@example.org", &paths, &err);
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {};
+    (void)ms_user_paths_resolve(config, "user1@example.org", &paths, &err);
 }

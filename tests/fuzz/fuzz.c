@@ -26,7 +26,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"vocabulary", fuzz_vocabulary},
     {"journal", fuzz_journal},
     {"uid_map", fuzz_uid_map},
-    {NULL, NULL},
+    {nullptr, nullptr},
 };
 
 static const char *scratch_dir;
@@ -61,8 +61,8 @@ struct ms_bytes fuzz_take_part(struct ms_bytes *input)
 {
     const uint8_t *end = input->data + input->len;
     const uint8_t *mark = memmem(input->data, input->len, FUZZ_NEXT_PART, strlen(FUZZ_NEXT_PART));
-    struct ms_bytes part = {input->data, (size_t)((mark != NULL ? mark : end) - input->data)};
-    input->data = mark != NULL ? mark + strlen(FUZZ_NEXT_PART) : end;
+    struct ms_bytes part = {input->data, (size_t)((mark != nullptr ? mark : end) - input->data)};
+    input->data = mark != nullptr ? mark + strlen(FUZZ_NEXT_PART) : end;
     input->len = (size_t)(end - input->data);
     return part;
 }

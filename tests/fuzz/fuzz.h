@@ -39,7 +39,7 @@ char *fuzz_text(struct ms_bytes input);
 
 #define fuzz_assert_ok(call)                    \
     do {                                        \
-        struct ms_error err = {0};              \
+        struct ms_error err = {};               \
         if ((call) != MS_OK)                    \
             g_error("%s: %s", #call, err.text); \
     } while (0)

@@ -9,31 +9,28 @@ struct ms_imap_stream {
     char tag[16]; /* of the last command; a line that starts with "$" gets it */
 };
 
-enum ms_status ms_imap_stream_open(const char *server,
-                                   G_GNUC_UNUSED const struct ms_imap_settings *settings,
-                                   G_GNUC_UNUSED struct ms_imap_stream **stream_r,
-                                   struct ms_error *err)
+enum ms_status ms_imap_stream_open(const char *server, const struct ms_imap_settings *,
+                                   struct ms_imap_stream **, struct ms_error *err)
 {
     return ms_fail(err, MS_FAILED, "a fuzzer does not connect to %s", server);
 }
 
 void ms_imap_stream_close(struct ms_imap_stream **stream)
 {
-    *stream = NULL;
+    *stream = nullptr;
 }
 
-void ms_imap_stream_begin(G_GNUC_UNUSED struct ms_imap_stream *stream,
-                          G_GNUC_UNUSED size_t max_bytes)
+void ms_imap_stream_begin(struct ms_imap_stream *, [[maybe_unused]] size_t max_bytes)
 {
 }
 
-bool ms_imap_stream_timed_out(G_GNUC_UNUSED const struct ms_imap_stream *stream)
+bool ms_imap_stream_timed_out(const struct ms_imap_stream *)
 {
     return false;
 }
 
 enum ms_status ms_imap_stream_write(struct ms_imap_stream *stream, const char *text,
-                                    G_GNUC_UNUSED struct ms_error *err)
+                                    struct ms_error *)
 {
     g_strlcpy(stream->tag, text, MIN(strcspn(text, " ") + 1, sizeof stream->tag));
     return MS_OK;
@@ -54,7 +51,7 @@ enum ms_status ms_imap_stream_read_line(struct ms_imap_stream *stream, GString *
 {
     struct ms_reader *input = &stream->input;
     const uint8_t *end = memchr(input->next, '\n', (size_t)(input->end - input->next));
-    if (end == NULL)
+    if (end == nullptr)
         return ms_fail(err, MS_FAILED, "the input has ended");
     if (*input->next == '$') {
         g_string_append(out, stream->tag);
@@ -66,7 +63,7 @@ enum ms_status ms_imap_stream_read_line(struct ms_imap_stream *stream, GString *
 static enum ms_status converse(struct ms_imap_session *session, struct ms_listing *listing,
                                struct ms_error *err)
 {
-    MS_AUTO(ms_folder_table_free) struct ms_folder_table *folders = NULL;
+    MS_AUTO(ms_folder_table_free) struct ms_folder_table *folders = nullptr;
     MS_TRY(ms_imap_list_folders(session, &folders, err));
     struct ms_imap_state state;
     MS_TRY(ms_imap_ask_state(session, "INBOX", &state, err));
@@ -81,9 +78,9 @@ void fuzz_imap(struct ms_bytes input)
 {
     struct ms_imap_stream stream = {.input = ms_reader_of(input)};
     MS_AUTO(ms_imap_session_close) struct ms_imap_session *session = ms_imap_session_new(&stream);
-    struct ms_listing listing = {0};
+    struct ms_listing listing = {};
     struct ms_error err;
-    converse(session, &listing, &err);
+    (void)converse(session, &listing, &err);
     ms_uids_clear(&listing.uids);
     g_clear_pointer(&listing.flags, g_hash_table_unref);
 }

@@ -14,34 +14,34 @@ static void check_fields(const struct ms_fields *fields)
         const struct ms_field *field = ms_fields_at(fields, i);
         g_assert_true(field->start + field->name_len <= field->value);
         g_assert_true(field->value <= field->end && field->end <= fields->text->len);
-        g_assert_true(
-            g_utf8_validate_len(fields->text->str + field->start, field->end - field->start, NULL));
+        g_assert_true(g_utf8_validate_len(fields->text->str + field->start,
+                                          field->end - field->start, nullptr));
     }
 }
 
 static void check_snippet(const char *typed, const struct ms_fields *shown)
 {
     static struct ms_stemmer *stemmer;
-    if (stemmer == NULL)
-        fuzz_assert_ok(ms_stemmer_new((const char *[]){"en", "de", NULL}, &stemmer, &err));
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    if (stemmer == nullptr)
+        fuzz_assert_ok(ms_stemmer_new((const char *[]){"en", "de", nullptr}, &stemmer, &err));
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     fuzz_assert_ok(ms_query_parse(typed, &query, &err));
     ms_query_add_stems(query, stemmer);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     g_autoptr(GArray) highlights = g_array_new(FALSE, FALSE, sizeof(struct ms_highlight));
     ms_snippet_make(query, shown, stemmer, text, highlights);
-    g_assert_true(g_utf8_validate_len(text->str, text->len, NULL));
+    g_assert_true(g_utf8_validate_len(text->str, text->len, nullptr));
     for (guint i = 0; i < highlights->len; i++) {
         struct ms_highlight highlight = g_array_index(highlights, struct ms_highlight, i);
         g_assert_cmpuint(highlight.start + highlight.len, <=, text->len);
-        g_assert_true(g_utf8_validate_len(text->str + highlight.start, highlight.len, NULL));
+        g_assert_true(g_utf8_validate_len(text->str + highlight.start, highlight.len, nullptr));
     }
 }
 
 void fuzz_mail(struct ms_bytes input)
 {
     static struct ms_builder *builder;
-    if (builder == NULL)
+    if (builder == nullptr)
         builder = ms_builder_new();
     check_fields(&ms_builder_build_headers(builder, (const char *)input.data, input.len)->fields);
     const struct ms_mail *mail = ms_builder_build(builder, (const char *)input.data, input.len);
@@ -61,14 +61,14 @@ void fuzz_html(struct ms_bytes input)
     const char *raw = (const char *)input.data;
     ms_html_charset((struct ms_span){raw, raw + input.len});
     g_autofree char *html = fuzz_text(input);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     ms_html_append_text(text, (struct ms_span){html, html + strlen(html)});
-    g_assert_true(g_utf8_validate_len(text->str, text->len, NULL));
+    g_assert_true(g_utf8_validate_len(text->str, text->len, nullptr));
 }
 
 static void check_tokens_spell(const GString *folded)
 {
-    g_autoptr(GString) spelled = g_string_new(NULL);
+    g_autoptr(GString) spelled = g_string_new(nullptr);
     struct ms_tokenizer tokenizer = ms_tokenizer_of(folded->str, folded->len);
     bool after_word = false;
     for (struct ms_token token; ms_tokenizer_read(&tokenizer, &token, 1) == 1;) {
@@ -83,11 +83,11 @@ static void check_tokens_spell(const GString *folded)
 void fuzz_fold(struct ms_bytes input)
 {
     g_autofree char *text = fuzz_text(input);
-    g_autoptr(GString) folded = g_string_new(NULL);
-    g_autoptr(GString) accented = g_string_new(NULL);
+    g_autoptr(GString) folded = g_string_new(nullptr);
+    g_autoptr(GString) accented = g_string_new(nullptr);
     ms_fold(text, strlen(text), folded, accented);
-    g_assert_true(g_utf8_validate_len(folded->str, folded->len, NULL));
-    g_assert_true(g_utf8_validate_len(accented->str, accented->len, NULL));
+    g_assert_true(g_utf8_validate_len(folded->str, folded->len, nullptr));
+    g_assert_true(g_utf8_validate_len(accented->str, accented->len, nullptr));
     g_assert_null(strstr(folded->str, "  "));
     /* The index marks its own terms with control characters. */
     for (size_t i = 0; i < folded->len; i++)

@@ -102,24 +102,24 @@ static void add_text(GPtrArray *seeds, const char *text)
 
 static void append_file(GString *seed, const char *path)
 {
-    g_autofree char *data = NULL;
+    g_autofree char *data = nullptr;
     size_t len;
-    ck_assert_msg(g_file_get_contents(path, &data, &len, NULL), "cannot read %s", path);
+    ck_assert_msg(g_file_get_contents(path, &data, &len, nullptr), "cannot read %s", path);
     g_string_append_len(seed, data, (gssize)len);
 }
 
 static void add_file(GPtrArray *seeds, const char *path)
 {
-    GString *seed = g_string_new(NULL);
+    GString *seed = g_string_new(nullptr);
     append_file(seed, path);
     g_ptr_array_add(seeds, g_string_free_to_bytes(seed));
 }
 
 void fuzz_add_files(GPtrArray *inputs, const char *pattern)
 {
-    g_autofree char *full = g_build_filename(TEST_SOURCE_DIR, pattern, NULL);
-    glob_t found = {0};
-    glob(full, 0, NULL, &found);
+    g_autofree char *full = g_build_filename(TEST_SOURCE_DIR, pattern, nullptr);
+    glob_t found = {};
+    glob(full, 0, nullptr, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
         add_file(inputs, found.gl_pathv[i]);
     globfree(&found);
@@ -164,7 +164,7 @@ static void add_yarilo(GPtrArray *seeds)
     test_yarilo_write_index(&folder, 1, 2);
     test_yarilo_deliver(&folder, 3, "");
     test_yarilo_log_expunge(&folder, 1);
-    GString *seed = g_string_new(NULL);
+    GString *seed = g_string_new(nullptr);
     static const char *const suffixes[] = {"", ".log", ".names"};
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
         append_file(seed, test_yarilo_file(&folder, suffixes[i]));
@@ -186,15 +186,15 @@ static void append_unsealed(GString *seed, GBytes *blob, const struct ms_pages *
 static void add_blobs(GPtrArray *seeds, bool with_postings)
 {
     struct ms_service *service = fuzz_service("lmdb");
-    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {};
     assert_ok(ms_user_paths_resolve(ms_service_config(service), FUZZ_USER, &paths, &err));
     MS_AUTO(ms_catalog_free) struct ms_catalog *catalog = ms_catalog_new(paths.index_dir);
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     assert_ok(ms_txn_begin_read(catalog, &txn, &err));
-    MS_AUTO(ms_open_segments_clear) struct ms_open_segments open = {0};
+    MS_AUTO(ms_open_segments_clear) struct ms_open_segments open = {};
     assert_ok(ms_open_segments_update(&open, txn, &err));
     const struct ms_segment *segment = &open.segments[0];
-    GString *seed = g_string_new(NULL);
+    GString *seed = g_string_new(nullptr);
     append_unsealed(seed, segment->words_blob, &segment->words.pages);
     if (with_postings)
         append_unsealed(seed, segment->postings_blob, &segment->pages);
@@ -214,14 +214,14 @@ static void add_segment(GPtrArray *seeds)
 static void add_export(GPtrArray *seeds)
 {
     struct ms_service *service = fuzz_service("lmdb");
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     assert_ok(ms_query_parse("running", &query, &err));
     struct ms_labelling labelling = {.name = "sport/track", .query = query};
     assert_ok(ms_service_label(service, FUZZ_USER, &labelling, &err));
     assert_ok(ms_service_change_label(service, FUZZ_USER, MS_LABEL_ALIAS, "games", "sport", &err));
     struct ms_saved saved = {.name = "few", .query = "label:games", .limit = 2};
     assert_ok(ms_service_save(service, FUZZ_USER, &saved, &err));
-    GString *seed = g_string_new(NULL);
+    GString *seed = g_string_new(nullptr);
     assert_ok(ms_service_export(service, FUZZ_USER, seed, &err));
     g_ptr_array_add(seeds, g_string_free_to_bytes(seed));
 }
@@ -230,9 +230,9 @@ static void add_journal(GPtrArray *seeds)
 {
     const struct ms_journal_entry pass = {
         .kind = MS_JOURNAL_PASS, .user = FUZZ_USER, .mailbox = {"INBOX", GUID, 7}, .max_uid = 9};
-    GString *seed = g_string_new(NULL);
+    GString *seed = g_string_new(nullptr);
     for (uint64_t i = 0; i < 3; i++) {
-        g_autoptr(GString) record = ms_journal_record(i % 2, i < 2 ? &pass : NULL);
+        g_autoptr(GString) record = ms_journal_record(i % 2, i < 2 ? &pass : nullptr);
         struct ms_reader reader = ms_reader_of(ms_bytes_of(record));
         struct ms_bytes body = ms_read_bytes(&reader);
         append_part(seed, body.data, body.len);
@@ -248,7 +248,7 @@ static void add_uid_map(GPtrArray *seeds)
     for (uint32_t i = 0; i < 3; i++)
         g_array_append_val(records, ((struct ms_record){.len = 200, .offset = i, .key = i}));
     assert_ok(ms_uid_map_lock(&map, &err));
-    assert_ok(ms_uid_map_append(&map, records, (struct ms_scan_mark){0}, &err));
+    assert_ok(ms_uid_map_append(&map, records, (struct ms_scan_mark){}, &err));
     add_file(seeds, map.path);
 }
 

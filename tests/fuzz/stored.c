@@ -18,8 +18,8 @@ enum {
 static struct ms_stemmer *english(void)
 {
     static struct ms_stemmer *stemmer;
-    if (stemmer == NULL)
-        fuzz_assert_ok(ms_stemmer_new((const char *[]){"en", NULL}, &stemmer, &err));
+    if (stemmer == nullptr)
+        fuzz_assert_ok(ms_stemmer_new((const char *[]){"en", nullptr}, &stemmer, &err));
     return stemmer;
 }
 
@@ -29,7 +29,7 @@ static GBytes *take_sealed(struct ms_bytes *input)
 {
     struct ms_bytes summary = fuzz_take_part(input);
     struct ms_bytes content = fuzz_take_part(input);
-    g_autoptr(GString) sealed = g_string_new(NULL);
+    g_autoptr(GString) sealed = g_string_new(nullptr);
     MS_AUTO(ms_page_writer_clear) struct ms_page_writer writer;
     ms_page_writer_init(&writer, sealed);
     ms_page_writer_add(&writer, content.data, content.len);
@@ -37,7 +37,7 @@ static GBytes *take_sealed(struct ms_bytes *input)
     return g_bytes_new(sealed->str, sealed->len);
 }
 
-static void check_word(void *context, const struct ms_word *word, G_GNUC_UNUSED enum ms_fit fit)
+static void check_word(void *context, const struct ms_word *word, enum ms_fit)
 {
     const struct ms_pages *pages = &((const struct ms_vocabulary *)context)->pages;
     const uint8_t *text = (const uint8_t *)word->text;
@@ -53,16 +53,16 @@ void fuzz_vocabulary(struct ms_bytes input)
     struct ms_error err;
     if (ms_vocabulary_open(bytes, &vocabulary, &err) != MS_OK)
         return;
-    ms_vocabulary_check(&vocabulary, &err);
+    (void)ms_vocabulary_check(&vocabulary, &err);
     static const char *const pieces[] = {"e", "in", "the", "example"};
     for (size_t i = 0; i < 4 * G_N_ELEMENTS(pieces); i++) {
         struct ms_pattern pattern = {pieces[i / 4], strlen(pieces[i / 4]), i & 1, i & 2};
-        ms_vocabulary_find(&vocabulary, &pattern, check_word, &vocabulary, &err);
+        (void)ms_vocabulary_find(&vocabulary, &pattern, check_word, &vocabulary, &err);
     }
-    ms_vocabulary_find_stem(&vocabulary, english(), &(struct ms_stem){0, "run", 3}, check_word,
-                            &vocabulary, &err);
+    (void)ms_vocabulary_find_stem(&vocabulary, english(), &(struct ms_stem){0, "run", 3},
+                                  check_word, &vocabulary, &err);
     struct ms_vocabulary_cursor cursor = {.vocabulary = &vocabulary};
-    while (ms_vocabulary_next(&cursor, &err) == MS_OK && cursor.word.text != NULL)
+    while (ms_vocabulary_next(&cursor, &err) == MS_OK && cursor.word.text != nullptr)
         check_word(&vocabulary, &cursor.word, MS_FIT_WHOLE);
 }
 
@@ -80,7 +80,7 @@ static bool is_worth_searching(const struct ms_segment *segment, uint32_t messag
 
 static void search_segment(const struct ms_segment *segment, const struct ms_bitset *wanted)
 {
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     fuzz_assert_ok(ms_query_parse("run \"e t\" the e from:example.org subject:\"e t\" \"m: b\"",
                                   &query, &err));
     ms_query_add_stems(query, english());
@@ -90,10 +90,10 @@ static void search_segment(const struct ms_segment *segment, const struct ms_bit
     struct ms_match match = {.wanted = wanted, .definite = found, .frequency = frequency};
     struct ms_error err;
     for (guint i = 0; i < values->len; i++)
-        ms_segment_match(segment, values->pdata[i], english(), &match, &err);
+        (void)ms_segment_match(segment, values->pdata[i], english(), &match, &err);
     g_autofree uint32_t *widths = g_new0(uint32_t, wanted->limit);
     struct ms_spans spans = {(const struct ms_value *const *)values->pdata, 3, wanted, widths};
-    ms_segment_spans(segment, english(), &spans, &err);
+    (void)ms_segment_spans(segment, english(), &spans, &err);
 }
 
 void fuzz_segment(struct ms_bytes input)
@@ -104,7 +104,7 @@ void fuzz_segment(struct ms_bytes input)
     struct ms_error err;
     if (ms_segment_open(words, postings, &segment, &err) != MS_OK)
         return;
-    ms_lists_check(&segment, &err);
+    (void)ms_lists_check(&segment, &err);
     MS_AUTO_BITSET struct ms_bitset wanted = ms_bitset_new(segment.document_count);
     for (uint32_t i = 0; i < wanted.limit; i++)
         ms_bitset_add(&wanted, i);
@@ -113,7 +113,7 @@ void fuzz_segment(struct ms_bytes input)
     ms_segment_close(&segment);
 }
 
-static void rewrite_entry(G_GNUC_UNUSED void *context, const struct ms_journal_entry *entry)
+static void rewrite_entry(void *, const struct ms_journal_entry *entry)
 {
     g_string_free(ms_journal_record(1, entry), TRUE);
 }
@@ -129,7 +129,7 @@ void fuzz_journal(struct ms_bytes input)
     }
     g_string_append_len(file, (const char *)part.data, (gssize)part.len);
     struct ms_error err;
-    ms_journal_read(fuzz_write("journal", ms_bytes_of(file)), rewrite_entry, NULL, &err);
+    (void)ms_journal_read(fuzz_write("journal", ms_bytes_of(file)), rewrite_entry, nullptr, &err);
 }
 
 /* Only the header is sealed: the records are decoded before their checksum is compared. */

@@ -18,7 +18,7 @@ START_TEST(known_inputs_break_nothing)
     for (guint i = 0; i < inputs->len; i++) {
         struct ms_bytes input;
         input.data = g_bytes_get_data(inputs->pdata[i], &input.len);
-        if (corpus != NULL)
+        if (corpus != nullptr)
             test_write(test_keep(g_strdup_printf("%s/%s/seed-%u", corpus, target->name, i)),
                        (const char *)input.data, (gssize)input.len);
         target->run(input);
@@ -29,7 +29,7 @@ END_TEST
 void test_register(TCase *tests)
 {
     int count = 0;
-    while (fuzz_targets[count].name != NULL)
+    while (fuzz_targets[count].name != nullptr)
         count++;
     tcase_add_loop_test(tests, known_inputs_break_nothing, 0, count);
 }

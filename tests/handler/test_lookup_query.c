@@ -51,9 +51,9 @@ static const char *const shapes[][2] = {
 
 START_TEST(each_shape_has_its_meaning)
 {
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     assert_ok(decode(shapes[_i][0], &query, &err));
-    g_autoptr(GString) meaning = g_string_new(NULL);
+    g_autoptr(GString) meaning = g_string_new(nullptr);
     describe(query, meaning);
     ck_assert_str_eq(meaning->str, shapes[_i][1]);
 }
@@ -81,7 +81,7 @@ START_TEST(refusals_quote_nothing)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct ms_error error;
         ck_assert_int_eq(decode(cases[i][0], &query, &error), MS_INVALID);
-        ck_assert_msg(strstr(error.text, cases[i][1]) != NULL, "got: %s", error.text);
+        ck_assert_msg(strstr(error.text, cases[i][1]) != nullptr, "got: %s", error.text);
         ck_assert_ptr_null(strstr(error.text, "secret"));
         ck_assert_ptr_null(query);
     }
@@ -99,7 +99,7 @@ static enum ms_status decode_terms(size_t count, size_t len, struct ms_error *er
     for (size_t i = 0; i < count; i++)
         g_string_append_printf(json, "%s{'Phrase':'%s'}", i > 0 ? "," : "", phrase);
     g_string_append(json, "]}");
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     return decode(json->str, &query, err);
 }
 

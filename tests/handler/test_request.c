@@ -50,7 +50,7 @@ START_TEST(each_verb_has_its_route)
         AUTO_REQUEST struct ms_request request = parse(cases[i].line);
         ck_assert(request.verb == cases[i].verb && request.route == cases[i].route);
         ck_assert(g_str_has_prefix(cases[i].line, ms_verb_name(request.verb)));
-        ck_assert_pstr_eq(request.user, request.verb == MS_VERB_VERSION ? NULL : "u");
+        ck_assert_pstr_eq(request.user, request.verb == MS_VERB_VERSION ? nullptr : "u");
     }
 }
 END_TEST
@@ -135,12 +135,12 @@ END_TEST
 START_TEST(search_options_have_defaults_and_are_checked)
 {
     struct ms_search_options options;
-    assert_ok(ms_search_options_parse((char *[]){NULL}, &options, &err));
+    assert_ok(ms_search_options_parse((char *[]){nullptr}, &options, &err));
     ck_assert(options.search.reply == MS_REPLY_UIDS && options.search.sort == MS_SORT_RELEVANCE);
     ck_assert(!options.search.strict && !options.search.snippets && options.search.limit == 0);
 
     char *all[] = {"reply=hits", "sort=date", "strict=1",         "snippets=1",
-                   "offset=20",  "limit=10",  "min_checkpoint=7", NULL};
+                   "offset=20",  "limit=10",  "min_checkpoint=7", nullptr};
     assert_ok(ms_search_options_parse(all, &options, &err));
     ck_assert(options.search.reply == MS_REPLY_HITS && options.search.sort == MS_SORT_DATE);
     ck_assert(options.search.strict && options.search.snippets && !options.search.indexed_only);
@@ -154,14 +154,14 @@ START_TEST(search_options_have_defaults_and_are_checked)
         {"lim=1", "number 1 is unknown"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
-        assert_fails(ms_search_options_parse((char *[]){bad[i][0], NULL}, &options, &err),
+        assert_fails(ms_search_options_parse((char *[]){bad[i][0], nullptr}, &options, &err),
                      MS_INVALID, bad[i][1]);
 }
 END_TEST
 
 void test_register(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, test_cap_resources, NULL);
+    tcase_add_checked_fixture(tests, test_cap_resources, nullptr);
     tcase_add_test(tests, each_verb_has_its_route);
     tcase_add_test(tests, yarilos_verbs_take_backslash_and_cr_as_data);
     tcase_add_test(tests, our_verbs_are_unescaped);

@@ -45,7 +45,7 @@ static void result_free(void)
 
 static void assert_lookup_json(const char *expected)
 {
-    g_autoptr(GString) reply = g_string_new(NULL);
+    g_autoptr(GString) reply = g_string_new(nullptr);
     ms_lookup_reply(&result, reply);
     g_autofree char *base64 = g_base64_encode((const guchar *)expected, strlen(expected));
     ck_assert(reply->str[0] == '\t');
@@ -65,7 +65,7 @@ END_TEST
 
 START_TEST(sets_are_ranges)
 {
-    g_autoptr(GString) reply = g_string_new(NULL);
+    g_autoptr(GString) reply = g_string_new(nullptr);
     ms_search_reply(&result, MS_REPLY_SCORES, reply);
     ck_assert_str_eq(reply->str, "\tunsettled=1" INBOX_RECORD "\tdefinite=3:4,4294967295\tmaybe=9"
                                  "\tscores=3:100,4:50,9:1,4294967295:100");
@@ -80,8 +80,8 @@ START_TEST(text_from_mail_stays_in_its_field)
     const struct ms_highlight highlights[] = {{2, 3}};
     g_autoptr(GArray) place_array = ARRAY_OF(places);
     g_autoptr(GArray) highlight_array = ARRAY_OF(highlights);
-    struct ms_hit hit = {place_array,     4,   -1, 812, "\\", "\thit=1\n", "\r\\fee",
-                         highlight_array, NULL};
+    struct ms_hit hit = {place_array,     4,      -1, 812, "\\", "\thit=1\n", "\r\\fee",
+                         highlight_array, nullptr};
     g_ptr_array_add(result.hits, &hit);
 
     GString *reply = g_string_new("OK");
@@ -92,8 +92,8 @@ START_TEST(text_from_mail_stays_in_its_field)
                      "\thit=50\tplaces=1:2,0:3\tdate=-1\tsize=812\tfrom=\\\\\tsubject=\\thit=1\\n"
                      "\tsnippet=\\r\\\\fee\thighlights=2:5");
 
-    MS_AUTO(mailseek_result_free) struct mailseek_result *parsed = NULL;
-    ck_assert_int_eq(ms_result_parse(g_string_free(reply, FALSE), &parsed, NULL), MAILSEEK_OK);
+    MS_AUTO(mailseek_result_free) struct mailseek_result *parsed = nullptr;
+    ck_assert_int_eq(ms_result_parse(g_string_free(reply, FALSE), &parsed, nullptr), MAILSEEK_OK);
     ck_assert_uint_eq(mailseek_result_summary(parsed)->hit_count, 1);
     const struct mailseek_hit *got = mailseek_result_hit(parsed, 0);
     ck_assert_str_eq(got->subject, hit.subject);

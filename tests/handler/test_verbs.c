@@ -11,7 +11,7 @@
 
 static enum ms_handled handle(const char *line, GString *reply)
 {
-    MS_AUTO(ms_request_clear) struct ms_request request = {0};
+    MS_AUTO(ms_request_clear) struct ms_request request = {};
     assert_ok(ms_request_parse(line, strlen(line), &request, &err));
     if (request.route != MS_ROUTE_SUPERVISOR)
         return ms_handle(service, &request, reply);
@@ -27,7 +27,7 @@ static void assert_reply(const char *line, const char *pattern)
     while ((handled = handle(line, reply)) == MS_HANDLED_AGAIN)
         continue;
     ck_assert_int_eq(handled, MS_HANDLED_DONE);
-    g_autofree char *whole = g_strconcat("earlier\n", pattern, "\n", NULL);
+    g_autofree char *whole = g_strconcat("earlier\n", pattern, "\n", nullptr);
     ck_assert_msg(g_pattern_match_simple(whole, reply->str), "%s: %s", line, reply->str);
 }
 
@@ -35,8 +35,8 @@ static void assert_lookup(const char *query, const char *result)
 {
     g_autofree char *query64 = g_base64_encode((const guchar *)query, strlen(query));
     g_autofree char *result64 = g_base64_encode((const guchar *)result, strlen(result));
-    g_autofree char *line = g_strconcat("LOOKUP" INBOX "\t", query64, NULL);
-    g_autofree char *reply = g_strconcat("OK\t", result64, NULL);
+    g_autofree char *line = g_strconcat("LOOKUP" INBOX "\t", query64, nullptr);
+    g_autofree char *reply = g_strconcat("OK\t", result64, nullptr);
     assert_reply(line, reply);
 }
 
@@ -99,10 +99,10 @@ END_TEST
 START_TEST(a_held_lock_leaves_no_reply)
 {
     start(_i);
-    g_autofree char *path = g_build_filename(index_dir(), "write.lock", NULL);
+    g_autofree char *path = g_build_filename(index_dir(), "write.lock", nullptr);
     MS_AUTO_FD int lock = open(path, O_RDWR | O_CLOEXEC);
     ck_assert_int_eq(flock(lock, LOCK_EX | LOCK_NB), 0);
-    g_autoptr(GString) reply = g_string_new(NULL);
+    g_autoptr(GString) reply = g_string_new(nullptr);
     ck_assert_int_eq(handle("OPTIMIZE\t" USER, reply), MS_HANDLED_BUSY);
     ck_assert_uint_eq(reply->len, 0);
 }
@@ -110,7 +110,7 @@ END_TEST
 
 START_TEST(a_refusal_is_one_line_of_utf8)
 {
-    g_autoptr(GString) reply = g_string_new(NULL);
+    g_autoptr(GString) reply = g_string_new(nullptr);
     ms_reply_no(reply, "a\nb\tc\\d\xff");
     ck_assert_str_eq(reply->str, "NO\ta b c\\d\xef\xbf\xbd\n");
 }

@@ -13,7 +13,7 @@ static const struct {
 
 GString *random_text(GRand *random)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (int runs = g_rand_int_range(random, 0, 24); runs > 0; runs--) {
         bool is_ascii = g_rand_boolean(random);
         int range = g_rand_int_range(random, 0, is_ascii ? 5 : (gint32)G_N_ELEMENTS(ranges));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* The caller owns the result. */
 GString *random_text(GRand *random);

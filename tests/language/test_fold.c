@@ -23,8 +23,8 @@ static GString *fold(const char *text, size_t len)
 {
     /* An exact copy, so that a sanitizer sees any read past the end. */
     g_autofree char *copy = g_memdup2(text, len);
-    GString *out = g_string_new(NULL);
-    ms_fold(copy, len, out, NULL);
+    GString *out = g_string_new(nullptr);
+    ms_fold(copy, len, out, nullptr);
     return out;
 }
 
@@ -63,7 +63,7 @@ static const struct {
 START_TEST(folds_by_the_rules)
 {
     g_autoptr(GString) out = g_string_new("kept ");
-    g_autoptr(GString) accented = g_string_new(NULL);
+    g_autoptr(GString) accented = g_string_new(nullptr);
     ms_fold(examples[_i].text, strlen(examples[_i].text), out, accented);
     ck_assert(g_str_has_prefix(out->str, "kept "));
     ck_assert_str_eq(out->str + strlen("kept "), examples[_i].folded);
@@ -105,7 +105,7 @@ static void apply_rules(const UChar *text, UChar *out)
             if (len > 0 && out[len - 1] != ' ')
                 out[len++] = ' ';
         } else {
-            U16_APPEND_UNSAFE(out, len, found != NULL ? plain[found - special] : code);
+            U16_APPEND_UNSAFE(out, len, found != nullptr ? plain[found - special] : code);
         }
         if (code == u'æ' || code == u'œ')
             out[len++] = 'e';
@@ -118,12 +118,12 @@ static void expect_plain_folding(const char *text)
     static UChar units[UNITS];
     static UChar ruled[UNITS];
     UErrorCode status = U_ZERO_ERROR;
-    u_strFromUTF8(units, UNITS, NULL, text, -1, &status);
+    u_strFromUTF8(units, UNITS, nullptr, text, -1, &status);
     normalize(unorm2_getNFKCCasefoldInstance(&status), units);
     normalize(unorm2_getNFDInstance(&status), units);
     apply_rules(units, ruled);
     normalize(unorm2_getNFCInstance(&status), ruled);
-    g_autofree char *expected = g_utf16_to_utf8(ruled, -1, NULL, NULL, NULL);
+    g_autofree char *expected = g_utf16_to_utf8(ruled, -1, nullptr, nullptr, nullptr);
 
     g_autoptr(GString) once = fold(text, strlen(text));
     g_autoptr(GString) twice = fold(once->str, once->len);
@@ -136,7 +136,7 @@ START_TEST(every_character_folds_as_in_icu_and_only_once)
     for (UChar32 code = 1; code < MS_CODE_POINTS; code++) {
         if ((U_GET_GC_MASK(code) & (U_GC_CN_MASK | U_GC_CS_MASK | U_GC_CO_MASK)) != 0)
             continue;
-        char text[8] = {0};
+        char text[8] = {};
         g_unichar_to_utf8((gunichar)code, text);
         expect_plain_folding(text);
     }
@@ -171,7 +171,7 @@ START_TEST(pieces_fold_to_pieces)
         g_autoptr(GString) piece = fold(cuts[1], (size_t)(cuts[2] - cuts[1]));
         ck_assert_ptr_nonnull(strstr(whole->str, piece->str));
 
-        g_autoptr(GString) joined = g_string_new(NULL);
+        g_autoptr(GString) joined = g_string_new(nullptr);
         for (int i = 0; i < 3; i++)
             ms_fold_piece(cuts[i], (size_t)(cuts[i + 1] - cuts[i]), joined);
         expect_same(g_strchomp(joined->str), whole->str);
@@ -183,7 +183,7 @@ static bool has_word(const GString *text, const GString *wanted)
 {
     struct ms_words words;
     ms_words_init(&words, text->str, text->len);
-    for (const struct ms_token *word; (word = ms_words_next(&words)) != NULL;) {
+    for (const struct ms_token *word; (word = ms_words_next(&words)) != nullptr;) {
         if (word->len == wanted->len && memcmp(word->text, wanted->str, word->len) == 0)
             return true;
     }
@@ -196,11 +196,11 @@ START_TEST(accented_words_fold_to_words_of_the_text)
     int seen = 0;
     for (int round = 0; round < ROUNDS; round++) {
         g_autoptr(GString) text = random_text(random);
-        g_autoptr(GString) folded = g_string_new(NULL);
-        g_autoptr(GString) accented = g_string_new(NULL);
+        g_autoptr(GString) folded = g_string_new(nullptr);
+        g_autoptr(GString) accented = g_string_new(nullptr);
         ms_fold(text->str, text->len, folded, accented);
         g_auto(GStrv) words = g_strsplit(accented->str, " ", -1);
-        for (char **word = words; *word != NULL && **word != '\0'; word++, seen++) {
+        for (char **word = words; *word != nullptr && **word != '\0'; word++, seen++) {
             g_autoptr(GString) plain = fold(*word, strlen(*word));
             ck_assert_str_ne(plain->str, *word);
             ck_assert_msg(has_word(folded, plain), "%s in %s", *word, folded->str);
@@ -237,8 +237,8 @@ END_TEST
 START_TEST(ligatures_cannot_grow_a_text_without_bound)
 {
     g_autoptr(GString) text = repeat("", "\ufdfa", 1000, "");
-    g_autoptr(GString) out = g_string_set_size(g_string_new(NULL), MS_FOLD_MAX_BYTES - 100);
-    ms_fold(text->str, text->len, out, NULL);
+    g_autoptr(GString) out = g_string_set_size(g_string_new(nullptr), MS_FOLD_MAX_BYTES - 100);
+    ms_fold(text->str, text->len, out, nullptr);
     ck_assert_uint_ge(out->len, MS_FOLD_MAX_BYTES);
     ck_assert_uint_lt(out->len, MS_FOLD_MAX_BYTES + 100);
 }
@@ -252,7 +252,7 @@ START_TEST(damaged_text_is_read_within_its_bounds)
         for (size_t i = 0; i < sizeof bytes; i++)
             bytes[i] = (char)g_rand_int(random);
         g_autoptr(GString) folded = fold(bytes, sizeof bytes);
-        ck_assert(g_utf8_validate_len(folded->str, folded->len, NULL));
+        ck_assert(g_utf8_validate_len(folded->str, folded->len, nullptr));
     }
 }
 END_TEST
@@ -260,7 +260,7 @@ END_TEST
 START_TEST(portable_block_bits_agree)
 {
     for (uint32_t bits = 0; bits < 1U << MS_BLOCK_BYTES; bits++) {
-        ms_block block = {0};
+        ms_block block = {};
         for (int i = 0; i < MS_BLOCK_BYTES; i++)
             block[i] = (int8_t)((bits >> i & 1) != 0 ? -1 - i : 127 - i);
         if (ms_block_bits(block) != bits || ms_block_bits_portable(block) != bits)
@@ -279,7 +279,7 @@ START_TEST(documents_fold_field_by_field)
         g_string_append(shown.text, headers[i][1]);
         ms_fields_end(&shown);
     }
-    ms_fields_begin(&shown, MS_FIELD_BODY, NULL, 0);
+    ms_fields_begin(&shown, MS_FIELD_BODY, nullptr, 0);
     g_string_append(shown.text, "\nThé\n");
     ms_fields_end(&shown);
 

@@ -4,7 +4,7 @@
 #include "language/languages.h"
 #include "support/test.h"
 
-static const char *const codes[] = {"en", "fr", "de", "it", "pt", "ru", "es", "uk", NULL};
+static const char *const codes[] = {"en", "fr", "de", "it", "pt", "ru", "es", "uk", nullptr};
 
 /* In the order of the codes. Each starts with a stopword. */
 static const char *const texts[] = {
@@ -22,7 +22,7 @@ static const char *const texts[] = {
 
 static struct ms_detector *detector_of(const char *const *set, uint64_t sample_bytes)
 {
-    struct ms_detector *detector = NULL;
+    struct ms_detector *detector = nullptr;
     assert_ok(
         ms_detector_new(set, (struct ms_detection_limits){sample_bytes, 10}, &detector, &err));
     return detector;
@@ -30,15 +30,15 @@ static struct ms_detector *detector_of(const char *const *set, uint64_t sample_b
 
 START_TEST(each_language_is_detected_and_has_stopwords)
 {
-    g_autoptr(GString) folded = g_string_new(NULL);
-    ms_fold(texts[_i], strlen(texts[_i]), folded, NULL);
+    g_autoptr(GString) folded = g_string_new(nullptr);
+    ms_fold(texts[_i], strlen(texts[_i]), folded, nullptr);
     MS_AUTO(ms_detector_free) struct ms_detector *detector = detector_of(codes, 1024);
     ck_assert_uint_eq(ms_detector_detect(detector, folded->str, folded->len), _i);
 
     MS_AUTO(ms_stopwords_free) struct ms_stopwords *stopwords = ms_stopwords_new(codes[_i]);
     ck_assert(ms_stopwords_contain(stopwords, folded->str, strcspn(folded->str, " ")));
     ck_assert(!ms_stopwords_contain(stopwords, "invoice", strlen("invoice")));
-    for (const char *const *word = ms_stopwords_words(stopwords); *word != NULL; word++)
+    for (const char *const *word = ms_stopwords_words(stopwords); *word != nullptr; word++)
         ck_assert_msg(ms_stemmer_accepts(*word, strlen(*word)), "\"%s\" is no word", *word);
 }
 END_TEST
@@ -46,7 +46,7 @@ END_TEST
 START_TEST(too_little_text_gives_the_first_language)
 {
     /* There is no model for the second. */
-    static const char *const set[] = {"en", "aa", "ru", NULL};
+    static const char *const set[] = {"en", "aa", "ru", nullptr};
     const char *russian = texts[5];
     MS_AUTO(ms_detector_free) struct ms_detector *detector = detector_of(set, 15);
     ck_assert_uint_eq(ms_detector_detect(detector, "", 0), 0);
@@ -59,8 +59,8 @@ END_TEST
 START_TEST(a_language_has_one_code)
 {
     static const char *const names[][2] = {{"DE", "de"},  {"deu", "de"},        {"German", "de"},
-                                           {"ukr", "uk"}, {"porter", "porter"}, {"xx", NULL},
-                                           {"", NULL},    {"en-US", NULL}};
+                                           {"ukr", "uk"}, {"porter", "porter"}, {"xx", nullptr},
+                                           {"", nullptr}, {"en-US", nullptr}};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *code = ms_language_code(names[i][0]);
         ck_assert_pstr_eq(code, names[i][1]);

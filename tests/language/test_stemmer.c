@@ -18,8 +18,9 @@ static const char *stem(struct ms_stemmer *stemmer, uint32_t language, const cha
 
 START_TEST(languages_go_by_code_or_name_in_any_case)
 {
-    MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = NULL;
-    assert_ok(ms_stemmer_new((const char *[]){"EN", "German", "rus", "es", NULL}, &stemmer, &err));
+    MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = nullptr;
+    assert_ok(
+        ms_stemmer_new((const char *[]){"EN", "German", "rus", "es", nullptr}, &stemmer, &err));
     ck_assert_uint_eq(ms_stemmer_count(stemmer), 4);
     for (int again = 0; again < 2; again++) {
         ck_assert_str_eq(stem(stemmer, 0, "deliveries"), "deliveri");
@@ -33,10 +34,10 @@ END_TEST
 
 START_TEST(an_unknown_language_lists_all_known_ones)
 {
-    struct ms_stemmer *stemmer = NULL;
-    const char *languages[] = {"en", "a-very-long-name-that-is-no-language-at-all", NULL};
+    struct ms_stemmer *stemmer = nullptr;
+    const char *languages[] = {"en", "a-very-long-name-that-is-no-language-at-all", nullptr};
     assert_fails(ms_stemmer_new(languages, &stemmer, &err), MS_INVALID, "\"a-very-long");
-    for (const char **name = sb_stemmer_list(); *name != NULL; name++)
+    for (const char **name = sb_stemmer_list(); *name != nullptr; name++)
         assert_fails(ms_stemmer_new(languages, &stemmer, &err), MS_INVALID, *name);
     ck_assert_ptr_null(stemmer);
 }
@@ -58,10 +59,10 @@ END_TEST
 
 static void expect_folded_stems(struct ms_stemmer *stemmer, const struct ms_token *word)
 {
-    g_autoptr(GString) folded = g_string_new(NULL);
+    g_autoptr(GString) folded = g_string_new(nullptr);
     for (uint32_t language = 0; language < ms_stemmer_count(stemmer); language++) {
         struct ms_stem found = ms_stemmer_stem(stemmer, language, word->text, word->len);
-        ms_fold(found.text, found.len, g_string_truncate(folded, 0), NULL);
+        ms_fold(found.text, found.len, g_string_truncate(folded, 0), nullptr);
         if (found.len == 0 || strcmp(folded->str, found.text) != 0)
             ck_abort_msg("%s stems %.*s to \"%s\"", sb_stemmer_list()[language], (int)word->len,
                          word->text, found.text);
@@ -70,10 +71,10 @@ static void expect_folded_stems(struct ms_stemmer *stemmer, const struct ms_toke
 
 START_TEST(every_language_gives_folded_stems_for_any_word)
 {
-    MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = NULL;
+    MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = nullptr;
     assert_ok(ms_stemmer_new(sb_stemmer_list(), &stemmer, &err));
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(GString) folded = g_string_new(NULL);
+    g_autoptr(GString) folded = g_string_new(nullptr);
     g_autoptr(GString) accented = g_string_new(" ");
     for (int round = 0; round < 500; round++) {
         g_autoptr(GString) text = random_text(random);
@@ -84,7 +85,7 @@ START_TEST(every_language_gives_folded_stems_for_any_word)
     struct ms_words words;
     ms_words_init(&words, folded->str, folded->len);
     int seen = 0;
-    for (const struct ms_token *word; (word = ms_words_next(&words)) != NULL; seen++)
+    for (const struct ms_token *word; (word = ms_words_next(&words)) != nullptr; seen++)
         expect_folded_stems(stemmer, word);
     ck_assert_int_gt(seen, 500);
 }

@@ -24,7 +24,7 @@ static GString *tokenize(const char *text, size_t len, size_t room)
 {
     g_autofree char *exact = g_memdup2(text, len);
     struct ms_tokenizer tokenizer = ms_tokenizer_of(len > 0 ? exact : text, len);
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     struct ms_token tokens[MAX_ROOM];
     for (size_t count; (count = ms_tokenizer_read(&tokenizer, tokens, room)) > 0;) {
         g_assert_true(count <= room);
@@ -36,7 +36,7 @@ static GString *tokenize(const char *text, size_t len, size_t room)
 
 static GString *tokenize_plainly(const char *text)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     while (*text != '\0') {
         enum ms_token_kind kind = ms_character_kind(g_utf8_get_char(text));
         const char *end = g_utf8_next_char(text);
@@ -53,8 +53,8 @@ static GString *tokenize_plainly(const char *text)
 static GString *random_folded_text(GRand *random)
 {
     g_autoptr(GString) text = random_text(random);
-    GString *folded = g_string_new(NULL);
-    ms_fold(text->str, text->len, folded, NULL);
+    GString *folded = g_string_new(nullptr);
+    ms_fold(text->str, text->len, folded, nullptr);
     return folded;
 }
 
@@ -112,7 +112,7 @@ START_TEST(a_piece_has_the_tokens_of_the_text)
         g_autoptr(GString) some = tokenize(piece, strlen(piece), MAX_ROOM);
         /* Without its outer brackets, since the first and the last token may be cut short. */
         g_string_truncate(some, some->len - 1);
-        ck_assert_msg(strstr(all->str, some->str + 1) != NULL, "round %d", round);
+        ck_assert_msg(strstr(all->str, some->str + 1) != nullptr, "round %d", round);
     }
 }
 END_TEST

@@ -91,7 +91,7 @@ const char *matches_at(uint32_t place, const char *user, const char *folder)
     const char *reply =
         test_daemon_ask(&nodes[place].daemon, "SEARCH\t%s\t%s\t\t0\tquince", user, folder);
     const char *set = strstr(reply, "definite=");
-    if (set == NULL)
+    if (set == nullptr)
         return reply;
     set += strlen("definite=");
     return test_keep(g_strndup(set, strcspn(set, "\t")));

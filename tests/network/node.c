@@ -62,10 +62,11 @@ int node_connect(const struct node *node)
 
 static const char *output_of_command(const char *command)
 {
-    char *out = NULL;
-    g_autofree char *errors = NULL;
+    char *out = nullptr;
+    g_autofree char *errors = nullptr;
     int status = 0;
-    ck_assert_msg(g_spawn_command_line_sync(command, &out, &errors, &status, NULL), "%s", command);
+    ck_assert_msg(g_spawn_command_line_sync(command, &out, &errors, &status, nullptr), "%s",
+                  command);
     ck_assert_msg(status == 0, "%s: %.2000s", command, errors);
     return test_keep(out);
 }

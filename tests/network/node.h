@@ -7,10 +7,10 @@
 #define SECRET "a secret for the tests"
 
 #define text_of(...) test_keep(g_strdup_printf(__VA_ARGS__))
-#define assert_holds(text, part)                                             \
-    do {                                                                     \
-        const char *text_ = (text);                                          \
-        ck_assert_msg(strstr(text_, (part)) != NULL, "got: %.2000s", text_); \
+#define assert_holds(text, part)                                                \
+    do {                                                                        \
+        const char *text_ = (text);                                             \
+        ck_assert_msg(strstr(text_, (part)) != nullptr, "got: %.2000s", text_); \
     } while (0)
 
 struct node {

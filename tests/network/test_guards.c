@@ -18,9 +18,9 @@ static struct node node;
 /* The failure's text, or "OK". `secret` may be NULL. */
 static const char *ping(struct mailseek_options options, const char *secret)
 {
-    if (secret != NULL)
+    if (secret != nullptr)
         test_write(options.secret_file = test_path("client's secret"), secret, -1);
-    AUTO_CLIENT struct mailseek *client = NULL;
+    AUTO_CLIENT struct mailseek *client = nullptr;
     struct mailseek_error err;
     if (mailseek_open(node.tcp, &options, &client, &err) == MAILSEEK_OK &&
         mailseek_ping(client, &err) == MAILSEEK_OK)
@@ -55,7 +55,7 @@ START_TEST(guards_combine)
     start(guards);
     for (unsigned shown = 0; shown <= (BY_SECRET | BY_TLS); shown += BY_SECRET) {
         const char *outcome = ping((shown & BY_TLS) != 0 ? WITH_TLS : PLAIN,
-                                   (shown & BY_SECRET) != 0 ? SECRET : NULL);
+                                   (shown & BY_SECRET) != 0 ? SECRET : nullptr);
         /* A client that has a credential also demands it of the daemon. */
         bool gets_in = (guards & NETWORK) != 0 ? (shown & ~demanded) == 0 : shown == demanded;
         ck_assert_msg((strcmp(outcome, "OK") == 0) == gets_in, "showing %u: %s", shown, outcome);
@@ -103,7 +103,7 @@ START_TEST(the_client_wants_a_proof_too)
 {
     g_autofree char *digits = g_strnfill(sizeof(struct ms_token) - 1, 'a');
     AUTO_MOCK struct mock *mock =
-        mock_start(AF_INET, (const char *[]){text_of("OK\t%s\n", digits), NULL});
+        mock_start(AF_INET, (const char *[]){text_of("OK\t%s\n", digits), nullptr});
     node.tcp = mock_address(mock);
     assert_holds(ping(PLAIN, SECRET), "does not know the secret");
     for (unsigned i = 0; i < mock_request_count(mock); i++)
@@ -122,7 +122,7 @@ START_TEST(the_secret_changes_with_no_pause)
 
     ck_assert(!node_reload(&node, text_of(ALLOW_LOOPBACK "%s", secret_config("short"))));
     ck_assert_str_eq(ping(PLAIN, OTHER_SECRET), "OK");
-    assert_holds(ping(PLAIN, NULL), "requires the shared secret");
+    assert_holds(ping(PLAIN, nullptr), "requires the shared secret");
     assert_holds(ping(PLAIN, ""), "at least 16 bytes");
     test_daemon_stop(&node.daemon);
 }
@@ -132,19 +132,19 @@ START_TEST(both_certificates_and_the_name_are_verified)
 {
     start(BY_TLS);
     make_certificate("outsider", "other");
-    ck_assert_str_ne(ping(tls_options("outsider", "ca"), NULL), "OK");
+    ck_assert_str_ne(ping(tls_options("outsider", "ca"), nullptr), "OK");
     wait_until(test_daemon_has_logged(&node.daemon, "unable to get local issuer certificate"));
-    assert_holds(ping(tls_options("client", "other"), NULL), "certificate");
+    assert_holds(ping(tls_options("client", "other"), nullptr), "certificate");
 
     struct mailseek_options options = WITH_TLS;
     options.tls_server_name = "mailseek";
-    ck_assert_str_eq(ping(options, NULL), "OK");
+    ck_assert_str_eq(ping(options, nullptr), "OK");
     options.tls_server_name = "elsewhere";
-    assert_holds(ping(options, NULL), "hostname mismatch");
+    assert_holds(ping(options, nullptr), "hostname mismatch");
     options.tls_server_name = "127.0.0.2";
-    assert_holds(ping(options, NULL), "IP address mismatch");
+    assert_holds(ping(options, nullptr), "IP address mismatch");
     options.tls_key = test_path("outsider.key");
-    assert_holds(ping(options, NULL), "cannot use the TLS key");
+    assert_holds(ping(options, nullptr), "cannot use the TLS key");
     test_daemon_stop(&node.daemon);
 }
 END_TEST
@@ -155,9 +155,9 @@ static const char *ask_with_s_client(const char *options)
     const char *script = text_of("printf 'VERSION\\t1\\nPUSH\\t\\n' | openssl s_client -quiet "
                                  "-connect %s %s 2>&1",
                                  node.tcp, options);
-    char *out = NULL;
-    ck_assert(g_spawn_sync(NULL, (char *[]){"/bin/sh", "-c", (char *)script, NULL}, NULL, 0, NULL,
-                           NULL, &out, NULL, NULL, NULL));
+    char *out = nullptr;
+    ck_assert(g_spawn_sync(nullptr, (char *[]){"/bin/sh", "-c", (char *)script, nullptr}, nullptr,
+                           0, nullptr, nullptr, &out, nullptr, nullptr, nullptr));
     return test_keep(out);
 }
 
@@ -177,17 +177,17 @@ START_TEST(certificates_reload_and_sessions_stay)
 {
     start(BY_TLS);
     struct mailseek_options options = WITH_TLS;
-    AUTO_CLIENT struct mailseek *client = NULL;
+    AUTO_CLIENT struct mailseek *client = nullptr;
     assert_done(mailseek_open(node.tcp, &options, &client, &err));
     assert_done(mailseek_ping(client, &err));
 
     make_certificate("daemon", "other");
     ck_assert(node_reload(&node, tls_config("daemon", "ca")));
     assert_done(mailseek_ping(client, &err));
-    assert_holds(ping(WITH_TLS, NULL), "certificate");
-    ck_assert_str_eq(ping(tls_options("client", "other"), NULL), "OK");
+    assert_holds(ping(WITH_TLS, nullptr), "certificate");
+    ck_assert_str_eq(ping(tls_options("client", "other"), nullptr), "OK");
     ck_assert(!node_reload(&node, tls_config("missing", "ca")));
-    ck_assert_str_eq(ping(tls_options("client", "other"), NULL), "OK");
+    ck_assert_str_eq(ping(tls_options("client", "other"), nullptr), "OK");
     test_daemon_stop(&node.daemon);
 }
 END_TEST
@@ -208,17 +208,18 @@ static void serve_userdb_with_tls(int listener)
 {
     struct mailseek_options files = tls_options("daemon", "ca");
     struct ms_tls_context *context;
-    ms_tls_context_new(&(struct ms_tls_settings){files.tls_cert, files.tls_key, files.tls_ca, NULL},
-                       &context, NULL);
+    ms_tls_context_new(
+        &(struct ms_tls_settings){files.tls_cert, files.tls_key, files.tls_ca, nullptr}, &context,
+        nullptr);
     const char *greeting = "VERSION\tyarilo-auth-master\t1\t0\nDONE\n";
     const char *answer = text_of("USER\t1\t" USER "\thome=%s\n", test_path("home"));
     while (ms_deadline_poll(listener, POLLIN, MS_NEVER) == 0) {
-        struct ms_wire wire = {.fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK)};
-        wire.tls = ms_tls_new(context, wire.fd, NULL);
-        MS_AUTO_BUFFER struct ms_buffer request = {0};
-        if (ms_wire_send_all(&wire, greeting, strlen(greeting), MS_NEVER, NULL) == MAILSEEK_OK &&
-            ms_wire_receive_some(&wire, &request, MS_NEVER, NULL) == MAILSEEK_OK)
-            ms_wire_send_all(&wire, answer, strlen(answer), MS_NEVER, NULL);
+        struct ms_wire wire = {.fd = accept4(listener, nullptr, nullptr, SOCK_NONBLOCK)};
+        wire.tls = ms_tls_new(context, wire.fd, nullptr);
+        MS_AUTO_BUFFER struct ms_buffer request = {};
+        if (ms_wire_send_all(&wire, greeting, strlen(greeting), MS_NEVER, nullptr) == MAILSEEK_OK &&
+            ms_wire_receive_some(&wire, &request, MS_NEVER, nullptr) == MAILSEEK_OK)
+            ms_wire_send_all(&wire, answer, strlen(answer), MS_NEVER, nullptr);
         ms_wire_close(&wire);
     }
 }

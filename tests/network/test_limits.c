@@ -167,7 +167,7 @@ START_TEST(a_client_that_reads_late_is_held_back_and_loses_nothing)
     node = node_new(0);
     node_start(&node, ALLOW_LOOPBACK "  fts_max_buffered: 256K\n");
     const unsigned requests = 5000; /* the sockets hold these, but not their replies */
-    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autoptr(GString) lines = g_string_new(nullptr);
     for (unsigned i = 0; i < requests; i++)
         g_string_append(lines, "CAPABILITY\n");
     MS_AUTO_FD int fd = test_daemon_connect(&node.daemon);

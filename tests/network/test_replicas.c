@@ -6,7 +6,7 @@
 
 #define QUINCE "Subject: Fruit\n\nA ripe quince.\n"
 #define MEDLAR "Subject: Fruit\n\nA soft medlar.\n"
-#define FOLDER(name) (&(struct mailseek_mailbox){(name), NULL, 0})
+#define FOLDER(name) (&(struct mailseek_mailbox){(name), nullptr, 0})
 
 enum {
     USERS = 6
@@ -66,7 +66,7 @@ static void assert_a_death_harms_only_its_users(uint32_t victim)
     for (unsigned number = 1; number <= USERS; number++) {
         const char *user = user_name(number);
         bool is_lost = ms_user_replica(user, 3) == victim;
-        ck_assert_int_eq(mailseek_checkpoint(client, user, INBOX, NULL, NULL, NULL),
+        ck_assert_int_eq(mailseek_checkpoint(client, user, INBOX, nullptr, nullptr, nullptr),
                          is_lost ? MAILSEEK_UNREACHABLE : MAILSEEK_OK);
         if (is_lost)
             assert_holds(matches_at(2, user, "INBOX"), "has this user, and is unavailable");
@@ -85,7 +85,7 @@ static void assert_prune_removes_those_who_moved(void)
         const char *user = user_name(number);
         bool has_moved = ms_user_replica(user, 4) == 3;
         moved += has_moved;
-        ck_assert_int_eq(strstr(listed, user) != NULL, has_moved);
+        ck_assert_int_eq(strstr(listed, user) != nullptr, has_moved);
         ck_assert(has_index(ms_user_replica(user, 3), user));
     }
     ck_assert_uint_gt(moved, 0);
@@ -159,20 +159,20 @@ START_TEST(a_client_with_the_list_needs_no_forwarding)
 {
     cluster_start(3, "");
     AUTO_CLIENT struct mailseek *client = cluster_client(3);
-    MS_AUTO(mailseek_batch_free) struct mailseek_batch *batch = NULL;
+    MS_AUTO(mailseek_batch_free) struct mailseek_batch *batch = nullptr;
     assert_done(mailseek_batch_new(client, &batch, &err));
     /* One name is written in two ways on the wire, with and without an escape. */
     const char *users[] = {"a\\b@example.org", "B\\C@example.org", "c\\d",
                            user_placed(0, 0),  user_placed(1, 1),  user_placed(2, 2)};
     for (size_t i = 0; i < G_N_ELEMENTS(users); i++) {
         struct iovec message = {QUINCE, strlen(QUINCE)};
-        mailseek_batch_push(batch, users[i], INBOX, 1, 0, &message, 1, NULL);
-        mailseek_batch_expunge(batch, users[i], INBOX, 2, NULL);
+        mailseek_batch_push(batch, users[i], INBOX, 1, 0, &message, 1, nullptr);
+        mailseek_batch_expunge(batch, users[i], INBOX, 2, nullptr);
     }
     assert_done(mailseek_batch_finish(batch, &err));
     for (size_t i = 0; i < G_N_ELEMENTS(users); i++) {
         uint32_t checkpoint;
-        assert_done(mailseek_checkpoint(client, users[i], INBOX, &checkpoint, NULL, &err));
+        assert_done(mailseek_checkpoint(client, users[i], INBOX, &checkpoint, nullptr, &err));
         ck_assert_uint_eq(checkpoint, 2);
         ck_assert(has_index(ms_user_replica(users[i], 3), users[i]));
     }
@@ -185,7 +185,7 @@ START_TEST(pipelined_requests_keep_their_order)
 {
     cluster_start(3, "");
     const char *users[] = {user_placed(0, 0), user_placed(1, 1), user_placed(2, 2)};
-    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autoptr(GString) lines = g_string_new(nullptr);
     for (unsigned i = 0; i < 60; i++)
         g_string_append_printf(lines, "PUSH\t%s%s\tINBOX\t\t1\t%u\t%zu\n" QUINCE,
                                i % 7 == 6 ? "/" : "", users[i % 3], i / 3 + 1, strlen(QUINCE));
@@ -213,7 +213,7 @@ START_TEST(long_messages_and_replies_pass_through)
     g_autofree struct mailseek_range *ranges = g_new(struct mailseek_range, 50000);
     for (uint32_t i = 0; i < 50000; i++)
         ranges[i] = (struct mailseek_range){2 * i + 3, 2 * i + 3};
-    AUTO_RESULT struct mailseek_result *result = NULL;
+    AUTO_RESULT struct mailseek_result *result = nullptr;
     assert_done(mailseek_declare(client, user, INBOX, (struct mailseek_range){2, 200000},
                                  &(struct mailseek_uids){ranges, 50000}, MAILSEEK_DECLARE_PRESENT,
                                  &result, &err));

@@ -64,7 +64,7 @@ END_TEST
 
 START_TEST(escapes_are_the_documented_ones)
 {
-    char field[16] = {0};
+    char field[16] = {};
     size_t len = ms_escape("\t\n\r\0\\", 5, field);
     ck_assert_str_eq(field, "\\t\\n\\r\\0\\\\");
     ck_assert(!ms_unescape((char[]){"a\\x"}, &len));
@@ -77,7 +77,7 @@ START_TEST(base64_agrees_with_glib)
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (int round = 0; round < ROUNDS; round++) {
         char bytes[SAMPLE_MAX];
-        char text[2 * SAMPLE_MAX] = {0};
+        char text[2 * SAMPLE_MAX] = {};
         size_t len = random_bytes(random, bytes);
         g_autofree char *expected = g_base64_encode((const guchar *)bytes, len);
         ms_base64_encode(bytes, len, text);

@@ -9,7 +9,8 @@
 static char *read_manual(void)
 {
     char *manual;
-    ck_assert(g_file_get_contents(TEST_SOURCE_DIR "/docs/networking.md", &manual, NULL, NULL));
+    ck_assert(
+        g_file_get_contents(TEST_SOURCE_DIR "/docs/networking.md", &manual, nullptr, nullptr));
     return manual;
 }
 
@@ -25,7 +26,7 @@ START_TEST(agrees_with_the_manual)
         g_strdup_printf("| `%s` | %u | %u | %u | %u | %u |", user, ms_user_replica(user, 2),
                         ms_user_replica(user, 3), ms_user_replica(user, 4),
                         ms_user_replica(user, 10), ms_user_replica(user, 1024));
-    ck_assert_msg(strstr(manual, row) != NULL, "the manual lacks %s", row);
+    ck_assert_msg(strstr(manual, row) != nullptr, "the manual lacks %s", row);
 }
 END_TEST
 
@@ -67,7 +68,7 @@ END_TEST
 
 START_TEST(the_proof_agrees_with_the_manual)
 {
-    struct ms_challenge challenge = {0};
+    struct ms_challenge challenge = {};
     memset(challenge.client_nonce.text, 'a', sizeof(struct ms_token) - 1);
     memset(challenge.daemon_nonce.text, 'b', sizeof(struct ms_token) - 1);
     struct ms_token proof = ms_challenge_proof(&challenge, MS_SIDE_CLIENT, "0123456789abcdef");

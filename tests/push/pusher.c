@@ -12,7 +12,7 @@ struct mailseek *client;
 int engine_count(void)
 {
     int count = 0;
-    while (ms_engine_drivers[count] != NULL)
+    while (ms_engine_drivers[count] != nullptr)
         count++;
     return count;
 }
@@ -20,7 +20,7 @@ int engine_count(void)
 void pusher_reconfigure(const char *from, const char *to)
 {
     char *text;
-    ck_assert(g_file_get_contents(server.config_path, &text, NULL, NULL));
+    ck_assert(g_file_get_contents(server.config_path, &text, nullptr, nullptr));
     g_autoptr(GString) config = g_string_new(test_keep(text));
     ck_assert_uint_eq(g_string_replace(config, from, to, 1), 1);
     test_write(server.config_path, config->str, -1);
@@ -57,7 +57,7 @@ const char *matches(const struct mailseek_mailbox *box)
 {
     struct mailseek_search search = MAILSEEK_SEARCH_INIT;
     search.query = "quince";
-    AUTO_RESULT struct mailseek_result *result = NULL;
+    AUTO_RESULT struct mailseek_result *result = nullptr;
     assert_done(mailseek_search(client, USER, box, &search, &result, &err));
     return test_keep(g_strdup(uids_text(&mailseek_result_folder(result, 0)->definite)));
 }
@@ -65,17 +65,17 @@ const char *matches(const struct mailseek_mailbox *box)
 uint32_t checkpoint(const struct mailseek_mailbox *box)
 {
     uint32_t uid;
-    assert_done(mailseek_checkpoint(client, USER, box, &uid, NULL, &err));
+    assert_done(mailseek_checkpoint(client, USER, box, &uid, nullptr, &err));
     return uid;
 }
 
 const char *folders(void)
 {
-    AUTO_RESULT struct mailseek_result *result = NULL;
-    assert_done(mailseek_folders(client, USER, NULL, &result, &err));
-    GString *text = g_string_new(NULL);
+    AUTO_RESULT struct mailseek_result *result = nullptr;
+    assert_done(mailseek_folders(client, USER, nullptr, &result, &err));
+    GString *text = g_string_new(nullptr);
     const struct mailseek_folder *folder;
-    for (size_t i = 0; (folder = mailseek_result_folder(result, i)) != NULL; i++)
+    for (size_t i = 0; (folder = mailseek_result_folder(result, i)) != nullptr; i++)
         g_string_append_printf(text, "%s=%u ", folder->mailbox.name, folder->indexed);
     return test_keep(g_string_free(text, FALSE));
 }
@@ -85,7 +85,7 @@ const char *declare(const char *fields)
     const char *reply =
         test_daemon_ask(&server, "DECLARE\t" USER "\tFruit\t" GUID_A "\t7\t%s", fields);
     const char *start = strstr(reply, "checkpoint=");
-    return start != NULL ? start : reply;
+    return start != nullptr ? start : reply;
 }
 
 const char *index_dir(void)
@@ -113,7 +113,7 @@ int pusher_start_with_trap(int engine, enum store store)
 
 pid_t trapped_worker(int trap)
 {
-    MS_AUTO_FD int fd = accept4(trap, NULL, NULL, SOCK_CLOEXEC);
+    MS_AUTO_FD int fd = accept4(trap, nullptr, nullptr, SOCK_CLOEXEC);
     struct ucred peer;
     ck_assert_int_eq(getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}), 0);
     test_process_hold(peer.pid);

@@ -5,28 +5,28 @@
 
 START_TEST(identity_goes_by_guid_and_then_by_name)
 {
-    pusher_start(_i, PUSHED_ONLY, NULL);
-    push(BOX("Fruit", NULL, 0), 1, QUINCE);
+    pusher_start(_i, PUSHED_ONLY, nullptr);
+    push(BOX("Fruit", nullptr, 0), 1, QUINCE);
     push(FRUIT, 2, QUINCE);
-    ck_assert_str_eq(matches(BOX("Fruit", NULL, 0)), "1:2");
+    ck_assert_str_eq(matches(BOX("Fruit", nullptr, 0)), "1:2");
     ck_assert_str_eq(matches(BOX("Fruit", GUID_B, 7)), "");
     ck_assert_str_eq(matches(BOX("Fruit", GUID_A, 8)), "");
 
     push(BOX("Pomes", GUID_A, 7), 3, QUINCE);
     ck_assert_str_eq(folders(), "Pomes=3 ");
-    ck_assert_str_eq(matches(BOX("Fruit", NULL, 0)), "");
+    ck_assert_str_eq(matches(BOX("Fruit", nullptr, 0)), "");
 
     push(BOX("Pomes", GUID_B, 7), 9, QUINCE);
     assert_done(mailseek_expunge(client, USER, BOX("Pomes", GUID_A, 7), 1, &err));
     ck_assert_str_eq(folders(), "Pomes=1 ");
-    ck_assert_str_eq(matches(BOX("Pomes", NULL, 0)), "9");
+    ck_assert_str_eq(matches(BOX("Pomes", nullptr, 0)), "9");
     ck_assert_str_eq(matches(FRUIT), "2:3");
     assert_done(mailseek_optimize(client, USER, &err));
     ck_assert_str_eq(matches(FRUIT), "");
 
     push(BOX("Pomes", GUID_B, 8), 1, QUINCE);
     assert_done(mailseek_expunge(client, USER, BOX("Pomes", GUID_B, 7), 1, &err));
-    ck_assert_str_eq(matches(BOX("Pomes", NULL, 0)), "1");
+    ck_assert_str_eq(matches(BOX("Pomes", nullptr, 0)), "1");
     assert_done(mailseek_check(client, USER, &err));
     pusher_stop();
 }
@@ -42,12 +42,12 @@ START_TEST(folders_are_renamed_and_deleted_while_indexing_stands_still)
     pid_t worker = test_daemon_worker(&server, "index", 0);
     test_process_hold(worker);
     for (int repeat = 0; repeat < 2; repeat++) {
-        assert_done(mailseek_rename_folder(client, USER, BOX("Fruit", NULL, 0), "A\tB", &err));
+        assert_done(mailseek_rename_folder(client, USER, BOX("Fruit", nullptr, 0), "A\tB", &err));
         assert_done(mailseek_delete_folder(client, USER, BOX("A\tB", GUID_B, 8), &err));
-        assert_done(mailseek_delete_folder(client, USER, BOX("Trash", NULL, 0), &err));
+        assert_done(mailseek_delete_folder(client, USER, BOX("Trash", nullptr, 0), &err));
         ck_assert_str_eq(folders(), "A\tB=1 ");
     }
-    ck_assert_str_eq(matches(BOX("A\tB", NULL, 0)), "1");
+    ck_assert_str_eq(matches(BOX("A\tB", nullptr, 0)), "1");
     ck_assert_int_eq(kill(worker, SIGCONT), 0);
     pusher_stop();
 }
@@ -120,7 +120,7 @@ END_TEST
 
 START_TEST(open_workers_notice_that_a_user_starts_anew)
 {
-    pusher_start(_i, PUSHED_ONLY, NULL);
+    pusher_start(_i, PUSHED_ONLY, nullptr);
     const char *foreign = test_path("index/" USER "/dovecot.index");
     test_write(foreign, "not ours", -1);
     for (uint32_t round = 1; round <= 4; round++) {

@@ -3,7 +3,7 @@
 
 START_TEST(any_order_repeats_and_expunges)
 {
-    pusher_start(_i, PUSHED_ONLY, NULL);
+    pusher_start(_i, PUSHED_ONLY, nullptr);
     push(FRUIT, 3, QUINCE);
     ck_assert_str_eq(matches(FRUIT), "3");
     ck_assert_uint_eq(checkpoint(FRUIT), 0);
@@ -24,7 +24,7 @@ END_TEST
 
 START_TEST(the_checkpoint_passes_only_what_is_accounted_for)
 {
-    pusher_start(_i, PUSHED_ONLY, NULL);
+    pusher_start(_i, PUSHED_ONLY, nullptr);
     ck_assert_str_eq(declare("11\t20\t15"), "checkpoint=0\twanted=15");
     ck_assert_str_eq(declare("1\t10\t4,8"), "checkpoint=3\twanted=4,8,15");
     ck_assert_uint_eq(checkpoint(FRUIT), 3);
@@ -57,8 +57,8 @@ START_TEST(a_huge_set_goes_in_several_ranges)
     g_autofree struct mailseek_range *ranges = g_new(struct mailseek_range, COUNT);
     for (uint32_t i = 0; i < COUNT; i++)
         ranges[i].first = ranges[i].last = 1000000 + 2 * i;
-    pusher_start(0, PUSHED_ONLY, NULL);
-    AUTO_RESULT struct mailseek_result *result = NULL;
+    pusher_start(0, PUSHED_ONLY, nullptr);
+    AUTO_RESULT struct mailseek_result *result = nullptr;
     struct mailseek_uids present = {ranges, COUNT};
     assert_gives(mailseek_declare(client, USER, FRUIT, (struct mailseek_range){1, 5}, &present,
                                   MAILSEEK_DECLARE_PRESENT, &result, &err),
@@ -75,7 +75,7 @@ END_TEST
 
 START_TEST(a_rebuild_asks_for_the_mail_again)
 {
-    pusher_start(_i, PUSHED_ONLY, NULL);
+    pusher_start(_i, PUSHED_ONLY, nullptr);
     push(FRUIT, 1, QUINCE);
     push(FRUIT, 2, QUINCE);
     test_daemon_stop(&server);
@@ -95,8 +95,8 @@ START_TEST(a_batch_takes_pieces_and_expunges)
     enum {
         COUNT = 10000
     }; /* more than a window */
-    pusher_start(_i, PUSHED_ONLY, NULL);
-    MS_AUTO(mailseek_batch_free) struct mailseek_batch *batch = NULL;
+    pusher_start(_i, PUSHED_ONLY, nullptr);
+    MS_AUTO(mailseek_batch_free) struct mailseek_batch *batch = nullptr;
     assert_done(mailseek_batch_new(client, &batch, &err));
     g_autofree char *spaces = g_strnfill(300000, ' ');
     for (uint32_t uid = COUNT; uid > 0; uid--) {
@@ -132,7 +132,7 @@ START_TEST(a_deadly_message_costs_only_itself)
 {
     MS_AUTO_FD int trap = pusher_start_with_trap(_i, PUSHED_ONLY);
     MS_AUTO_FD int fd = test_daemon_connect(&server);
-    g_autoptr(GString) pushes = g_string_new(NULL);
+    g_autoptr(GString) pushes = g_string_new(nullptr);
     for (unsigned uid = 1; uid <= 3; uid++) {
         const char *message = uid == 2 ? WITH_ATTACHMENT : QUINCE;
         g_string_append_printf(pushes, "PUSH\t" USER "\tFruit\t" GUID_A "\t7\t%u\t%zu\n%s", uid,
@@ -154,7 +154,7 @@ START_TEST(a_pass_neither_repeats_nor_drops_pushed_mail)
 {
     const struct mailseek_mailbox *inbox =
         BOX("INBOX", test_folder_guid("INBOX"), TEST_UIDVALIDITY);
-    pusher_start(_i, WITH_MAILDIR, NULL);
+    pusher_start(_i, WITH_MAILDIR, nullptr);
     /* There is no store yet, and its copy will differ, so that reading it would show. */
     push(inbox, 1, QUINCE);
     push(inbox, 2, QUINCE);
@@ -173,22 +173,29 @@ END_TEST
 
 static void assert_cli_fails(const char *verb, const char *query, const char *part)
 {
-    const char *argv[] = {
-        (TEST_BINARY_DIR "/bin/mailseek"), "-c", server.config_path, verb, "-u", USER, query, NULL};
-    g_autofree char *complaint = NULL;
+    const char *argv[] = {(TEST_BINARY_DIR "/bin/mailseek"),
+                          "-c",
+                          server.config_path,
+                          verb,
+                          "-u",
+                          USER,
+                          query,
+                          nullptr};
+    g_autofree char *complaint = nullptr;
     int status;
-    ck_assert(g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
-                           &complaint, &status, NULL));
-    ck_assert_msg(status != 0 && strstr(complaint, part) != NULL, "%s", complaint);
+    ck_assert(g_spawn_sync(nullptr, (char **)argv, nullptr, G_SPAWN_STDOUT_TO_DEV_NULL, nullptr,
+                           nullptr, nullptr, &complaint, &status, nullptr));
+    ck_assert_msg(status != 0 && strstr(complaint, part) != nullptr, "%s", complaint);
 }
 
 START_TEST(without_a_source_nothing_waits_for_a_pass)
 {
-    pusher_start(_i, PUSHED_ONLY, NULL);
+    pusher_start(_i, PUSHED_ONLY, nullptr);
     assert_done(mailseek_index(client, USER, FRUIT, 5, 0, &err));
     assert_gives(mailseek_catch_up(client, USER, FRUIT, 5, &err), MAILSEEK_LAGGING,
                  "must be pushed");
-    assert_gives(mailseek_rescan(client, USER, NULL, &err), MAILSEEK_REFUSED, "fts_mail_location");
+    assert_gives(mailseek_rescan(client, USER, nullptr, &err), MAILSEEK_REFUSED,
+                 "fts_mail_location");
     ck_assert_str_eq(folders(), "");
     ck_assert(!g_file_test(index_dir(), G_FILE_TEST_EXISTS));
 
@@ -197,15 +204,15 @@ START_TEST(without_a_source_nothing_waits_for_a_pass)
     search.query = "quince";
     search.reply = MAILSEEK_REPLY_HITS;
     search.snippets = true;
-    AUTO_RESULT struct mailseek_result *result = NULL;
-    assert_done(mailseek_search(client, USER, NULL, &search, &result, &err));
+    AUTO_RESULT struct mailseek_result *result = nullptr;
+    assert_done(mailseek_search(client, USER, nullptr, &search, &result, &err));
     const struct mailseek_hit *hit = mailseek_result_hit(result, 0);
-    ck_assert(mailseek_result_summary(result)->pushed_only && hit->snippet == NULL);
+    ck_assert(mailseek_result_summary(result)->pushed_only && hit->snippet == nullptr);
     ck_assert_str_eq(hit->subject, "Fruit");
     ck_assert_int_eq(hit->date, 1767225600);
 
     declare("1\t2\t1:2");
-    assert_cli_fails("index", NULL, "has to push");
+    assert_cli_fails("index", nullptr, "has to push");
     assert_cli_fails("search", "quince", "not at hand to be scanned");
     pusher_stop();
 }

@@ -27,7 +27,7 @@ static void send_zeros(int fd, size_t len)
 
 START_TEST(a_refused_push_keeps_the_framing)
 {
-    pusher_start(0, PUSHED_ONLY, NULL);
+    pusher_start(0, PUSHED_ONLY, nullptr);
     MS_AUTO_FD int fd = test_daemon_connect(&server);
     test_send(fd, PUSH "0\t10\nVERSION\t1\n" PUSH "1\t3\tcolour=red\nab\n");
     ck_assert_str_eq(test_receive(fd), "NO\tmalformed PUSH uid");
@@ -52,7 +52,7 @@ static const char *const lost_framings[][2] = {
 
 START_TEST(mail_is_never_taken_for_requests_nor_indexed_in_part)
 {
-    pusher_start(0, PUSHED_ONLY, NULL);
+    pusher_start(0, PUSHED_ONLY, nullptr);
     push(FRUIT, 1, QUINCE);
     MS_AUTO_FD int fd = test_daemon_connect(&server);
     test_send(fd, "%s", lost_framings[_i][0]);
@@ -66,7 +66,7 @@ END_TEST
 
 START_TEST(large_pushes_wait_for_room_and_deliveries_do_not)
 {
-    pusher_start(0, PUSHED_ONLY, NULL);
+    pusher_start(0, PUSHED_ONLY, nullptr);
     int hog = test_daemon_connect(&server);
     test_send(hog, PUSH "9\t%zu\n", MAILSEEK_MESSAGE_MAX);
     push(FRUIT, 1, QUINCE);
@@ -93,14 +93,14 @@ END_TEST
 
 START_TEST(an_unreadable_message_stays_wanted_and_a_maybe)
 {
-    pusher_start(_i, PUSHED_ONLY, NULL);
+    pusher_start(_i, PUSHED_ONLY, nullptr);
     push(FRUIT, 2, QUINCE);
     for (int repeat = 0; repeat < 2; repeat++) {
         ck_assert_str_eq(test_daemon_ask(&server, PUSH "1\t0\tunreadable=1"), "OK");
         ck_assert_str_eq(declare("1\t2\t1:2"), "checkpoint=2\twanted=1");
     }
     const char *reply = test_daemon_ask(&server, "SEARCH\t" USER "\tFruit\t\t0\tquince");
-    ck_assert_msg(strstr(reply, "definite=2\tmaybe=1") != NULL, "%s", reply);
+    ck_assert_msg(strstr(reply, "definite=2\tmaybe=1") != nullptr, "%s", reply);
     ck_assert_str_eq(test_daemon_ask(&server, "CHECK\t" USER), "OK");
 
     push(FRUIT, 1, QUINCE);
@@ -142,14 +142,14 @@ static bool lists(const char *key, const char *name)
 {
     char *value;
     assert_done(mailseek_capability(client, key, &value, &err));
-    g_auto(GStrv) names = g_strsplit(value != NULL ? value : "", ",", -1);
+    g_auto(GStrv) names = g_strsplit(value != nullptr ? value : "", ",", -1);
     free(value);
     return g_strv_contains((const char *const *)names, name);
 }
 
 START_TEST(capability_lists_the_tables)
 {
-    pusher_start(_i, PUSHED_ONLY, NULL);
+    pusher_start(_i, PUSHED_ONLY, nullptr);
     ck_assert(lists("verbs", "VERSION") && lists("verbs", "PUSH") && lists("verbs", "CAPABILITY"));
     ck_assert(lists("engines", ms_engine_drivers[_i]->name));
     ck_assert(lists("engine", ms_engine_drivers[_i]->name));
@@ -164,7 +164,7 @@ START_TEST(pipelined_pushes_share_commits)
 {
     const unsigned count = 200;
     pusher_start(_i, PUSHED_ONLY, TEST_TELEMETRY);
-    g_autoptr(GString) requests = g_string_new(NULL);
+    g_autoptr(GString) requests = g_string_new(nullptr);
     for (unsigned uid = 1; uid <= count; uid++)
         g_string_append_printf(requests, PUSH "%u\t11\n\nquince %03u", uid, uid);
     MS_AUTO_FD int fd = test_daemon_connect(&server);
@@ -180,9 +180,10 @@ END_TEST
 
 START_TEST(pushes_that_a_shutdown_cuts_off_are_refused_and_not_logged)
 {
-    pusher_start(0, PUSHED_ONLY, NULL);
+    pusher_start(0, PUSHED_ONLY, nullptr);
     push(FRUIT, 1, QUINCE);
-    MS_AUTO_FD int lock = open(test_keep(g_strconcat(index_dir(), "/write.lock", NULL)), O_RDONLY);
+    MS_AUTO_FD int lock =
+        open(test_keep(g_strconcat(index_dir(), "/write.lock", nullptr)), O_RDONLY);
     ck_assert_int_eq(flock(lock, LOCK_EX), 0);
     MS_AUTO_FD int fd = test_daemon_connect(&server);
     test_send(fd, "VERSION\t1\n" PUSH "2\t1\n\n" PUSH "3\t1\n\n");

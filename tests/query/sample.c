@@ -6,8 +6,8 @@
 static void add_field(struct ms_fields *fields, const char *text)
 {
     const char *colon = strstr(text, ": ");
-    if (colon == NULL) {
-        ms_fields_begin(fields, MS_FIELD_BODY, NULL, 0);
+    if (colon == nullptr) {
+        ms_fields_begin(fields, MS_FIELD_BODY, nullptr, 0);
     } else {
         enum ms_field_kind kind = *text == '+' ? MS_FIELD_OTHER : MS_FIELD_HEADER;
         const char *name = text + (*text == '+');
@@ -22,14 +22,14 @@ struct sample sample_of(const char *query, const char *message)
 {
     struct sample sample;
     bool strict = *query == '=';
-    assert_ok(ms_stemmer_new((const char *[]){"en", "es", NULL}, &sample.stemmer, &err));
+    assert_ok(ms_stemmer_new((const char *[]){"en", "es", nullptr}, &sample.stemmer, &err));
     assert_ok(ms_query_parse(query + strict, &sample.query, &err));
     if (!strict)
         ms_query_add_stems(sample.query, sample.stemmer);
 
     ms_fields_init(&sample.shown);
     g_auto(GStrv) fields = g_strsplit(message, "|", -1);
-    for (char **field = fields; *field != NULL; field++)
+    for (char **field = fields; *field != nullptr; field++)
         add_field(&sample.shown, *field);
     return sample;
 }

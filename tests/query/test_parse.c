@@ -13,7 +13,7 @@ static void describe(const struct ms_query *query, GString *out)
     if (query->kind == MS_QUERY_VALUE) {
         const struct ms_value *value = &query->value;
         const char *field = value->field == MS_SEARCH_BODY ? "BODY" : "";
-        g_string_append_printf(out, "%s[%s]", value->header != NULL ? value->header : field,
+        g_string_append_printf(out, "%s[%s]", value->header != nullptr ? value->header : field,
                                value->text);
         return;
     }
@@ -46,9 +46,9 @@ static const char *const trees[][2] = {
 
 START_TEST(parses_to_trees)
 {
-    AUTO_QUERY struct ms_query *query = NULL;
+    AUTO_QUERY struct ms_query *query = nullptr;
     assert_ok(ms_query_parse(trees[_i][0], &query, &err));
-    g_autoptr(GString) tree = g_string_new(NULL);
+    g_autoptr(GString) tree = g_string_new(nullptr);
     describe(query, tree);
     ck_assert_str_eq(tree->str, trees[_i][1]);
 }
@@ -73,7 +73,7 @@ static const char *const errors[][2] = {
 
 START_TEST(errors_name_the_column)
 {
-    struct ms_query *query = NULL;
+    struct ms_query *query = nullptr;
     assert_fails(ms_query_parse(errors[_i][0], &query, &err), MS_INVALID, errors[_i][1]);
     ck_assert_ptr_null(query);
 }
@@ -95,7 +95,7 @@ static const struct {
 
 static GString *repeat_around(const char *before, const char *after, int count)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (int i = 0; i <= 2 * count; i++)
         g_string_append(text, i < count ? before : (i == count ? "a" : after));
     return text;
@@ -106,7 +106,7 @@ START_TEST(limits_are_exact)
     g_autoptr(GString) most = repeat_around(limits[_i].before, limits[_i].after, limits[_i].most);
     g_autoptr(GString) more =
         repeat_around(limits[_i].before, limits[_i].after, limits[_i].most + 1);
-    AUTO_QUERY struct ms_query *query = NULL;
+    AUTO_QUERY struct ms_query *query = nullptr;
     assert_fails(ms_query_parse(more->str, &query, &err), MS_LIMIT, limits[_i].error);
     assert_ok(ms_query_parse(most->str, &query, &err));
 }
@@ -116,10 +116,10 @@ START_TEST(built_trees_can_be_checked)
 {
     AUTO_QUERY struct ms_query *wide = ms_query_new_group(MS_QUERY_OR);
     for (int i = 0; i <= MS_QUERY_MAX_VALUES; i++)
-        ms_query_append(wide, ms_query_new_value(MS_SEARCH_BODY, NULL, "a", 1));
+        ms_query_append(wide, ms_query_new_value(MS_SEARCH_BODY, nullptr, "a", 1));
     assert_fails(ms_query_check_limits(wide, &err), MS_LIMIT, "values");
 
-    AUTO_QUERY struct ms_query *deep = ms_query_new_value(MS_SEARCH_BODY, NULL, NULL, 0);
+    AUTO_QUERY struct ms_query *deep = ms_query_new_value(MS_SEARCH_BODY, nullptr, nullptr, 0);
     for (int i = 0; i <= MS_QUERY_MAX_DEPTH; i++) {
         assert_ok(ms_query_check_limits(deep, &err));
         struct ms_query *outer = ms_query_new_group(MS_QUERY_NOT);
@@ -132,8 +132,8 @@ END_TEST
 
 START_TEST(trees_say_what_they_need)
 {
-    AUTO_QUERY struct ms_query *headers = NULL;
-    AUTO_QUERY struct ms_query *mixed = NULL;
+    AUTO_QUERY struct ms_query *headers = nullptr;
+    AUTO_QUERY struct ms_query *mixed = nullptr;
     assert_ok(ms_query_parse("from:a -to:b", &headers, &err));
     assert_ok(ms_query_parse("from:a -(b -Été)", &mixed, &err));
     ck_assert(ms_query_needs_only_headers(headers));
@@ -153,22 +153,22 @@ START_TEST(any_text_gives_a_tree_or_a_column)
                                          "AND ", "NOT ", "from:", "header."};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 5000; round++) {
-        g_autoptr(GString) text = g_string_new(NULL);
+        g_autoptr(GString) text = g_string_new(nullptr);
         for (int count = round % 12; count > 0; count--)
             g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
-        AUTO_QUERY struct ms_query *query = NULL;
-        struct ms_error err = {0};
+        AUTO_QUERY struct ms_query *query = nullptr;
+        struct ms_error err = {};
         if (ms_query_parse(text->str, &query, &err) == MS_OK)
             ck_assert_ptr_nonnull(query);
         else
-            ck_assert(query == NULL && g_str_has_prefix(err.text, "column "));
+            ck_assert(query == nullptr && g_str_has_prefix(err.text, "column "));
     }
 }
 END_TEST
 
 void test_register(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, test_cap_resources, NULL);
+    tcase_add_checked_fixture(tests, test_cap_resources, nullptr);
     tcase_add_loop_test(tests, parses_to_trees, 0, G_N_ELEMENTS(trees));
     tcase_add_loop_test(tests, errors_name_the_column, 0, G_N_ELEMENTS(errors));
     tcase_add_loop_test(tests, limits_are_exact, 0, G_N_ELEMENTS(limits));

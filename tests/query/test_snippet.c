@@ -7,7 +7,7 @@
 static GString *snippet_of(const char *query, const char *message)
 {
     AUTO_SAMPLE struct sample sample = sample_of(query, message);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     g_autoptr(GArray) highlights = g_array_new(FALSE, FALSE, sizeof(struct ms_highlight));
     ms_snippet_make(sample.query, &sample.shown, sample.stemmer, text, highlights);
     for (guint i = highlights->len; i-- > 0;) {
@@ -15,7 +15,7 @@ static GString *snippet_of(const char *query, const char *message)
         g_string_insert_c(text, highlight.start + highlight.len, ']');
         g_string_insert_c(text, highlight.start, '[');
     }
-    ck_assert(g_utf8_validate_len(text->str, text->len, NULL));
+    ck_assert(g_utf8_validate_len(text->str, text->len, nullptr));
     return text;
 }
 
@@ -49,7 +49,7 @@ END_TEST
 
 static GString *surround(const char *middle, const char *filler, int before, int after)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (int i = 0; i <= before + after; i++)
         g_string_append(text, i == before ? middle : filler);
     return text;
@@ -70,7 +70,7 @@ START_TEST(finds_a_match_at_any_depth_and_cuts_between_words)
     for (int before = 50; before < 50000; before += 1 + before / 3) {
         g_autoptr(GString) body = surround("Needles, ", fillers[_i].filler, before, 300);
         g_autoptr(GString) snippet = snippet_of("needling", body->str);
-        ck_assert_msg(strstr(snippet->str, "[Needles],") != NULL, "%s", snippet->str);
+        ck_assert_msg(strstr(snippet->str, "[Needles],") != nullptr, "%s", snippet->str);
         ck_assert_msg(g_str_has_prefix(snippet->str, fillers[_i].start), "%s", snippet->str);
         ck_assert_msg(g_str_has_suffix(snippet->str, fillers[_i].end) ||
                           g_str_has_suffix(snippet->str, "path…"),

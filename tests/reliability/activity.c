@@ -39,7 +39,7 @@ struct world *activity_start(int variant)
 /* The files stay, so that only the index can know of it. */
 static void expunge_some(struct world *world, struct folder *folder, unsigned count)
 {
-    for (struct mail *mail; count-- > 0 && (mail = world_pick_mail(world, folder)) != NULL;)
+    for (struct mail *mail; count-- > 0 && (mail = world_pick_mail(world, folder)) != nullptr;)
         world_expunge(world, folder, mail);
 }
 
@@ -60,7 +60,7 @@ void activity_prepare(struct world *world, enum activity activity)
 
 static void rescan_by_declaring(struct world *world, const struct folder *folder)
 {
-    g_autoptr(GString) uids = g_string_new(NULL);
+    g_autoptr(GString) uids = g_string_new(nullptr);
     for (guint i = 0; i < folder->mails->len; i++) {
         const struct mail *mail = folder->mails->pdata[i];
         g_string_append_printf(uids, "%s%u", i > 0 ? "," : "", mail->uid);

@@ -31,7 +31,7 @@ struct crashes {
 
 static void wait_for_the_end(struct world *world, const GArray *workers)
 {
-    ck_assert_int_eq(waitpid(world->daemon.pid, NULL, 0), world->daemon.pid);
+    ck_assert_int_eq(waitpid(world->daemon.pid, nullptr, 0), world->daemon.pid);
     world->daemon.pid = 0;
     for (guint i = 0; i < workers->len; i++)
         wait_until(test_process_is_dead(g_array_index(workers, pid_t, i)));
@@ -114,7 +114,7 @@ static void finish(const struct crashes *crashes, const char *what, unsigned rou
     struct world *world = crashes->world;
     for (guint i = 0; i < world->folders->len; i++) {
         struct folder *folder = world->folders->pdata[i];
-        for (struct mail *mail; (mail = world_pick_mail(world, folder)) != NULL;)
+        for (struct mail *mail; (mail = world_pick_mail(world, folder)) != nullptr;)
             ck_assert(world_expunge(world, folder, mail));
     }
     ck_assert(world_ask(world, "OPTIMIZE\t" TEST_USER));

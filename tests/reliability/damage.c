@@ -55,9 +55,9 @@ enum {
 /* In place, as a process may have the file open or mapped. */
 static void harm_bytes(struct world *world, const char *path, enum harm harm)
 {
-    g_autofree char *data = NULL;
+    g_autofree char *data = nullptr;
     size_t len;
-    ck_assert(g_file_get_contents(path, &data, &len, NULL));
+    ck_assert(g_file_get_contents(path, &data, &len, nullptr));
     MS_AUTO_FD int fd = open(path, O_WRONLY | O_CLOEXEC);
     if (harm == HARM_TRUNCATE) {
         size_t kept = world_pick(world, 4) == 0 ? 0 : world_pick(world, MAX(len, 1));
@@ -216,14 +216,14 @@ static void empty_during_commit(struct world *world, const struct folder *plain,
     injection_arm(test_path("index"), (struct fault){.calls = CALL_SYNC, .signal = SIGSTOP});
     MS_AUTO_FD int client = test_daemon_connect(&world->daemon);
     test_send(client, "EXPUNGE\t" TEST_USER "\tINBOX\t\t0\t%u\n", mail->uid);
-    wait_until(strstr(test_process_status(worker), "T (stopped)") != NULL);
+    wait_until(strstr(test_process_status(worker), "T (stopped)") != nullptr);
     injection_disarm();
     ck_assert_int_eq(truncate(files->pdata[0], 0), 0);
     ck_assert_int_eq(kill(worker, SIGCONT), 0);
 
     const char *reply = test_receive(client);
-    ck_assert_msg(reply != NULL && (strcmp(reply, "OK") == 0 ||
-                                    (!kind->spare && g_str_has_prefix(reply, "NO\t"))),
+    ck_assert_msg(reply != nullptr && (strcmp(reply, "OK") == 0 ||
+                                       (!kind->spare && g_str_has_prefix(reply, "NO\t"))),
                   "%s", reply);
     mail->state = MAIL_EXPUNGED;
     search_all(world);

@@ -53,7 +53,7 @@ static bool is_reported(struct world *world, size_t log_offset, const char *text
 {
     bool is_counted = test_metric(&world->daemon, metric) > count_before;
     g_autofree char *log = test_daemon_log(&world->daemon);
-    return is_counted && strstr(log + log_offset, text) != NULL;
+    return is_counted && strstr(log + log_offset, text) != nullptr;
 }
 
 static bool deliver_and_see_fault(struct world *world)
@@ -207,7 +207,7 @@ static bool has_definite(struct world *world, const char *word, uint32_t uid)
 {
     ck_assert(world_ask(world, "SEARCH\t" TEST_USER "\tINBOX\t\t0\t%s", word));
     g_autofree char *field = g_strdup_printf("\tdefinite=%u", uid);
-    return strstr(world->reply->str, field) != NULL;
+    return strstr(world->reply->str, field) != nullptr;
 }
 
 START_TEST(a_hung_decoder_only_delays_its_attachments)
@@ -278,16 +278,16 @@ START_TEST(clients_wait_while_the_supervisor_has_no_descriptors)
 {
     struct world *world = activity_start(0);
     struct rlimit limit;
-    ck_assert_int_eq(prlimit(world->daemon.pid, RLIMIT_NOFILE, NULL, &limit), 0);
+    ck_assert_int_eq(prlimit(world->daemon.pid, RLIMIT_NOFILE, nullptr, &limit), 0);
     struct rlimit none = {0, limit.rlim_max};
-    ck_assert_int_eq(prlimit(world->daemon.pid, RLIMIT_NOFILE, &none, NULL), 0);
+    ck_assert_int_eq(prlimit(world->daemon.pid, RLIMIT_NOFILE, &none, nullptr), 0);
     MS_AUTO_FD int waiting = test_daemon_connect(&world->daemon);
     test_send(waiting, "VERSION\t1\n");
     wait_until(test_daemon_has_logged(&world->daemon, "cannot accept connections"));
     activity_run(world, ACTIVITY_DELIVERY);
     world_settle_all(world);
 
-    ck_assert_int_eq(prlimit(world->daemon.pid, RLIMIT_NOFILE, &limit, NULL), 0);
+    ck_assert_int_eq(prlimit(world->daemon.pid, RLIMIT_NOFILE, &limit, nullptr), 0);
     ck_assert_str_eq(test_receive(waiting), "VERSION\t1\tOK");
     ck_assert(test_metric(&world->daemon, "mailseek_accept_errors_total") > 0);
     world_free(world);

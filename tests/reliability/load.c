@@ -52,9 +52,9 @@ static void add_process(pid_t pid, unsigned max_descriptors, struct usage *usage
 {
     const char *field = strstr(test_process_status(pid), "RssAnon:");
     ck_assert_ptr_nonnull(field);
-    usage->of[MEMORY_KB] += strtoull(field + strlen("RssAnon:"), NULL, 10);
+    usage->of[MEMORY_KB] += strtoull(field + strlen("RssAnon:"), nullptr, 10);
     g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
-    g_autoptr(GPtrArray) descriptors = NULL;
+    g_autoptr(GPtrArray) descriptors = nullptr;
     assert_ok(ms_list_dir(path, &descriptors, &err));
     ck_assert_uint_le(descriptors->len, max_descriptors);
     usage->of[DESCRIPTORS] += descriptors->len;
@@ -92,7 +92,7 @@ static void compact_uidlist(const struct folder *folder)
     bool is_inbox = strcmp(folder->name, "INBOX") == 0;
     g_autofree char *path = g_strdup_printf("%s/.%s/dovecot-uidlist", test_maildir(folder->user),
                                             is_inbox ? "" : folder->name);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     g_string_printf(text, "3 V%d N%u G%s\n", TEST_UIDVALIDITY, folder->last_uid + 1,
                     test_folder_guid(folder->name));
     for (guint i = 0; i < folder->mails->len; i++) {
@@ -100,8 +100,8 @@ static void compact_uidlist(const struct folder *folder)
         const char *name = strrchr(mail->file, '/') + 1;
         g_string_append_printf(text, "%u :%.*s\n", mail->uid, (int)strcspn(name, ":"), name);
     }
-    ck_assert(
-        g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL));
+    ck_assert(g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
+                                       nullptr));
 }
 
 static void expunge(struct world *world, struct folder *folder, struct mail *mail)
@@ -138,7 +138,7 @@ static void move(struct load *load)
     struct folder *from = folders[world_pick(world, load->many_folders)];
     struct folder *to = folders[world_pick(world, load->many_folders)];
     struct mail *mail = world_pick_mail(world, from);
-    if (mail == NULL)
+    if (mail == nullptr)
         return;
     ck_assert(world_announce(world, to, world_store(world, to, g_strdup(mail->text))));
     expunge(world, from, mail);

@@ -15,23 +15,23 @@ static char *key_of(const char *path)
 {
     struct statx info;
     if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_INO | STATX_BTIME, &info) < 0)
-        return NULL;
+        return nullptr;
     return g_strdup_printf("%llu-%lld.%u", info.stx_ino, info.stx_btime.tv_sec,
                            info.stx_btime.tv_nsec);
 }
 
 static char *list_entries(const char *path)
 {
-    GString *lines = g_string_new(NULL);
-    g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
-    for (const char *name; dir != NULL && (name = g_dir_read_name(dir)) != NULL;) {
-        g_autofree char *child = g_build_filename(path, name, NULL);
-        g_autofree char *target = g_file_read_link(child, NULL);
+    GString *lines = g_string_new(nullptr);
+    g_autoptr(GDir) dir = g_dir_open(path, 0, nullptr);
+    for (const char *name; dir != nullptr && (name = g_dir_read_name(dir)) != nullptr;) {
+        g_autofree char *child = g_build_filename(path, name, nullptr);
+        g_autofree char *target = g_file_read_link(child, nullptr);
         g_autofree char *key = key_of(child);
         char kind = g_file_test(child, G_FILE_TEST_IS_DIR) ? 'd' : 'f';
-        if (target != NULL)
+        if (target != nullptr)
             g_string_append_printf(lines, "l\t%s\t%s\n", name, target);
-        else if (key != NULL)
+        else if (key != nullptr)
             g_string_append_printf(lines, "%c\t%s\t%s\n", kind, name, key);
     }
     return g_string_free(lines, FALSE);
@@ -39,7 +39,8 @@ static char *list_entries(const char *path)
 
 static bool write_file(const char *path, const char *data, size_t len)
 {
-    return g_file_set_contents_full(path, data, (gssize)len, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    return g_file_set_contents_full(path, data, (gssize)len, G_FILE_SET_CONTENTS_NONE, 0600,
+                                    nullptr);
 }
 
 bool platter_note_sync(const char *platter, const char *path)
@@ -49,16 +50,16 @@ bool platter_note_sync(const char *platter, const char *path)
     if (flock(lock, LOCK_EX) < 0)
         return false;
     g_autofree char *key = key_of(path);
-    g_autofree char *data = NULL;
+    g_autofree char *data = nullptr;
     size_t len = 0;
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         len = strlen(data = list_entries(path));
     else
-        g_file_get_contents(path, &data, &len, NULL);
-    if (key == NULL || data == NULL)
+        g_file_get_contents(path, &data, &len, nullptr);
+    if (key == nullptr || data == nullptr)
         return true;
-    g_autofree char *draft = g_build_filename(platter, "draft", NULL);
-    g_autofree char *image = g_build_filename(platter, key, NULL);
+    g_autofree char *draft = g_build_filename(platter, "draft", nullptr);
+    g_autofree char *image = g_build_filename(platter, key, nullptr);
     unlink(draft);
     return write_file(draft, data, len) && rename(draft, image) == 0;
 }
@@ -67,9 +68,9 @@ bool platter_note_write(const char *platter, const char *path, const void *data,
                         off_t offset)
 {
     g_autofree char *key = key_of(path);
-    if (key == NULL)
+    if (key == nullptr)
         return true;
-    g_autofree char *image = g_build_filename(platter, key, NULL);
+    g_autofree char *image = g_build_filename(platter, key, nullptr);
     MS_AUTO_FD int fd = open(image, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     return pwrite(fd, data, len, offset) == (ssize_t)len;
 }
@@ -77,10 +78,10 @@ bool platter_note_write(const char *platter, const char *path, const void *data,
 /* What was never synced is empty. */
 static char *read_image(const char *platter, const char *key, size_t *len_r)
 {
-    g_autofree char *image = g_build_filename(platter, key, NULL);
+    g_autofree char *image = g_build_filename(platter, key, nullptr);
     char *data;
     *len_r = 0;
-    return g_file_get_contents(image, &data, len_r, NULL) ? data : g_strdup("");
+    return g_file_get_contents(image, &data, len_r, nullptr) ? data : g_strdup("");
 }
 
 static bool restore_directory(const char *platter, const char *key, const char *path);
@@ -101,9 +102,9 @@ static bool restore_directory(const char *platter, const char *key, const char *
     size_t len;
     g_autofree char *listing = read_image(platter, key, &len);
     g_auto(GStrv) lines = g_strsplit(listing, "\n", -1);
-    for (char **line = lines; *line != NULL && **line != '\0'; line++) {
+    for (char **line = lines; *line != nullptr && **line != '\0'; line++) {
         g_auto(GStrv) fields = g_strsplit(*line, "\t", 3);
-        g_autofree char *child = g_build_filename(path, fields[1], NULL);
+        g_autofree char *child = g_build_filename(path, fields[1], nullptr);
         if (!restore_entry(platter, fields[0][0], fields[2], child))
             return false;
     }

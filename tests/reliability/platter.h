@@ -2,7 +2,6 @@
  * directory `platter` has a file for each inode, with its bytes or entries as of its last sync. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* Each is false if it fails. */

@@ -15,10 +15,10 @@ static const struct {
 void test_register(TCase *tests)
 {
     const char *chosen = getenv("SOAK_SCENARIO");
-    if (chosen != NULL)
+    if (chosen != nullptr)
         tcase_set_timeout(tests, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++) {
-        if (chosen == NULL || strcmp(chosen, scenarios[i].name) == 0)
+        if (chosen == nullptr || strcmp(chosen, scenarios[i].name) == 0)
             scenarios[i].add_tests(tests);
     }
 }

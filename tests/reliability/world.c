@@ -22,7 +22,7 @@ enum {
 unsigned soak_setting(const char *name, unsigned quick_value)
 {
     const char *text = getenv(name);
-    return text != NULL ? (unsigned)strtoul(text, NULL, 10) : quick_value;
+    return text != nullptr ? (unsigned)strtoul(text, nullptr, 10) : quick_value;
 }
 
 void add_variants(TCase *tests, const TTest *test, unsigned count)
@@ -63,14 +63,14 @@ struct world *world_new(int variant, const char *extra_config)
 {
     struct world *world = g_new(struct world, 1);
     *world = (struct world){
-        .daemon = test_daemon_configure(NULL),
+        .daemon = test_daemon_configure(nullptr),
         .engine = variant % ENGINE_COUNT == 0 ? "lmdb" : "flatcurve",
         .context = "",
         .pushed = variant >= ENGINE_COUNT,
         .random = g_rand_new_with_seed(soak_setting("SOAK_SEED", 1) * VARIANT_COUNT + variant),
         .folders = g_ptr_array_new_with_free_func(folder_free),
         .connection = -1,
-        .reply = g_string_new(NULL),
+        .reply = g_string_new(nullptr),
     };
     g_autofree char *config = g_strdup_printf(
         "fts:\n"
@@ -116,11 +116,11 @@ static int compare_names(const void *left, const void *right)
 GPtrArray *world_find_files(const char *dir, const char *pattern)
 {
     GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     assert_ok(ms_list_dir(dir, &names, &err));
     g_ptr_array_sort(names, compare_names);
     for (guint i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
+        g_autofree char *path = g_build_filename(dir, names->pdata[i], nullptr);
         if (g_file_test(path, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
             g_ptr_array_extend_and_steal(files, world_find_files(path, pattern));
         else if (g_pattern_match_simple(pattern, path))
@@ -137,14 +137,14 @@ void world_forget_log(struct world *world)
 bool world_has_logged(const struct world *world, const char *text)
 {
     g_autofree char *log = test_daemon_log(&world->daemon);
-    return strstr(log + world->log_start, text) != NULL;
+    return strstr(log + world->log_start, text) != nullptr;
 }
 
 void world_assert_not_logged(const struct world *world, const char *text)
 {
     g_autofree char *log = test_daemon_log(&world->daemon);
     const char *found = strstr(log + world->log_start, text);
-    ck_assert_msg(found == NULL, "%s: the log has: %.1000s", world->context, found);
+    ck_assert_msg(found == nullptr, "%s: the log has: %.1000s", world->context, found);
 }
 
 unsigned world_pick(struct world *world, unsigned count)
@@ -166,7 +166,7 @@ struct mail *world_pick_mail(struct world *world, const struct folder *folder)
         if (mail->state == MAIL_LIVE)
             return mail;
     }
-    return NULL;
+    return nullptr;
 }
 
 char *world_compose(struct world *world, unsigned words)
@@ -209,7 +209,7 @@ static bool exchange(struct world *world, const char *request)
 
 bool world_ask(struct world *world, const char *format, ...)
 {
-    g_autoptr(GString) request = g_string_new(NULL);
+    g_autoptr(GString) request = g_string_new(nullptr);
     va_list args;
     va_start(args, format);
     g_string_vprintf(request, format, args);
@@ -254,7 +254,7 @@ bool world_expunge(struct world *world, struct folder *folder, struct mail *mail
 
 void world_remove_file(struct mail *mail)
 {
-    if (mail->file != NULL)
+    if (mail->file != nullptr)
         ck_assert_int_eq(unlink(g_steal_pointer(&mail->file)), 0);
 }
 
@@ -273,7 +273,7 @@ bool world_read_checkpoint(struct world *world, struct folder *folder, uint32_t 
 {
     if (!world_ask(world, "STATUS\t%s\t%s\t\t0", folder->user, folder->name))
         return false;
-    *checkpoint_r = (uint32_t)strtoul(world->reply->str + strlen("OK\t"), NULL, 10);
+    *checkpoint_r = (uint32_t)strtoul(world->reply->str + strlen("OK\t"), nullptr, 10);
     folder->checkpoint = MAX(folder->checkpoint, *checkpoint_r);
     return true;
 }
@@ -282,7 +282,7 @@ bool world_read_checkpoint(struct world *world, struct folder *folder, uint32_t 
 static void mark_uids(const char *reply, const char *field, char mark, char *table, uint32_t last)
 {
     char *next = strstr(reply, field);
-    if (next == NULL)
+    if (next == nullptr)
         return;
     for (next += strlen(field); g_ascii_isdigit(*next); next += *next == ',') {
         unsigned long from = strtoul(next, &next, 10);
@@ -321,14 +321,14 @@ static bool check_word(struct world *world, const struct folder *folder, const c
     mark_uids(reply, "\tdefinite=", ANSWER_YES, answers, folder->last_uid);
     for (guint i = 0; i < folder->mails->len; i++) {
         const struct mail *mail = folder->mails->pdata[i];
-        bool matches = strstr(mail->text, word) != NULL;
+        bool matches = strstr(mail->text, word) != nullptr;
         if (!is_right(world, mail, matches, answers[mail->uid], mail->uid > definite_up_to))
             ck_abort_msg("%s, %s: wrong for UID %u in state %d, which %s %s: %.1000s",
                          world->context, folder->name, mail->uid, mail->state,
                          matches ? "has" : "lacks", word, reply);
         answers[mail->uid] = ANSWER_NO;
     }
-    ck_assert_msg(memchr(answers, ANSWER_YES, folder->last_uid + 1) == NULL,
+    ck_assert_msg(memchr(answers, ANSWER_YES, folder->last_uid + 1) == nullptr,
                   "purged mail is found: %.1000s", reply);
     return true;
 }

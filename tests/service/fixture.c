@@ -11,7 +11,7 @@ struct ms_service *service;
 void add_engine_test(TCase *tests, const TTest *test)
 {
     int engines = 0;
-    while (ms_engine_drivers[engines] != NULL)
+    while (ms_engine_drivers[engines] != nullptr)
         engines++;
     tcase_add_loop_test(tests, test, 0, engines);
 }
@@ -25,7 +25,7 @@ void fixture_configure(int engine)
     g_free(config->state_dir);
     config->state_dir = g_strdup(test_path("state"));
     config->engine = g_strdup(ms_engine_drivers[engine]->name);
-    config->mail_location = g_strconcat("maildir:", test_maildir("%u"), NULL);
+    config->mail_location = g_strconcat("maildir:", test_maildir("%u"), nullptr);
     /* A busy machine must not turn answers into maybes. */
     config->scan_time_ms = 60000;
 }
@@ -69,7 +69,7 @@ uint32_t index_folder(const char *folder)
 
 void expunge(const char *folder, uint32_t uid)
 {
-    MS_AUTO_UIDS struct ms_uids uids = {0};
+    MS_AUTO_UIDS struct ms_uids uids = {};
     ms_uids_add(&uids, uid);
     assert_ok(ms_service_expunge(service, USER, FOLDER(folder), &uids, &err));
 }
@@ -85,9 +85,9 @@ void follow_up(void)
     for (;;) {
         struct ms_followup followup = ms_service_take_followup(service);
         g_autoptr(GPtrArray) folders = followup.index;
-        if (folders == NULL && !followup.tidy)
+        if (folders == nullptr && !followup.tidy)
             return;
-        for (guint i = 0; folders != NULL && i < folders->len; i++)
+        for (guint i = 0; folders != nullptr && i < folders->len; i++)
             index_folder(folders->pdata[i]);
         if (followup.tidy)
             tidy(false);
@@ -104,10 +104,10 @@ uint32_t checkpoint(const struct ms_mailbox_ref *mailbox)
 
 struct ms_search_result *search_with(struct ms_search search, const char *query)
 {
-    MS_AUTO(ms_query_free) struct ms_query *tree = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *tree = nullptr;
     assert_ok(ms_query_parse(query, &tree, &err));
     search.query = tree;
-    struct ms_search_result *result = NULL;
+    struct ms_search_result *result = nullptr;
     assert_ok(ms_service_search(service, USER, &search, &result, &err));
     return result;
 }
@@ -116,7 +116,7 @@ const char *uids_of(const struct ms_search_result *result)
 {
     ck_assert_uint_eq(result->folders->len, 1);
     const struct ms_folder_result *folder = result->folders->pdata[0];
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     ms_uids_format(&folder->definite, text);
     if (folder->maybe.count > 0)
         ms_uids_format(&folder->maybe, g_string_append(text, " ?"));
@@ -141,7 +141,7 @@ const char *lookup(const struct ms_mailbox_ref *mailbox, const char *query)
 
 const char *index_dir(void)
 {
-    struct ms_user_paths paths = {0};
+    struct ms_user_paths paths = {};
     assert_ok(ms_user_paths_resolve(config, USER, &paths, &err));
     const char *dir = test_keep(g_steal_pointer(&paths.index_dir));
     ms_user_paths_clear(&paths);
@@ -156,10 +156,10 @@ static void add_files(GPtrArray *files, const char *path)
         g_ptr_array_add(files, g_strdup(path));
         return;
     }
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     assert_ok(ms_list_dir(path, &names, &err));
     for (guint i = 0; i < names->len; i++) {
-        g_autofree char *child = g_build_filename(path, names->pdata[i], NULL);
+        g_autofree char *child = g_build_filename(path, names->pdata[i], nullptr);
         add_files(files, child);
     }
 }

@@ -13,7 +13,7 @@ static const char *const words[] = {
     "été",       "Häuser",   "haus",       "Straße",    "STRASSE", "İzmir",   "kapalı", "Счета",
     "счёт",      "счетов",   "йод",        "ΟΔΌΣ",      "ﬁne",     "東京",    "京都",   "会議室",
     "が",        "か",       "票",         "ใบเสร็จ",    "견적서",  "كتاب",    "2024",   "58213",
-    "0077",      "db2",      "c",          "€",         "🙂",    "mailer"};
+    "0077",      "db2",      "c",          "€",         "🙂",      "mailer"};
 
 static const char *const gaps[] = {" ",  " ", " ",  " ",  "",     ", ", ". ", "-",  "++",
                                    "@",  ".", "'",  "_",  ": ",   ":",  " <", "> ", " (",
@@ -78,7 +78,7 @@ static void append_part(GRand *random, GString *out, int depth)
 
 char *random_mail(GRand *random)
 {
-    GString *mail = g_string_new(NULL);
+    GString *mail = g_string_new(nullptr);
     append_part(random, mail, 0);
     return g_string_free(mail, FALSE);
 }
@@ -110,7 +110,7 @@ static struct ms_query *random_value(GRand *random, const GArray *documents)
                                        : random_slice(random, fields->text, field);
 
     enum ms_search_field kind = g_rand_int_range(random, MS_SEARCH_BODY, MS_SEARCH_HEADER + 1);
-    g_autofree char *header = NULL;
+    g_autofree char *header = nullptr;
     if (kind == MS_SEARCH_HEADER)
         header = field->name_len > 0 ? g_strndup(fields->text->str + field->start, field->name_len)
                                      : g_strdup(PICK(random, headers));
@@ -125,14 +125,14 @@ static struct ms_query *random_filter(GRand *random)
     } filters[] = {
         {MS_FILTER_LABEL, "flagged"},  {MS_FILTER_LABEL, "work"},
         {MS_FILTER_LABEL, "work/tax"}, {MS_FILTER_FOLDER, "inbox"},
-        {MS_FILTER_FOLDER, "Archive"}, {MS_FILTER_BEFORE, NULL},
-        {MS_FILTER_AFTER, NULL},       {MS_FILTER_LARGER, "600"},
+        {MS_FILTER_FOLDER, "Archive"}, {MS_FILTER_BEFORE, nullptr},
+        {MS_FILTER_AFTER, nullptr},    {MS_FILTER_LARGER, "600"},
         {MS_FILTER_SMALLER, "1K"},     {MS_FILTER_ATTACHMENT, "attachment"},
     };
     int choice = g_rand_int_range(random, 0, G_N_ELEMENTS(filters));
     g_autofree char *day =
         g_strdup_printf("2026-03-%d", g_rand_int_range(random, 1, RANDOM_DAYS + 1));
-    const char *typed = filters[choice].typed != NULL ? filters[choice].typed : day;
+    const char *typed = filters[choice].typed != nullptr ? filters[choice].typed : day;
     struct ms_query *query;
     assert_ok(ms_query_new_filter(filters[choice].kind, typed, &query, &err));
     return query;
@@ -161,7 +161,7 @@ void describe_query(const struct ms_query *query, GString *out)
     if (query->kind == MS_QUERY_VALUE) {
         const struct ms_value *value = &query->value;
         g_string_append_printf(out, "%s%s:\"%s\"", fields[value->field],
-                               value->header != NULL ? value->header : "", value->text);
+                               value->header != nullptr ? value->header : "", value->text);
         return;
     }
     if (query->kind == MS_QUERY_FILTER) {

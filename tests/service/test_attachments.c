@@ -31,7 +31,7 @@ static void start_incomplete(int engine)
 static void assert_completes(uint32_t completed, uint32_t remaining)
 {
     struct ms_completion result;
-    assert_ok(ms_service_complete(service, USER, NULL, &result, &err));
+    assert_ok(ms_service_complete(service, USER, nullptr, &result, &err));
     ck_assert_uint_eq(result.completed, completed);
     ck_assert_uint_eq(result.remaining, remaining);
 }

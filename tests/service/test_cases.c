@@ -10,8 +10,8 @@ static uint32_t deliver_case(const char *name)
 {
     for (uint32_t uid = 1;; uid++) {
         g_autofree char *path = g_strdup_printf(CASES_DIR "/%s/%u.eml", name, uid);
-        g_autofree char *message = NULL;
-        if (!g_file_get_contents(path, &message, NULL, NULL))
+        g_autofree char *message = nullptr;
+        if (!g_file_get_contents(path, &message, nullptr, nullptr))
             return uid - 1;
         test_deliver(USER, name, uid, message);
     }
@@ -35,17 +35,17 @@ static struct ms_query *query_of(const json_t *search)
 
 static void check_search(const char *name, const json_t *search, bool indexed_only)
 {
-    MS_AUTO_UIDS struct ms_uids uids = {0};
+    MS_AUTO_UIDS struct ms_uids uids = {};
     const json_t *expect = json_object_get(search, "expect");
     for (size_t i = 0; i < json_array_size(expect); i++)
         ms_uids_add(&uids, (uint32_t)json_integer_value(json_array_get(expect, i)));
-    g_autoptr(GString) expected = g_string_new(NULL);
+    g_autoptr(GString) expected = g_string_new(nullptr);
     ms_uids_format(&uids, expected);
 
     MS_AUTO(ms_query_free) struct ms_query *query = query_of(search);
     struct ms_search request = {
         .mailbox = FOLDER(name), .query = query, .indexed_only = indexed_only};
-    MS_AUTO(ms_search_result_free) struct ms_search_result *result = NULL;
+    MS_AUTO(ms_search_result_free) struct ms_search_result *result = nullptr;
     assert_ok(ms_service_search(service, USER, &request, &result, &err));
     ck_assert_msg(strcmp(uids_of(result), expected->str) == 0, "%s: \"%s\" gave %s, not %s", name,
                   json_string_value(json_object_get(search, "value")), uids_of(result),
@@ -55,7 +55,7 @@ static void check_search(const char *name, const json_t *search, bool indexed_on
 static void check_case(const char *name)
 {
     g_autofree char *path = g_strdup_printf(CASES_DIR "/%s/case.json", name);
-    json_auto_t *description = json_load_file(path, 0, NULL);
+    json_auto_t *description = json_load_file(path, 0, nullptr);
     const json_t *searches = json_object_get(description, "searches");
     ck_assert_uint_gt(json_array_size(searches), 0);
 
@@ -75,7 +75,7 @@ static void check_case(const char *name)
 START_TEST(every_case_is_answered_right)
 {
     fixture_start(_i);
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     assert_ok(ms_list_dir(CASES_DIR, &names, &err));
     ck_assert_uint_gt(names->len, 0);
     for (guint i = 0; i < names->len; i++)

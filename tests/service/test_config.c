@@ -13,7 +13,7 @@ static enum ms_status load(const char *text, struct ms_config **config_r, struct
 
 START_TEST(each_key_reaches_its_setting)
 {
-    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    MS_AUTO(ms_config_free) struct ms_config *config = nullptr;
     assert_ok(load(START "  fts_listen: unix:/s\n"
                          "  fts_mail_location: maildir:/m/%d/%n:LAYOUT=fs\n"
                          "  fts_index_root: posix:prefix=/i/%u\n"
@@ -63,11 +63,11 @@ static const char *const spellings[] = {
 
 START_TEST(reads_files_as_people_save_them)
 {
-    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    MS_AUTO(ms_config_free) struct ms_config *config = nullptr;
     assert_ok(load(spellings[_i], &config, &err));
     ck_assert_str_eq(config->engine, "flatcurve");
     ck_assert(g_strv_equal((const char *const *)config->languages,
-                           (const char *const[]){"en", "de", NULL}));
+                           (const char *const[]){"en", "de", nullptr}));
     ck_assert_uint_eq(config->index_workers, 3);
     ck_assert(config->search_strict);
     ck_assert_str_eq(config->listen[0], "unix:/run/mailseek/mailseek.sock");
@@ -78,7 +78,7 @@ END_TEST
 
 START_TEST(takes_dovecots_lists_and_units)
 {
-    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    MS_AUTO(ms_config_free) struct ms_config *config = nullptr;
     assert_ok(load(START "  fts_header_excludes: Received DKIM-*\n"
                          "  language_filters: lowercase snowball\n"
                          "  fts_autoindex_exclude: Junk Mail\n"
@@ -167,7 +167,7 @@ static const struct {
 
 START_TEST(says_where_and_what_is_wrong)
 {
-    struct ms_config *config = NULL;
+    struct ms_config *config = nullptr;
     assert_fails(load(mistakes[_i].text, &config, &err), MS_INVALID, mistakes[_i].error);
     ck_assert_ptr_null(config);
 }
@@ -175,7 +175,7 @@ END_TEST
 
 START_TEST(refuses_what_is_no_configuration)
 {
-    struct ms_config *config = NULL;
+    struct ms_config *config = nullptr;
     assert_fails(ms_config_load(test_path("none"), &config, &err), MS_FAILED, "No such file");
     g_autofree char *deep = g_strnfill(200000, '[');
     assert_fails(load(deep, &config, &err), MS_LIMIT, "nested more than");
@@ -186,7 +186,7 @@ END_TEST
 
 START_TEST(the_sample_loads)
 {
-    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    MS_AUTO(ms_config_free) struct ms_config *config = nullptr;
     assert_ok(ms_config_load(TEST_SOURCE_DIR "/config/mailseek.yaml", &config, &err));
     ck_assert_ptr_nonnull(config->mail_location);
 }
@@ -196,8 +196,9 @@ END_TEST
 static enum ms_status load_yarilo(const char *piece, const char *instead,
                                   struct ms_config **config_r, struct ms_error *err)
 {
-    g_autofree char *file = NULL;
-    ck_assert(g_file_get_contents(TEST_SOURCE_DIR "/tests/service/yarilo.yaml", &file, NULL, NULL));
+    g_autofree char *file = nullptr;
+    ck_assert(
+        g_file_get_contents(TEST_SOURCE_DIR "/tests/service/yarilo.yaml", &file, nullptr, nullptr));
     g_autoptr(GString) text = g_string_new(file);
     ck_assert_uint_gt(g_string_replace(text, piece, instead, 1), 0);
     return load(text->str, config_r, err);
@@ -205,7 +206,7 @@ static enum ms_status load_yarilo(const char *piece, const char *instead,
 
 START_TEST(a_whole_yarilo_file_loads)
 {
-    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    MS_AUTO(ms_config_free) struct ms_config *config = nullptr;
     assert_fails(load_yarilo("enabled: true # fts", "enabled: false", &config, &err), MS_INVALID,
                  "enabled: full-text search is turned off");
     assert_fails(load_yarilo("fts_engine: flatcurve", "fts_engine: \"\"", &config, &err),
@@ -222,10 +223,10 @@ END_TEST
 /* The first three cells of the key's row. The caller frees them. */
 static char *manual_row(const struct ms_config_key *key)
 {
-    GString *row = g_string_new(NULL);
+    GString *row = g_string_new(nullptr);
     bool bare = *key->section == '\0' || strcmp(key->section, MS_CONFIG_OWN_SECTION) == 0;
     g_string_printf(row, "\n| `%s%s%s` |", bare ? "" : key->section, bare ? "" : ".", key->name);
-    if (key->fallback != NULL)
+    if (key->fallback != nullptr)
         g_string_append_printf(row, " `%s`", key->fallback);
     g_string_append(row, " |");
     if (key->type == MS_CONFIG_NUMBER)
@@ -237,12 +238,13 @@ static char *manual_row(const struct ms_config_key *key)
 
 START_TEST(the_manual_lists_exactly_the_keys)
 {
-    g_autofree char *manual = NULL;
-    ck_assert(g_file_get_contents(TEST_SOURCE_DIR "/docs/configuration.md", &manual, NULL, NULL));
+    g_autofree char *manual = nullptr;
+    ck_assert(
+        g_file_get_contents(TEST_SOURCE_DIR "/docs/configuration.md", &manual, nullptr, nullptr));
     unsigned keys = 0;
-    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++, keys++) {
+    for (const struct ms_config_key *key = ms_config_keys; key->name != nullptr; key++, keys++) {
         g_autofree char *row = manual_row(key);
-        ck_assert_msg(strstr(manual, row) != NULL, "the manual lacks the row: %s", row);
+        ck_assert_msg(strstr(manual, row) != nullptr, "the manual lacks the row: %s", row);
     }
     g_auto(GStrv) between_rows = g_regex_split_simple("\n\\| `[a-z][a-z0-9_.]+` \\|", manual, 0, 0);
     ck_assert_uint_eq(g_strv_length(between_rows) - 1, keys);

@@ -81,7 +81,7 @@ END_TEST
 START_TEST(a_million_distinct_words_are_searchable)
 {
     fixture_start(_i);
-    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(GString) body = g_string_new(nullptr);
     for (unsigned i = 0; i < 1000 * 1000; i++) {
         char word[] = "w00000 ";
         for (unsigned k = 0; k < 5; k++)
@@ -102,10 +102,10 @@ static void write_bomb(const char *path, const char *header, size_t megabytes)
     gzFile file = gzopen(test_path("member"), "w9");
     gzputs(file, repeated(header, " ", MEGABYTE - strlen(header), ""));
     ck_assert_int_eq(gzclose(file), Z_OK);
-    g_autofree char *member = NULL;
+    g_autofree char *member = nullptr;
     size_t len;
-    ck_assert(g_file_get_contents(test_path("member"), &member, &len, NULL));
-    g_autoptr(GString) bomb = g_string_new(NULL);
+    ck_assert(g_file_get_contents(test_path("member"), &member, &len, nullptr));
+    g_autoptr(GString) bomb = g_string_new(nullptr);
     for (size_t i = 0; i < megabytes; i++)
         g_string_append_len(bomb, member, (gssize)len);
     test_write(path, bomb->str, (gssize)bomb->len);
@@ -126,7 +126,7 @@ END_TEST
 
 void test_register(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, test_cap_resources, NULL);
+    tcase_add_checked_fixture(tests, test_cap_resources, nullptr);
     add_engine_test(tests, values_past_the_budget_give_maybes_that_the_scan_settles);
     add_engine_test(tests, a_query_at_each_limit_is_answered);
     add_engine_test(tests, a_long_phrase_is_cut_short_in_mail_that_repeats_it);

@@ -85,7 +85,7 @@ static const char *places_of(const char *query)
         search_with((struct ms_search){.reply = MS_REPLY_HITS}, query);
     ck_assert_uint_eq(result->hits->len, 1);
     const GArray *places = ((struct ms_hit *)result->hits->pdata[0])->places;
-    GString *names = g_string_new(NULL);
+    GString *names = g_string_new(nullptr);
     for (guint i = 0; i < places->len; i++)
         g_string_append_printf(names, "%s ",
                                g_array_index(places, struct ms_hit_place, i).folder->name);
@@ -116,9 +116,9 @@ START_TEST(optimize_erases_the_file_names_of_expunged_mail)
     tidy(true);
     g_autoptr(GPtrArray) files = index_files();
     for (guint i = 0; i < files->len; i++) {
-        g_autofree char *data = NULL;
+        g_autofree char *data = nullptr;
         size_t len;
-        ck_assert(g_file_get_contents(files->pdata[i], &data, &len, NULL));
+        ck_assert(g_file_get_contents(files->pdata[i], &data, &len, nullptr));
         ck_assert_ptr_null(memmem(data, len, "marz", strlen("marz")));
     }
 }

@@ -6,7 +6,7 @@ static const char *page_of(struct ms_search search, const char *query)
 {
     search.reply = MS_REPLY_HITS;
     MS_AUTO(ms_search_result_free) struct ms_search_result *result = search_with(search, query);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (guint i = 0; i < result->hits->len; i++) {
         const struct ms_hit *hit = result->hits->pdata[i];
         for (guint j = 0; j < hit->places->len; j++) {
@@ -35,7 +35,7 @@ START_TEST(subject_then_whole_word_then_prefix_then_infix)
     deliver("INBOX", 3, "Note", "a xportx b");
     deliver("INBOX", 4, "Note", "a port y b");
     index_folder("INBOX");
-    ck_assert_str_eq(page_of((struct ms_search){0}, "port"), "INBOX:2 INBOX:4 INBOX:1 INBOX:3");
+    ck_assert_str_eq(page_of((struct ms_search){}, "port"), "INBOX:2 INBOX:4 INBOX:1 INBOX:3");
 }
 END_TEST
 
@@ -58,7 +58,7 @@ START_TEST(pages_and_count_agree_with_the_full_set)
                       test_keep(g_strdup_printf("parcel %u", uid % 7 * 1000 + uid)));
     index_up_to("INBOX", 20);
     for (enum ms_sort sort = MS_SORT_RELEVANCE; sort <= MS_SORT_DATE; sort++) {
-        g_autoptr(GString) pages = g_string_new(NULL);
+        g_autoptr(GString) pages = g_string_new(nullptr);
         for (uint32_t offset = 0; offset < 23; offset += 3) {
             struct ms_search page = {.sort = sort, .offset = offset, .limit = 3};
             g_string_append_printf(pages, "%s%s", offset > 0 ? " " : "", page_of(page, "parcel"));
@@ -82,16 +82,16 @@ START_TEST(copies_are_one_hit_whatever_their_line_ends)
     test_deliver(USER, "INBOX", 2, "Subject: Note\n\nparcel\n");
     test_deliver(USER, "Archive", 7, "Subject: Note\r\n\r\nparcel\r\n");
     const char *all = "INBOX:1+INBOX:2+Archive:7";
-    ck_assert_str_eq(page_of((struct ms_search){0}, "parcel"), all);
+    ck_assert_str_eq(page_of((struct ms_search){}, "parcel"), all);
     index_up_to("INBOX", 1);
-    ck_assert_str_eq(page_of((struct ms_search){0}, "parcel"), all);
+    ck_assert_str_eq(page_of((struct ms_search){}, "parcel"), all);
     index_folder("INBOX");
     index_folder("Archive");
-    ck_assert_str_eq(page_of((struct ms_search){0}, "parcel"), all);
+    ck_assert_str_eq(page_of((struct ms_search){}, "parcel"), all);
     ck_assert_str_eq(page_of((struct ms_search){.mailbox = FOLDER("INBOX")}, "parcel"),
                      "INBOX:2 INBOX:1");
     expunge("INBOX", 1);
-    ck_assert_str_eq(page_of((struct ms_search){0}, "parcel"), "INBOX:2+Archive:7");
+    ck_assert_str_eq(page_of((struct ms_search){}, "parcel"), "INBOX:2+Archive:7");
 }
 END_TEST
 

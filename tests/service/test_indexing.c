@@ -17,9 +17,9 @@ static void deliver_range(const char *folder, uint32_t first, uint32_t last)
 
 static void replace_in_uidlist(const char *from, const char *to)
 {
-    const char *path = test_keep(g_build_filename(test_maildir(USER), "dovecot-uidlist", NULL));
-    g_autofree char *content = NULL;
-    ck_assert(g_file_get_contents(path, &content, NULL, NULL));
+    const char *path = test_keep(g_build_filename(test_maildir(USER), "dovecot-uidlist", nullptr));
+    g_autofree char *content = nullptr;
+    ck_assert(g_file_get_contents(path, &content, nullptr, nullptr));
     g_autoptr(GString) text = g_string_new(content);
     ck_assert_uint_eq(g_string_replace(text, from, to, 1), 1);
     test_write(path, text->str, -1);
@@ -28,8 +28,8 @@ static void replace_in_uidlist(const char *from, const char *to)
 static void rename_folder(const char *from, const char *to)
 {
     const char *root = test_maildir(USER);
-    ck_assert_int_eq(rename(test_keep(g_strconcat(root, "/.", from, NULL)),
-                            test_keep(g_strconcat(root, "/.", to, NULL))),
+    ck_assert_int_eq(rename(test_keep(g_strconcat(root, "/.", from, nullptr)),
+                            test_keep(g_strconcat(root, "/.", to, nullptr))),
                      0);
 }
 
@@ -70,7 +70,7 @@ START_TEST(each_slice_raises_the_checkpoint)
 }
 END_TEST
 
-static bool dawdle(G_GNUC_UNUSED void *context, uint32_t uid)
+static bool dawdle(void *, uint32_t uid)
 {
     if (uid == 1)
         g_usleep(MS_INGEST_TIME);
@@ -130,19 +130,19 @@ START_TEST(an_expunge_holds_until_a_rescan)
 }
 END_TEST
 
-static bool expunge_while_read(G_GNUC_UNUSED void *context, uint32_t uid)
+static bool expunge_while_read(void *, uint32_t uid)
 {
     if (uid != 2)
         return true;
     /* From another process, as in the daemon. */
     pid_t child = fork();
     if (child == 0) {
-        service = NULL;
+        service = nullptr;
         fixture_open();
         expunge("INBOX", 1);
         _exit(0);
     }
-    ck_assert_int_eq(waitpid(child, NULL, 0), child);
+    ck_assert_int_eq(waitpid(child, nullptr, 0), child);
     return false;
 }
 
@@ -176,11 +176,11 @@ START_TEST(optimize_leaves_no_word_of_expunged_mail)
     ck_assert_str_eq(search("INBOX", "parcel"), "1:3,5:6");
     g_autoptr(GPtrArray) files = index_files();
     for (guint i = 0; i < files->len; i++) {
-        g_autofree char *content = NULL;
+        g_autofree char *content = nullptr;
         size_t len;
-        ck_assert(g_file_get_contents(files->pdata[i], &content, &len, NULL));
-        ck_assert_msg(memmem(content, len, "subjectzq", 9) == NULL &&
-                          memmem(content, len, "bodywordqz", 10) == NULL,
+        ck_assert(g_file_get_contents(files->pdata[i], &content, &len, nullptr));
+        ck_assert_msg(memmem(content, len, "subjectzq", 9) == nullptr &&
+                          memmem(content, len, "bodywordqz", 10) == nullptr,
                       "%s holds an expunged word", (char *)files->pdata[i]);
         struct stat info;
         ck_assert_int_eq(stat(files->pdata[i], &info), 0);
@@ -263,7 +263,7 @@ START_TEST(one_bad_message_costs_only_itself)
     test_deliver(USER, "INBOX", 3, "\x1f\x8b\x08 not really gzip");
     test_deliver(USER, "INBOX", 4, "");
     deliver_range("INBOX", 5, 5);
-    MS_AUTO_UIDS struct ms_uids skip = {0};
+    MS_AUTO_UIDS struct ms_uids skip = {};
     ms_uids_add(&skip, 2);
     struct ms_slice_result result;
     assert_ok(ms_service_index_slice(service, USER, FOLDER("INBOX"),
@@ -282,7 +282,7 @@ START_TEST(a_missing_mail_root_is_an_error)
     index_folder("INBOX");
     ck_assert_int_eq(rename(test_maildir(USER), test_path("unmounted")), 0);
     ck_assert_int_eq(mkdir(test_maildir(USER), 0700), 0);
-    assert_fails(ms_service_rescan(service, USER, NULL, &err), MS_FAILED, "Maildir");
+    assert_fails(ms_service_rescan(service, USER, nullptr, &err), MS_FAILED, "Maildir");
     assert_fails(ms_service_rescan(service, USER, FOLDER("INBOX"), &err), MS_FAILED, "Maildir");
 
     ck_assert_int_eq(rename(test_path("unmounted"), test_maildir(USER)), 0);
@@ -297,9 +297,9 @@ START_TEST(a_second_writer_is_told_to_wait_but_an_expunge_is_not)
     deliver_range("INBOX", 1, 2);
     index_folder("INBOX");
     MS_AUTO_FD int lock =
-        open(test_keep(g_build_filename(index_dir(), "write.lock", NULL)), O_RDWR);
+        open(test_keep(g_build_filename(index_dir(), "write.lock", nullptr)), O_RDWR);
     ck_assert_int_eq(flock(lock, LOCK_EX), 0);
-    assert_fails(ms_service_rescan(service, USER, NULL, &err), MS_BUSY, "another process");
+    assert_fails(ms_service_rescan(service, USER, nullptr, &err), MS_BUSY, "another process");
     expunge("INBOX", 1);
     ck_assert_str_eq(search("INBOX", "parcel"), "2");
 }

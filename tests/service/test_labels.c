@@ -9,7 +9,7 @@
 
 static void label(const char *name, const char *text)
 {
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     assert_ok(ms_query_parse(text, &query, &err));
     struct ms_labelling labelling = {.name = name, .query = query};
     assert_ok(ms_service_label(service, USER, &labelling, &err));
@@ -22,7 +22,7 @@ static void change(enum ms_vocabulary_change kind, const char *name, const char 
 
 static const char *in_index(const char *suffix)
 {
-    return test_keep(g_strconcat(index_dir(), suffix, NULL));
+    return test_keep(g_strconcat(index_dir(), suffix, nullptr));
 }
 
 /* Until a folder's stamp can be trusted, and the catalog holds its flags. */
@@ -101,7 +101,7 @@ START_TEST(names_change_and_nothing_is_indexed_again)
                  MS_INVALID, "itself");
     assert_fails(ms_service_change_label(service, USER, MS_LABEL_RENAME, "seen", "x", &err),
                  MS_NOT_FOUND, "alias");
-    change(MS_LABEL_DELETE, "job/tax", NULL);
+    change(MS_LABEL_DELETE, "job/tax", nullptr);
     ck_assert_str_eq(search("INBOX", "label:job"), "");
     ck_assert_uint_eq(index_folder("INBOX"), 0);
 }
@@ -130,7 +130,7 @@ START_TEST(labels_outlive_the_index_and_the_counter_only_rises)
     label("keep", "pear");
     assert_survived(&counter);
 
-    assert_ok(ms_service_rebuild(service, USER, NULL, &err));
+    assert_ok(ms_service_rebuild(service, USER, nullptr, &err));
     assert_survived(&counter);
     test_write(in_index("/damaged"), "", -1);
     assert_survived(&counter);
@@ -182,7 +182,7 @@ static void save(const char *name, const char *definition)
 {
     struct ms_user *user;
     assert_ok(ms_user_open(service, USER, &user, &err));
-    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_AUTO_PERSONAL struct ms_personal personal = {};
     assert_ok(ms_personal_write(user->personal, &personal, &err));
     assert_ok(ms_personal_save(&personal, name, definition, &err));
     assert_ok(ms_personal_commit(&personal, &err));
@@ -190,7 +190,7 @@ static void save(const char *name, const char *definition)
 
 static const char *export(void)
 {
-    GString *lines = g_string_new(NULL);
+    GString *lines = g_string_new(nullptr);
     assert_ok(ms_service_export(service, USER, lines, &err));
     return test_keep(g_string_free(lines, FALSE));
 }

@@ -26,11 +26,11 @@ struct inventory {
 
 static struct inventory take_inventory(void)
 {
-    struct ms_user *user = NULL;
+    struct ms_user *user = nullptr;
     assert_ok(ms_user_open(service, USER, &user, &err));
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     assert_ok(ms_txn_begin_read(user->catalog, &txn, &err));
-    g_autoptr(GArray) records = NULL;
+    g_autoptr(GArray) records = nullptr;
     assert_ok(ms_manifest_load(txn, &records, &err));
     struct inventory inventory = {.segments = records->len};
     for (guint i = 0; i < records->len; i++)
@@ -80,12 +80,12 @@ START_TEST(a_very_long_word_is_found_by_any_piece)
     start();
     g_autofree char *filler = g_strnfill(300000, 'z');
     deliver("INBOX", 1, "Note",
-            test_keep(g_strconcat("a head", filler, "middle", filler, "tail b", NULL)));
-    deliver("INBOX", 2, "Note", test_keep(g_strconcat("a head", filler, "tail b", NULL)));
+            test_keep(g_strconcat("a head", filler, "middle", filler, "tail b", nullptr)));
+    deliver("INBOX", 2, "Note", test_keep(g_strconcat("a head", filler, "tail b", nullptr)));
     index_folder("INBOX");
     ck_assert_str_eq(search("INBOX", "zmiddlez"), "1");
     ck_assert_str_eq(search("INBOX", "\"ztail b\" \"a headz\""), "1:2");
-    ck_assert_str_eq(search("INBOX", test_keep(g_strconcat(filler + 290000, "m", NULL))), "1");
+    ck_assert_str_eq(search("INBOX", test_keep(g_strconcat(filler + 290000, "m", nullptr))), "1");
 }
 END_TEST
 
@@ -93,10 +93,10 @@ END_TEST
 START_TEST(the_last_of_any_number_of_occurrences_is_found)
 {
     start();
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (uint32_t uid = 1; uid <= 70; uid++) {
         g_string_append(text, "again ");
-        deliver("INBOX", uid, "Note", test_keep(g_strconcat(text->str, "done", NULL)));
+        deliver("INBOX", uid, "Note", test_keep(g_strconcat(text->str, "done", nullptr)));
     }
     index_folder("INBOX");
     ck_assert_str_eq(search("INBOX", "\"again done\""), "1:70");
@@ -110,14 +110,14 @@ START_TEST(phrases_are_exact_in_long_lists_before_and_after_merges)
 {
     start();
     config->commit_limit = 150;
-    MS_AUTO_UIDS struct ms_uids sevens = {0};
+    MS_AUTO_UIDS struct ms_uids sevens = {};
     for (uint32_t uid = 1; uid <= 700; uid++) {
         const char *order = uid % 7 == 0 ? "red, green" : "green, red";
         deliver("INBOX", uid, "Note", test_keep(g_strdup_printf("%s n%un, red", order, uid)));
         if (uid % 7 == 0 && uid != 70)
             ms_uids_add(&sevens, uid);
     }
-    g_autoptr(GString) expected = g_string_new(NULL);
+    g_autoptr(GString) expected = g_string_new(nullptr);
     ms_uids_format(&sevens, expected);
     index_folder("INBOX");
     expunge("INBOX", 70);
@@ -250,7 +250,7 @@ START_TEST(switching_engines_keeps_searches_right)
         ck_assert_str_eq(lookup(FOLDER("INBOX"), "\"harbour permit\""), "1");
         follow_up();
         ck_assert_uint_eq(checkpoint(FOLDER("INBOX")), 2);
-        const char *shards = test_keep(g_build_filename(index_dir(), "flatcurve", NULL));
+        const char *shards = test_keep(g_build_filename(index_dir(), "flatcurve", nullptr));
         ck_assert_int_eq(g_file_test(shards, G_FILE_TEST_EXISTS), i != 1);
     }
 }

@@ -26,12 +26,12 @@ static const struct {
 
 START_TEST(tells_who_is_allowed)
 {
-    MS_AUTO(ms_networks_free) struct ms_networks *networks = NULL;
-    char *items[] = {"198.51.100.1", (char *)peers[_i].network, NULL};
+    MS_AUTO(ms_networks_free) struct ms_networks *networks = nullptr;
+    char *items[] = {"198.51.100.1", (char *)peers[_i].network, nullptr};
     assert_ok(ms_networks_parse(items, &networks, &err));
     struct addrinfo *peer;
     struct addrinfo hints = {.ai_flags = AI_NUMERICHOST};
-    ck_assert_int_eq(getaddrinfo(peers[_i].peer, NULL, &hints, &peer), 0);
+    ck_assert_int_eq(getaddrinfo(peers[_i].peer, nullptr, &hints, &peer), 0);
     ck_assert(ms_networks_hold(networks, peer->ai_addr) == peers[_i].allowed);
     freeaddrinfo(peer);
 }
@@ -71,14 +71,14 @@ static const struct {
 
 START_TEST(checks_addresses_and_picks_one_for_the_cli)
 {
-    g_autofree char *address = NULL;
+    g_autofree char *address = nullptr;
     struct ms_error err;
     enum ms_status status = own_address(settings[_i].listen, settings[_i].allowed, &address, &err);
     ck_assert_int_eq(status, settings[_i].status);
     if (status == MS_OK)
         ck_assert_str_eq(address, settings[_i].text);
     else
-        ck_assert_msg(strstr(err.text, settings[_i].text) != NULL, "got: %s", err.text);
+        ck_assert_msg(strstr(err.text, settings[_i].text) != nullptr, "got: %s", err.text);
 }
 END_TEST
 

@@ -123,7 +123,7 @@ static void do_upkeep(struct model *model)
 {
     int action = roll(model, 8);
     if (action == 0) {
-        assert_ok(ms_service_rescan(service, USER, NULL, &err));
+        assert_ok(ms_service_rescan(service, USER, nullptr, &err));
         for (guint i = 0; i < model->copies->len; i++)
             g_array_index(model->copies, struct copy, i).expunged = false;
     }
@@ -138,7 +138,7 @@ static void do_upkeep(struct model *model)
 static bool is_indexed(const struct copy *copy)
 {
     struct ms_inspect request = {.mailbox = FOLDER(folders[copy->folder]), .uid = copy->uid};
-    MS_AUTO(ms_inspection_clear) struct ms_inspection inspection = {0};
+    MS_AUTO(ms_inspection_clear) struct ms_inspection inspection = {};
     assert_ok(ms_service_inspect(service, USER, &request, &inspection, &err));
     return strcmp(inspection.state, "pending") != 0;
 }
@@ -183,7 +183,7 @@ static bool copy_matches(const struct model *model, const struct copy *copy,
 static struct ms_uids scan_folder(const struct model *model, size_t folder,
                                   const struct ms_query *query)
 {
-    struct ms_uids uids = {0};
+    struct ms_uids uids = {};
     for (guint i = 0; i < model->copies->len; i++) {
         const struct copy *copy = &g_array_index(model->copies, struct copy, i);
         if (copy->folder == folder && !copy->expunged && !copy->removed &&
@@ -200,7 +200,7 @@ static void assert_subset(const struct ms_uids *part, const struct ms_uids *whol
     ms_uids_subtract(&outside, whole);
     if (outside.count == 0)
         return;
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     describe_query(query, text);
     ck_abort_msg("UID %u is %s for %.1000s", ms_uids_next(&outside, 0), what, text->str);
 }
@@ -208,17 +208,17 @@ static void assert_subset(const struct ms_uids *part, const struct ms_uids *whol
 static void check_answer(const struct model *model, struct ms_search *search, bool settled)
 {
     config->scan_time_ms = settled ? 60000 : 0;
-    MS_AUTO(ms_search_result_free) struct ms_search_result *result = NULL;
+    MS_AUTO(ms_search_result_free) struct ms_search_result *result = nullptr;
     assert_ok(ms_service_search(service, USER, search, &result, &err));
-    ck_assert_uint_eq(result->folders->len, search->mailbox != NULL ? 1 : G_N_ELEMENTS(folders));
+    ck_assert_uint_eq(result->folders->len, search->mailbox != nullptr ? 1 : G_N_ELEMENTS(folders));
     for (guint i = 0; i < result->folders->len; i++) {
         const struct ms_folder_result *folder = result->folders->pdata[i];
         MS_AUTO_UIDS struct ms_uids truth =
             scan_folder(model, strcmp(folder->name, folders[0]) == 0 ? 0 : 1, search->query);
         MS_AUTO_UIDS struct ms_uids possible = ms_uids_copy(&folder->definite);
         if (settled)
-            assert_subset(&folder->maybe, &(struct ms_uids){0}, "left a maybe", search->query);
-        else if (strcmp(config->engine, "lmdb") == 0 && config->catalog_only[0] == NULL &&
+            assert_subset(&folder->maybe, &(struct ms_uids){}, "left a maybe", search->query);
+        else if (strcmp(config->engine, "lmdb") == 0 && config->catalog_only[0] == nullptr &&
                  folder->maybe.count > 0)
             ck_assert_uint_gt(ms_uids_next(&folder->maybe, 0), folder->checkpoint);
         ms_uids_unite(&possible, &folder->maybe);
@@ -234,7 +234,7 @@ static void check_searches(const struct model *model)
         struct ms_query *query = random_query(model->random, model->documents);
         const struct ms_mailbox_ref *folder = FOLDER(folders[roll(model, G_N_ELEMENTS(folders))]);
         struct ms_search search = {
-            .mailbox = roll(model, 3) > 0 ? folder : NULL,
+            .mailbox = roll(model, 3) > 0 ? folder : nullptr,
             .query = query,
             .strict = roll(model, 4) == 0,
             .reply = roll(model, MS_REPLY_HITS + 1),
@@ -273,8 +273,8 @@ static void run_model(int rounds)
     const char *seed = g_getenv("MAILSEEK_SEED");
     MS_AUTO(model_clear)
     struct model model = {
-        .random =
-            g_rand_new_with_seed(seed != NULL ? (guint32)g_ascii_strtoull(seed, NULL, 10) : 1),
+        .random = g_rand_new_with_seed(
+            seed != nullptr ? (guint32)g_ascii_strtoull(seed, nullptr, 10) : 1),
         .raw = g_ptr_array_new_with_free_func(g_free),
         .documents = g_array_new(FALSE, FALSE, sizeof(struct ms_document)),
         .truths = g_array_new(FALSE, FALSE, sizeof(struct truth)),
@@ -296,7 +296,7 @@ static void run_model(int rounds)
         /* Forgets that searches have needed a folder's content, so that both tiers stay in play. */
         if (roll(&model, 3) > 0)
             assert_ok(
-                ms_remove_tree(test_keep(g_build_filename(index_dir(), "content", NULL)), &err));
+                ms_remove_tree(test_keep(g_build_filename(index_dir(), "content", nullptr)), &err));
         /* A search that meets damage hides it behind the scan; this does not. */
         assert_ok(ms_service_check(service, USER, &err));
     }
@@ -335,7 +335,7 @@ START_TEST(answers_equal_the_scan_when_flatcurve_is_narrowed)
 {
     configure_small_commits(0);
     assert_ok(ms_config_override(config, "fts_engine", "flatcurve", &err));
-    for (const char *const *setting = savings[_i]; *setting != NULL; setting += 2)
+    for (const char *const *setting = savings[_i]; *setting != nullptr; setting += 2)
         assert_ok(ms_config_override(config, setting[0], setting[1], &err));
     run_model(ROUNDS / 3);
 }

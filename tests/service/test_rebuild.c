@@ -96,7 +96,7 @@ static bool survive_damage(int engine, guint file, enum damage damage)
     ck_assert_msg(strcmp(lookup(FOLDER("INBOX"), "garden"), "1,3") == 0, "damage %d to %s", damage,
                   (char *)files->pdata[file]);
     struct ms_error found;
-    ms_service_check(service, USER, &found);
+    (void)ms_service_check(service, USER, &found);
     assert_rebuilt("garden", "1,3");
     return true;
 }
@@ -120,7 +120,7 @@ START_TEST(files_cut_short_while_they_are_mapped_are_survived)
     g_autoptr(GPtrArray) files = index_files();
     guint cut = 0;
     for (guint i = 0; i < files->len; i++)
-        cut += strstr(files->pdata[i], "/blobs/") != NULL && truncate(files->pdata[i], 0) == 0;
+        cut += strstr(files->pdata[i], "/blobs/") != nullptr && truncate(files->pdata[i], 0) == 0;
     ck_assert_uint_gt(cut, 0);
     ck_assert_str_eq(lookup(FOLDER("INBOX"), "garden"), "1,3");
     assert_rebuilt("garden", "1,3");
@@ -130,10 +130,10 @@ END_TEST
 /* LMDB's own structures have no checksums, and most of them lie at the start of a page. */
 static void garble_catalog(GRand *random)
 {
-    const char *path = test_keep(g_build_filename(index_dir(), "catalog/data.mdb", NULL));
-    g_autofree char *content = NULL;
+    const char *path = test_keep(g_build_filename(index_dir(), "catalog/data.mdb", nullptr));
+    g_autofree char *content = nullptr;
     size_t len;
-    ck_assert(g_file_get_contents(path, &content, &len, NULL));
+    ck_assert(g_file_get_contents(path, &content, &len, nullptr));
     size_t page = (size_t)getpagesize();
     for (int count = g_rand_int_range(random, 1, 5); count > 0; count--) {
         size_t start = page * (size_t)g_rand_int_range(random, 0, (int)(len / page));
@@ -157,7 +157,7 @@ static void write_in_another_process(void)
             continue;
         _exit(0);
     }
-    ck_assert_int_eq(waitpid(child, NULL, 0), child);
+    ck_assert_int_eq(waitpid(child, nullptr, 0), child);
     fixture_open();
 }
 
@@ -169,7 +169,7 @@ START_TEST(changed_bytes_in_the_catalog_are_survived)
                 uid % 2 ? "garden" : "house");
     const char *seed = g_getenv("MAILSEEK_SEED");
     g_autoptr(GRand) random =
-        g_rand_new_with_seed(seed != NULL ? (guint32)g_ascii_strtoull(seed, NULL, 10) : 1);
+        g_rand_new_with_seed(seed != nullptr ? (guint32)g_ascii_strtoull(seed, nullptr, 10) : 1);
     for (int round = 0; round < 40; round++) {
         index_folder("INBOX");
         tidy(true);
@@ -190,10 +190,10 @@ START_TEST(check_names_a_changed_byte)
     index_folder("INBOX");
     tidy(true);
     ms_service_close(&service);
-    const char *path = test_keep(g_build_filename(index_dir(), "catalog/data.mdb", NULL));
-    g_autofree char *content = NULL;
+    const char *path = test_keep(g_build_filename(index_dir(), "catalog/data.mdb", nullptr));
+    g_autofree char *content = nullptr;
     size_t len;
-    ck_assert(g_file_get_contents(path, &content, &len, NULL));
+    ck_assert(g_file_get_contents(path, &content, &len, nullptr));
     char *subject = memmem(content, len, "A findable", 10);
     ck_assert_ptr_nonnull(subject);
     *subject = 'B';

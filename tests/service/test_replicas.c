@@ -12,7 +12,7 @@ static enum ms_status adopt(const char *lines, struct ms_placement *placement_r,
     g_autofree char *text = g_strdup_printf("fts:\n  fts_engine: lmdb\n  fts_state_dir: %s\n%s",
                                             test_path("state"), lines);
     test_write(test_path("config"), text, -1);
-    MS_AUTO(ms_config_free) struct ms_config *config = NULL;
+    MS_AUTO(ms_config_free) struct ms_config *config = nullptr;
     MS_TRY(ms_config_load(test_path("config"), &config, err));
     return ms_placement_adopt(config, placement_r, err);
 }

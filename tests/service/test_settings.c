@@ -10,7 +10,7 @@
 /* Opens the service with these lines under "fts:", on the fixture's mail and index. */
 static void open_with(const char *engine, const char *lines)
 {
-    if (config == NULL)
+    if (config == nullptr)
         fixture_configure(0);
     const char *text = test_keep(g_strdup_printf(
         "fts:\n  fts_engine: %s\n  fts_mail_location: %s\n  fts_state_dir: %s\n  %s\n", engine,
@@ -26,7 +26,7 @@ static void open_with(const char *engine, const char *lines)
 
 static void index_bodies(const char *const *bodies)
 {
-    for (uint32_t i = 0; bodies[i] != NULL; i++)
+    for (uint32_t i = 0; bodies[i] != nullptr; i++)
         deliver("INBOX", i + 1, "", bodies[i]);
     index_folder("INBOX");
 }
@@ -73,7 +73,7 @@ START_TEST(a_word_that_is_left_out_makes_maybes)
     open_with("flatcurve", omissions[_i].setting);
     index_bodies((const char *[]){"the lamp", "another 票", "have their run",
                                   "Heizkostenabrechnung", "write accounts-payable@example.org",
-                                  NULL});
+                                  nullptr});
     ck_assert_str_eq(unsettled(omissions[_i].query), omissions[_i].by_index);
     ck_assert_str_eq(search("INBOX", omissions[_i].query), omissions[_i].settled);
 }
@@ -82,7 +82,7 @@ END_TEST
 START_TEST(lmdb_leaves_nothing_out)
 {
     open_with("lmdb", STOPWORDS "\n  " MIN_SIZE "\n  fts_flatcurve_substring_search: false");
-    index_bodies((const char *[]){"the lamp", "a lantern", NULL});
+    index_bodies((const char *[]){"the lamp", "a lantern", nullptr});
     ck_assert_str_eq(unsettled("body:he"), "1");
 }
 END_TEST
@@ -99,11 +99,11 @@ static const struct {
 START_TEST(a_part_loses_the_stopwords_of_its_language)
 {
     open_with("flatcurve", test_keep(g_strconcat(STOPWORDS "\n  languages: [en, de]\n  ",
-                                                 detections[_i].detection, NULL)));
+                                                 detections[_i].detection, nullptr)));
     index_bodies((const char *[]){
         "They say that the old engines never die, and that they only need a little more oil.",
         "Wir schicken Ihnen die Rechnung für den März und bitten um eine schnelle Überweisung.",
-        NULL});
+        nullptr});
     ck_assert_str_eq(unsettled("body:die"), detections[_i].by_index);
 }
 END_TEST
@@ -123,7 +123,7 @@ static const struct {
 START_TEST(only_languages_with_snowball_have_stems)
 {
     open_with(ms_engine_drivers[_i % 2]->name, stemmings[_i / 2].settings);
-    index_bodies((const char *[]){"Delivery", "das Haus", NULL});
+    index_bodies((const char *[]){"Delivery", "das Haus", nullptr});
     ck_assert_str_eq(search("INBOX", "body:deliveries"), stemmings[_i / 2].english);
     ck_assert_str_eq(search("INBOX", "body:Häusern"), stemmings[_i / 2].german);
     ck_assert_str_eq(search("INBOX", "body:DELIVERY"), "1");
@@ -157,7 +157,7 @@ START_TEST(index_and_scan_match_word_starts_alike)
 {
     open_with("flatcurve", test_keep(g_strconcat("fts_flatcurve_substring_search: false\n"
                                                  "  fts_flatcurve_prefix_search: ",
-                                                 prefixes[_i].rule, NULL)));
+                                                 prefixes[_i].rule, nullptr)));
     const char *const bodies[] = {"free software", "e-warehouse", "发票 домашний"};
     for (uint32_t i = 0; i < G_N_ELEMENTS(bodies); i++)
         deliver("INBOX", i + 1, "", bodies[i]);
@@ -196,7 +196,7 @@ static const struct {
 START_TEST(only_what_shapes_an_index_rebuilds_it)
 {
     open_with(changes[_i].engine, changes[_i].before);
-    index_bodies((const char *[]){"the lamp", NULL});
+    index_bodies((const char *[]){"the lamp", nullptr});
     open_with(changes[_i].engine, changes[_i].after);
     ck_assert_uint_eq(index_folder("INBOX"), changes[_i].rebuilds ? 1 : 0);
 }
@@ -234,7 +234,8 @@ static const struct {
 
 START_TEST(exclusions_match_names_and_flags)
 {
-    open_with("lmdb", test_keep(g_strconcat("fts_autoindex_exclude: ", exclusions[_i].list, NULL)));
+    open_with("lmdb",
+              test_keep(g_strconcat("fts_autoindex_exclude: ", exclusions[_i].list, nullptr)));
     ck_assert_int_eq(ms_exclusions_match(config, exclusions[_i].folder),
                      exclusions[_i].is_excluded);
 }
@@ -242,7 +243,7 @@ END_TEST
 
 START_TEST(exclusions_follow_the_personal_namespace)
 {
-    MS_AUTO(ms_config_free) struct ms_config *own = NULL;
+    MS_AUTO(ms_config_free) struct ms_config *own = nullptr;
     test_write(test_path("m.yaml"),
                "namespaces: [{type: personal, separator: /, prefix: Mail/}]\n"
                "fts: {fts_engine: lmdb, fts_autoindex_exclude: [Lists/*, Old]}\n",
@@ -298,7 +299,7 @@ START_TEST(prefetch_keeps_to_its_depth_and_bytes)
         stalls += metrics.cells[MS_METRIC_PREFETCH_STALL].hits[i];
     ck_assert_int_eq(stalls, prefetches[_i].stalls);
 
-    g_autoptr(GString) opened = g_string_new(NULL);
+    g_autoptr(GString) opened = g_string_new(nullptr);
     for (struct inotify_event event; read(watcher, &event, sizeof event) > 0;) {
         if (event.mask == IN_OPEN)
             g_string_append_printf(opened, "%d", event.wd);

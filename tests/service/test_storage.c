@@ -26,7 +26,7 @@ int statfs(const char *file, struct statfs *buf)
 /* `rest` starts inside the fts section. */
 static enum ms_status load(const char *rest, struct ms_config **config_r, struct ms_error *err)
 {
-    g_autofree char *text = g_strconcat("fts:\n  fts_engine: flatcurve\n", rest, "\n", NULL);
+    g_autofree char *text = g_strconcat("fts:\n  fts_engine: flatcurve\n", rest, "\n", nullptr);
     test_write(test_path("yarilo.yaml"), text, -1);
     return ms_config_load(test_path("yarilo.yaml"), config_r, err);
 }
@@ -37,25 +37,25 @@ static const struct {
     const char *location;
     const char *index_root;
 } places[] = {
-    {"storage:", NULL,
+    {"storage:", nullptr,
      "yarilo:/var/mail/vhosts/d00001.test/" USER "/Maildir:INDEX=/var/mail/vhosts/d00001.test/" USER
      ":UTF-8",
      "/var/lib/mailseek/users/" USER},
     {"  fts_index_root: posix:prefix=%h/fts/\n"
      "storage: {maildir_root: /m, mail_home_template: '%2.256Nu/%Lu%/%u', index: file}",
-     NULL, "yarilo:/m/97/%Lu%/" USER "/Maildir:INDEX=/m/97/%Lu%/" USER ":UTF-8",
+     nullptr, "yarilo:/m/97/%Lu%/" USER "/Maildir:INDEX=/m/97/%Lu%/" USER ":UTF-8",
      "/m/97/%Lu%/" USER "/fts"},
     {"  fts_index_root: ~/fts\n"
      "storage: {maildir_root: /m, mail_home_template: '%n', mail_path: '~/a:b'}",
-     NULL, "yarilo:/m/u1/a::b:INDEX=/m/u1/a::b:UTF-8", "/m/u1/fts"},
+     nullptr, "yarilo:/m/u1/a::b:INDEX=/m/u1/a::b:UTF-8", "/m/u1/fts"},
     {"  fts_index_root: ''\n"
      "storage: {mail_path: '/m/%n', index_dir: '/i/%d/%n', mailbox_list_utf8: false,\n"
      "  mailbox_list_normalize_to_nfc: false, mailbox_list_storage_escape_char: '%'}\n"
      "namespaces: [{type: shared, separator: '|'}, {type: personal, separator: /, prefix: P/}]",
-     NULL, "yarilo:/m/u1:INDEX=/i/d00001.test/u1:SEPARATOR=/:PREFIX=P/:ESCAPE=%:NO-NFC",
+     nullptr, "yarilo:/m/u1:INDEX=/i/d00001.test/u1:SEPARATOR=/:PREFIX=P/:ESCAPE=%:NO-NFC",
      "/i/d00001.test/u1"},
-    {"  fts_mail_location: maildir:/m/%u\n  fts_index_root: /i/%u\nstorage: {mailbox: mdbox}", NULL,
-     "maildir:/m/" USER, "/i/" USER},
+    {"  fts_mail_location: maildir:/m/%u\n  fts_index_root: /i/%u\nstorage: {mailbox: mdbox}",
+     nullptr, "maildir:/m/" USER, "/i/" USER},
     {"  fts_index_root: '%h/fts'", "\tuid=5\thome=/h/a\\\\%u",
      "yarilo:/h/a\\%u/Maildir:INDEX=/h/a\\%u:UTF-8", "/h/a\\%u/fts"},
     {"  fts_index_root: /i/%u\nstorage: {mailbox: mdbox, maildir_root: /m, mail_path: /no}",
@@ -77,36 +77,36 @@ static struct ms_config *config_with_userdb(const char *rest)
 
 START_TEST(finds_the_places)
 {
-    AUTO_CONFIG *config = NULL;
-    if (places[_i].userdb != NULL) {
+    AUTO_CONFIG *config = nullptr;
+    if (places[_i].userdb != nullptr) {
         config = config_with_userdb(places[_i].config);
-        test_userdb_answer(USER,
-                           test_keep(g_strconcat("USER\t1\t" USER, places[_i].userdb, "\n", NULL)));
+        test_userdb_answer(
+            USER, test_keep(g_strconcat("USER\t1\t" USER, places[_i].userdb, "\n", nullptr)));
     } else {
         assert_ok(load(places[_i].config, &config, &err));
     }
     ck_assert(ms_config_has_source(config));
-    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {};
     assert_ok(ms_user_paths_resolve(config, USER, &paths, &err));
     ck_assert_str_eq(paths.mail_location, places[_i].location);
     ck_assert_str_eq(paths.index_dir,
-                     test_keep(g_strconcat(places[_i].index_root, "/mailseek", NULL)));
+                     test_keep(g_strconcat(places[_i].index_root, "/mailseek", nullptr)));
 }
 END_TEST
 
 START_TEST(finds_users_with_and_without_a_domain)
 {
-    AUTO_CONFIG *config = NULL;
-    assert_ok(load(test_keep(g_strconcat("storage:\n  maildir_root: ", test_path("m"), NULL)),
+    AUTO_CONFIG *config = nullptr;
+    assert_ok(load(test_keep(g_strconcat("storage:\n  maildir_root: ", test_path("m"), nullptr)),
                    &config, &err));
-    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {};
     assert_fails(ms_user_paths_resolve(config, "../u1", &paths, &err), MS_INVALID, "user name");
     assert_ok(ms_user_paths_resolve(config, "u1", &paths, &err));
     ck_assert_ptr_nonnull(strstr(paths.mail_location, "/m//u1/Maildir:"));
 
     test_write(test_path("m/d00001.test/" USER "/Maildir/cur/1"), "", -1);
-    g_autoptr(GPtrArray) names = NULL;
-    assert_ok(ms_users_list(config, &names, NULL, &err));
+    g_autoptr(GPtrArray) names = nullptr;
+    assert_ok(ms_users_list(config, &names, nullptr, &err));
     ck_assert_uint_eq(names->len, 1);
     ck_assert_str_eq(names->pdata[0], USER);
 }
@@ -115,10 +115,10 @@ END_TEST
 START_TEST(a_failing_userdb_does_not_pass_for_no_users)
 {
     AUTO_CONFIG *config =
-        config_with_userdb(test_keep(g_strconcat("  fts_state_dir: ", test_path("s"), NULL)));
+        config_with_userdb(test_keep(g_strconcat("  fts_state_dir: ", test_path("s"), nullptr)));
     test_write(test_path("s/users/" USER "/mailseek/file"), "", -1);
     test_userdb_answer(USER, "FAIL\t1\n");
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
     assert_ok(ms_users_list(config, &names, faults, &err));
     ck_assert_uint_eq(faults->len, 1);
@@ -127,7 +127,7 @@ END_TEST
 
 START_TEST(exclusions_follow_the_personal_namespace)
 {
-    AUTO_CONFIG *config = NULL;
+    AUTO_CONFIG *config = nullptr;
     assert_ok(load("  fts_autoindex_exclude: ['Lists/*']\nstorage:\n"
                    "namespaces: [{type: personal, separator: /, prefix: INBOX/}]",
                    &config, &err));
@@ -159,7 +159,7 @@ static const struct {
 
 START_TEST(refuses_settings)
 {
-    AUTO_CONFIG *config = NULL;
+    AUTO_CONFIG *config = nullptr;
     assert_fails(load(mistakes[_i].config, &config, &err), MS_INVALID, mistakes[_i].error);
 }
 END_TEST
@@ -202,7 +202,7 @@ START_TEST(a_bad_answer_is_a_passing_fault)
         deadlines.answer_ms = 10;
     struct ms_userdb_entry entry;
     struct ms_error err;
-    ck_assert_int_eq(ms_userdb_ask(address, NULL, USER, deadlines, &entry, &err), MS_FAILED);
+    ck_assert_int_eq(ms_userdb_ask(address, nullptr, USER, deadlines, &entry, &err), MS_FAILED);
 }
 END_TEST
 
@@ -228,7 +228,7 @@ static const struct {
 
 START_TEST(checks_the_index_volume_at_startup)
 {
-    AUTO_CONFIG *config = NULL;
+    AUTO_CONFIG *config = nullptr;
     assert_ok(load(volumes[_i].config, &config, &err));
     if (volumes[_i].refused)
         assert_fails(ms_index_volume_check_config(config, &err), MS_INVALID, "is on NFS");
@@ -242,7 +242,7 @@ START_TEST(checks_the_index_volume_of_each_user)
     AUTO_CONFIG *config = config_with_userdb("  fts_index_root: '%h/fts'");
     test_userdb_answer(USER, "USER\t1\t" USER "\thome=/nfs/u1\n");
     assert_ok(ms_index_volume_check_config(config, &err));
-    MS_AUTO(ms_service_close) struct ms_service *service = NULL;
+    MS_AUTO(ms_service_close) struct ms_service *service = nullptr;
     assert_ok(ms_service_open(config, &service, &err));
     assert_fails(ms_service_check(service, USER, &err), MS_INVALID, "put it on a local disk");
 }

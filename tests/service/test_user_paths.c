@@ -31,19 +31,19 @@ START_TEST(expands_templates)
 {
     MS_AUTO(ms_config_free)
     struct ms_config *config = config_with(expansions[_i].template, expansions[_i].template);
-    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {};
     assert_ok(ms_user_paths_resolve(config, expansions[_i].user, &paths, &err));
     ck_assert_str_eq(paths.mail_location, expansions[_i].expected);
-    g_autofree char *index_dir = g_strconcat(expansions[_i].expected, "/mailseek", NULL);
+    g_autofree char *index_dir = g_strconcat(expansions[_i].expected, "/mailseek", nullptr);
     ck_assert_str_eq(paths.index_dir, index_dir);
 }
 END_TEST
 
 START_TEST(puts_indexes_under_the_state_directory)
 {
-    MS_AUTO(ms_config_free) struct ms_config *config = config_with(NULL, NULL);
+    MS_AUTO(ms_config_free) struct ms_config *config = config_with(nullptr, nullptr);
     assert_ok(ms_config_override(config, "fts_state_dir", "/100%d", &err));
-    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {};
     assert_ok(ms_user_paths_resolve(config, "user1@example.org", &paths, &err));
     ck_assert_ptr_null(paths.mail_location);
     ck_assert_str_eq(paths.index_dir, "/100%d/users/user1@example.org/mailseek");
@@ -57,7 +57,7 @@ static const char *const bad_names[] = {
 
 START_TEST(refuses_names)
 {
-    MS_AUTO(ms_config_free) struct ms_config *config = config_with("/m/%u", NULL);
+    MS_AUTO(ms_config_free) struct ms_config *config = config_with("/m/%u", nullptr);
     struct ms_user_paths paths;
     assert_fails(ms_user_paths_resolve(config, bad_names[_i], &paths, &err), MS_INVALID,
                  "invalid user name");
@@ -66,9 +66,9 @@ END_TEST
 
 START_TEST(limits_the_length_of_a_name)
 {
-    MS_AUTO(ms_config_free) struct ms_config *config = config_with("/m/%u", NULL);
+    MS_AUTO(ms_config_free) struct ms_config *config = config_with("/m/%u", nullptr);
     g_autofree char *name = g_strnfill(256, 'a');
-    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {};
     assert_fails(ms_user_paths_resolve(config, name, &paths, &err), MS_INVALID, "than 255 bytes");
     assert_ok(ms_user_paths_resolve(config, name + 1, &paths, &err));
 }
@@ -76,8 +76,8 @@ END_TEST
 
 START_TEST(a_name_without_a_domain_is_no_parent_of_others)
 {
-    MS_AUTO(ms_config_free) struct ms_config *by_domain = config_with("/m/%d/%n", NULL);
-    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+    MS_AUTO(ms_config_free) struct ms_config *by_domain = config_with("/m/%d/%n", nullptr);
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {};
     assert_fails(ms_user_paths_resolve(by_domain, "example.org", &paths, &err), MS_INVALID,
                  "name@domain");
 
@@ -92,10 +92,10 @@ static const struct {
     const char *index_root;
     const char *fault; /* NULL if it is accepted */
 } index_roots[] = {
-    {"/m/%d/%n", "/i/%u", NULL},
-    {"/m/%u", "/i/%n@%d", NULL},
-    {"/m/%u", "/i/%2.256Nu/%d/%n", NULL},
-    {"/m/%n", "/i/%n", NULL},
+    {"/m/%d/%n", "/i/%u", nullptr},
+    {"/m/%u", "/i/%n@%d", nullptr},
+    {"/m/%u", "/i/%2.256Nu/%d/%n", nullptr},
+    {"/m/%n", "/i/%n", nullptr},
     {"/m/%d/%n", "/i", "names no user"},
     {"/m/%d/%n", "/i/%%u", "names no user"},
     {"/m/%d/%n", "/i/%d", "names no user"},
@@ -103,7 +103,7 @@ static const struct {
     {"/m/%d/%n", "/i/%n", "different domains"},
     {"/m/%d/%n", "/i/%2.256Nd/%n", "different domains"},
     {"/m/%2.256Nu/%n", "/i/%n", "different domains"},
-    {NULL, "/i/%n", "different domains"},
+    {nullptr, "/i/%n", "different domains"},
     {"/m/%u", "/i/%n.%d", "between the variables"},
     {"/m/%u", "/i/%u/../all", "without \"..\""},
     {"/m/%u", "%h/fts", "unknown variable in \"%h\""},
@@ -116,7 +116,7 @@ START_TEST(checks_index_roots)
     MS_AUTO(ms_config_free)
     struct ms_config *config =
         config_with(index_roots[_i].mail_location, index_roots[_i].index_root);
-    if (index_roots[_i].fault == NULL)
+    if (index_roots[_i].fault == nullptr)
         assert_ok(ms_user_paths_check_index_root(config, &err));
     else
         assert_fails(ms_user_paths_check_index_root(config, &err), MS_INVALID,
@@ -129,17 +129,17 @@ START_TEST(no_two_names_share_or_nest_their_paths)
 {
     static const char alphabet[] = "a.@/%d";
     const unsigned base = sizeof alphabet - 1;
-    MS_AUTO(ms_config_free) struct ms_config *config = config_with(NULL, "/i/%d/%n");
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    MS_AUTO(ms_config_free) struct ms_config *config = config_with(nullptr, "/i/%d/%n");
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (unsigned number = 1; number <= 9330; number++) {
-        g_autoptr(GString) name = g_string_new(NULL);
+        g_autoptr(GString) name = g_string_new(nullptr);
         for (unsigned rest = number; rest > 0; rest = (rest - 1) / base)
             g_string_append_c(name, alphabet[(rest - 1) % base]);
-        MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+        MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {};
         struct ms_error err;
         if (ms_user_paths_resolve(config, name->str, &paths, &err) != MS_OK)
             continue;
-        char *plain = g_canonicalize_filename(paths.index_dir, NULL);
+        char *plain = g_canonicalize_filename(paths.index_dir, nullptr);
         g_auto(GStrv) levels = g_strsplit(plain, "/", -1);
         ck_assert_msg(g_strv_length(levels) == 5, "%s gives %s", name->str, plain);
         ck_assert_msg(g_hash_table_add(seen, plain), "%s shares %s", name->str, plain);

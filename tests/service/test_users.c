@@ -11,44 +11,45 @@ static struct ms_config *site(const char *driver, const char *mail, const char *
     struct ms_config *config = ms_config_new();
     g_free(config->state_dir);
     config->state_dir = g_strdup(test_path("state"));
-    if (mail != NULL)
-        config->mail_location = g_strconcat(driver, ":", test_path("%s", mail), NULL);
-    if (index_root != NULL)
+    if (mail != nullptr)
+        config->mail_location = g_strconcat(driver, ":", test_path("%s", mail), nullptr);
+    if (index_root != nullptr)
         config->index_root = g_strdup(test_path("%s", index_root));
     g_auto(GStrv) paths = g_strsplit(files, " ", 0);
-    for (char **path = paths; *path != NULL; path++)
+    for (char **path = paths; *path != nullptr; path++)
         test_write(test_path("%s", *path), "", 0);
     return config;
 }
 
 static const char *users_of(const struct ms_config *config, GPtrArray *faults)
 {
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     assert_ok(ms_users_list(config, &names, faults, &err));
-    g_ptr_array_add(names, NULL);
+    g_ptr_array_add(names, nullptr);
     return test_keep(g_strjoinv(" ", (char **)names->pdata));
 }
 
 static const struct {
     const char *driver, *mail, *index_root, *files, *users;
 } sites[] = {
-    {"maildir", "m/%d/%n/Maildir", NULL,
+    {"maildir", "m/%d/%n/Maildir", nullptr,
      "m/b.org/u2/Maildir/f m/a.org/u1/Maildir/f m/a.org/no-mail/f m/README m/a.org/README "
      "m/.snapshot/u1/Maildir/f m/lost+found/u9/Maildir/f",
      "u1@a.org u2@b.org"},
-    {"maildir", "m//%u/:LAYOUT=fs", NULL, "m/u1@a.org/f m/büro/f m/README", "büro u1@a.org"},
-    {"maildir", "100%%/é.%n@%d", NULL, "100%/é.u1@a.org/f 100%/éxu2@a.org/f", "u1@a.org"},
-    {"maildir", "m/%2.256Nu/%u", NULL, "m/97/u1@d00001.test/f m/00/misplaced@a.org/f",
+    {"maildir", "m//%u/:LAYOUT=fs", nullptr, "m/u1@a.org/f m/büro/f m/README", "büro u1@a.org"},
+    {"maildir", "100%%/é.%n@%d", nullptr, "100%/é.u1@a.org/f 100%/éxu2@a.org/f", "u1@a.org"},
+    {"maildir", "m/%2.256Nu/%u", nullptr, "m/97/u1@d00001.test/f m/00/misplaced@a.org/f",
      "u1@d00001.test"},
-    {"maildir", "m/%d/%u", NULL, "m/a.org/u1@a.org/f m/a.org/u2@b.org/f", "u1@a.org"},
-    {"mbox", "m/%u", NULL, "m/u1 m/u1.lock m/u2", "u1 u2"},
-    {"maildir", "m/%n", NULL,
+    {"maildir", "m/%d/%u", nullptr, "m/a.org/u1@a.org/f m/a.org/u2@b.org/f", "u1@a.org"},
+    {"mbox", "m/%u", nullptr, "m/u1 m/u1.lock m/u2", "u1 u2"},
+    {"maildir", "m/%n", nullptr,
      "m/u1/f m/u2/f state/users/u1@a.org/mailseek/f state/users/gone@a.org/mailseek/f",
      "u1@a.org u2"},
-    {"maildir", "m", NULL, "m/f state/users/u1/mailseek/f", "u1"},
-    {NULL, NULL, NULL, "state/users/u1@a.org/mailseek/f state/users/other/f", "u1@a.org"},
-    {NULL, NULL, "i/%d/%n", "i/a.org/u1/mailseek/f i/.no-domain/u2/mailseek/f", "u1@a.org u2"},
-    {NULL, NULL, NULL, "", ""},
+    {"maildir", "m", nullptr, "m/f state/users/u1/mailseek/f", "u1"},
+    {nullptr, nullptr, nullptr, "state/users/u1@a.org/mailseek/f state/users/other/f", "u1@a.org"},
+    {nullptr, nullptr, "i/%d/%n", "i/a.org/u1/mailseek/f i/.no-domain/u2/mailseek/f",
+     "u1@a.org u2"},
+    {nullptr, nullptr, nullptr, "", ""},
 };
 
 START_TEST(finds_users)
@@ -75,16 +76,17 @@ static const struct {
 START_TEST(says_when_it_cannot_tell)
 {
     MS_AUTO(ms_config_free)
-    struct ms_config *config = site("maildir", refusals[_i].mail, NULL, "m/97/u1/f");
-    GPtrArray *names = NULL;
-    assert_fails(ms_users_list(config, &names, NULL, &err), refusals[_i].status, refusals[_i].text);
+    struct ms_config *config = site("maildir", refusals[_i].mail, nullptr, "m/97/u1/f");
+    GPtrArray *names = nullptr;
+    assert_fails(ms_users_list(config, &names, nullptr, &err), refusals[_i].status,
+                 refusals[_i].text);
 }
 END_TEST
 
 START_TEST(goes_on_past_a_directory_that_cannot_be_read)
 {
     MS_AUTO(ms_config_free)
-    struct ms_config *config = site("maildir", "m/%d/%n", NULL, "m/a.org/u1/f");
+    struct ms_config *config = site("maildir", "m/%d/%n", nullptr, "m/a.org/u1/f");
     ck_assert_int_eq(symlink("b.org", test_path("m/b.org")), 0);
     g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
     ck_assert_str_eq(users_of(config, faults), "u1@a.org");

@@ -6,8 +6,8 @@
 
 struct ms_source *store_open(const char *driver, const char *options)
 {
-    g_autofree char *location = g_strconcat(driver, ":", test_path("mail"), options, NULL);
-    struct ms_source *source = NULL;
+    g_autofree char *location = g_strconcat(driver, ":", test_path("mail"), options, nullptr);
+    struct ms_source *source = nullptr;
     assert_ok(ms_source_open(location, test_path("state"), &source, &err));
     return source;
 }
@@ -61,7 +61,7 @@ void store_link(const char *path, const char *target)
 
 struct ms_folder *store_find(struct ms_source *source, const char *name)
 {
-    struct ms_folder *folder = NULL;
+    struct ms_folder *folder = nullptr;
     assert_ok(ms_source_find_folder(source, name, &folder, &err));
     return folder;
 }
@@ -76,25 +76,25 @@ uint64_t store_settled_stamp(struct ms_source *source, const char *name)
 
 void assert_folders(struct ms_source *source, const char *expected)
 {
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     assert_ok(ms_source_list_folders(source, &names, &err));
-    g_ptr_array_add(names, NULL);
+    g_ptr_array_add(names, nullptr);
     g_autofree char *joined = g_strjoinv("|", (char **)names->pdata);
     ck_assert_str_eq(joined, expected);
 }
 
 void assert_uids(struct ms_source *source, const char *name, const char *expected)
 {
-    const struct ms_listing *listing = NULL;
+    const struct ms_listing *listing = nullptr;
     assert_ok(ms_folder_list(store_find(source, name), &listing, &err));
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     ms_uids_format(&listing->uids, text);
     ck_assert_str_eq(text->str, expected);
 }
 
 void assert_message(struct ms_folder *folder, uint32_t uid, const char *expected)
 {
-    struct ms_stored_message message = {0};
+    struct ms_stored_message message = {};
     assert_ok(ms_folder_read(folder, uid, &message, &err));
     g_autofree char *text = g_strndup(message.data, message.len);
     ck_assert_msg(strcmp(text, expected) == 0, "UID %u is \"%.200s\", not \"%.200s\"", uid, text,

@@ -8,9 +8,9 @@
 
 static void assert_detects(const char *path, const char *driver, const char *options)
 {
-    g_autofree char *location = NULL;
+    g_autofree char *location = nullptr;
     assert_ok(ms_source_detect(path, &location, &err));
-    g_autofree char *expected = g_strconcat(driver, ":", path, options, NULL);
+    g_autofree char *expected = g_strconcat(driver, ":", path, options, nullptr);
     ck_assert_str_eq(location, expected);
 }
 
@@ -47,7 +47,7 @@ START_TEST(paths_are_detected)
     assert_detects(store_path("boxes"), "mbox", "");
     assert_detects(store_path("boxes/list"), "mbox", "");
 
-    g_autofree char *location = NULL;
+    g_autofree char *location = nullptr;
     assert_fails(ms_source_detect(store_path("other"), &location, &err), MS_FAILED, "no Maildir");
     assert_fails(ms_source_detect(store_path("other/note.txt"), &location, &err), MS_INVALID,
                  "not an mbox");
@@ -60,7 +60,7 @@ START_TEST(paths_are_detected)
 
     store_write("at 10:30/cur/1", "");
     assert_ok(ms_source_detect(store_path("at 10:30"), &location, &err));
-    AUTO_SOURCE *source = NULL;
+    AUTO_SOURCE *source = nullptr;
     assert_ok(ms_source_open(location, test_path("state"), &source, &err));
     assert_uids(source, "INBOX", "1");
 }
@@ -115,7 +115,7 @@ START_TEST(inbox_may_be_elsewhere)
     store_write(".In/cur/1", "here");
     AUTO_SOURCE *source = store_open("maildir", "");
     assert_folders(source, "In");
-    g_autofree char *option = g_strconcat(":INBOX=", store_path(".In"), NULL);
+    g_autofree char *option = g_strconcat(":INBOX=", store_path(".In"), nullptr);
     AUTO_SOURCE *moved = store_open("maildir", option);
     assert_folders(moved, "INBOX");
     assert_message(store_find(moved, "INBOX"), 1, "here");
@@ -209,7 +209,7 @@ END_TEST
 
 static guint count_descriptors(void)
 {
-    g_autoptr(GPtrArray) open = NULL;
+    g_autoptr(GPtrArray) open = nullptr;
     assert_ok(ms_list_dir("/proc/self/fd", &open, &err));
     return open->len;
 }
@@ -231,12 +231,12 @@ END_TEST
 
 START_TEST(folders_nest_up_to_their_limit)
 {
-    g_autoptr(GString) path = g_string_new(NULL);
+    g_autoptr(GString) path = g_string_new(nullptr);
     for (int i = 0; i < MS_FOLDER_MAX_DEPTH + _i; i++)
         g_string_append(path, "a/");
     store_write(g_string_append(path, "cur/1")->str, "");
     AUTO_SOURCE *source = store_open("maildir", ":LAYOUT=fs");
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     if (_i == 0)
         assert_ok(ms_source_list_folders(source, &names, &err));
     else

@@ -45,17 +45,17 @@ ssize_t getdents64(int fd, void *buffer, size_t length)
 
 static uint64_t bytes_read(void)
 {
-    g_autofree char *io = NULL;
-    if (!g_file_get_contents("/proc/self/io", &io, NULL, NULL))
+    g_autofree char *io = nullptr;
+    if (!g_file_get_contents("/proc/self/io", &io, nullptr, nullptr))
         return bytes_listed;
-    return bytes_listed + g_ascii_strtoull(io + strlen("rchar: "), NULL, 10);
+    return bytes_listed + g_ascii_strtoull(io + strlen("rchar: "), nullptr, 10);
 }
 
 static struct ms_source *open_source(enum kind kind)
 {
     if (kind != WITH_YARILO)
         return store_open("maildir", "");
-    return store_open("yarilo", test_keep(g_strconcat(":INDEX=", test_path("index"), NULL)));
+    return store_open("yarilo", test_keep(g_strconcat(":INDEX=", test_path("index"), nullptr)));
 }
 
 static void record(const struct scene *scene, uint32_t uid)
@@ -99,16 +99,16 @@ static int compare_lines(const void *left, const void *right)
 /* The caller frees the text. */
 static char *describe_listing(struct ms_source *source)
 {
-    const struct ms_listing *listing = NULL;
+    const struct ms_listing *listing = nullptr;
     assert_ok(ms_folder_list(store_find(source, "INBOX"), &listing, &err));
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     describe_flag("UIDs ", (void *)&listing->uids, lines);
-    if (listing->flags != NULL)
+    if (listing->flags != nullptr)
         g_hash_table_foreach(listing->flags, describe_flag, lines);
     g_ptr_array_add(lines,
                     g_strdup_printf("last %u, %u more", listing->last_uid, listing->unnumbered));
     g_ptr_array_sort(lines, compare_lines);
-    g_ptr_array_add(lines, NULL);
+    g_ptr_array_add(lines, nullptr);
     return g_strjoinv("\n", (char **)lines->pdata);
 }
 
@@ -259,20 +259,20 @@ static void swap_two_names(struct scene *scene)
                      0);
 }
 
-static void add_what_is_no_message(G_GNUC_UNUSED struct scene *scene)
+static void add_what_is_no_message(struct scene *)
 {
     ck_assert_int_eq(mkfifo(store_path("cur/fifo"), 0600), 0);
     store_write("cur/directory/file", "");
     store_write("cur/.hidden", "");
 }
 
-static void replace_the_directory(G_GNUC_UNUSED struct scene *scene)
+static void replace_the_directory(struct scene *)
 {
     store_rename("cur", "old");
     store_rename("old/1.M9.host:2,", "cur/1.M9.host:2,");
 }
 
-static void make_the_directory_anew(G_GNUC_UNUSED struct scene *scene)
+static void make_the_directory_anew(struct scene *)
 {
     assert_ok(ms_remove_tree(store_path("cur"), &err));
     store_write("cur/1.M9.host:2,", "text");
@@ -302,7 +302,7 @@ static void finish_a_line_later(struct scene *scene)
     store_append("dovecot-uidlist", "03.host\n", strlen("03.host\n"));
 }
 
-static void give_a_file_a_new_uid(G_GNUC_UNUSED struct scene *scene)
+static void give_a_file_a_new_uid(struct scene *)
 {
     store_append("dovecot-uidlist", "2000 :1.M4.host\n", strlen("2000 :1.M4.host\n"));
 }

@@ -35,9 +35,9 @@ static void converse(int fd)
 {
     FILE *in = fdopen(fd, "r");
     dprintf(fd, "* OK ready\r\n");
-    for (char line[1024]; fgets(line, sizeof line, in) != NULL;) {
-        const struct rule *rule = strstr(line, special.asked) != NULL ? &special : usual;
-        while (strstr(line, rule->asked) == NULL)
+    for (char line[1024]; fgets(line, sizeof line, in) != nullptr;) {
+        const struct rule *rule = strstr(line, special.asked) != nullptr ? &special : usual;
+        while (strstr(line, rule->asked) == nullptr)
             rule++;
         g_autoptr(GString) answer = g_string_new(rule->answer);
         line[strcspn(line, " ")] = '\0';
@@ -52,9 +52,9 @@ static void converse(int fd)
 
 static void *serve(void *listener)
 {
-    for (int fd; (fd = accept(GPOINTER_TO_INT(listener), NULL, NULL)) >= 0;)
+    for (int fd; (fd = accept(GPOINTER_TO_INT(listener), nullptr, nullptr)) >= 0;)
         converse(fd);
-    return NULL;
+    return nullptr;
 }
 
 static struct ms_source *open_with(const char *asked, const char *answer)
@@ -112,7 +112,7 @@ START_TEST(faults_are_errors)
     struct ms_stored_message message;
     struct ms_error err;
     ck_assert_int_eq(read_first(source, &message, &err), faults[_i].status);
-    ck_assert_msg(strstr(err.text, faults[_i].error) != NULL, "got: %s", err.text);
+    ck_assert_msg(strstr(err.text, faults[_i].error) != nullptr, "got: %s", err.text);
     ck_assert_ptr_null(strcasestr(err.text, "hunter"));
 }
 END_TEST
@@ -121,7 +121,7 @@ START_TEST(a_dropped_connection_is_opened_again)
 {
     AUTO_SOURCE *source = open_with("FETCH", FIRST "$ OK\r\n* BYE idle\r\n!");
     for (int i = 0; i < 2; i++) {
-        struct ms_stored_message message = {0};
+        struct ms_stored_message message = {};
         assert_ok(read_first(source, &message, &err));
         ck_assert_str_eq(message.data, "one");
         ck_assert_int_eq(message.received, 981072000);
@@ -160,7 +160,7 @@ START_TEST(no_password_without_tls_or_from_an_open_file)
 
     const char *path = test_path("passwords");
     test_write(path, "\xef\xbb\xbfuser10:other\r\nuser1:a: b\r\n", -1);
-    MS_AUTO(ms_password_free) char *password = NULL;
+    MS_AUTO(ms_password_free) char *password = nullptr;
     chmod(path, 0604);
     assert_fails(ms_password_read(path, "user1", &password, &err), MS_FAILED, "open to others");
     chmod(path, 0600);

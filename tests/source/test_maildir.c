@@ -56,7 +56,7 @@ START_TEST(uidlists_may_be_in_a_control_directory)
 {
     store_write("cur/a", "");
     store_write(".Sent/cur/a", "");
-    g_autofree char *option = g_strconcat(":CONTROL=", test_path("control"), NULL);
+    g_autofree char *option = g_strconcat(":CONTROL=", test_path("control"), nullptr);
     AUTO_SOURCE *source = store_open("maildir", option);
     struct ms_folder *folder;
     assert_fails(ms_source_find_folder(source, "INBOX", &folder, &err), MS_FAILED, "control");
@@ -102,7 +102,7 @@ END_TEST
 
 static const char *map_path(void)
 {
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     assert_ok(ms_list_dir(test_path("state"), &names, &err));
     guint index = !g_str_has_suffix(names->pdata[0], ".uids");
     return test_path("state/%s", (char *)names->pdata[index]);
@@ -120,9 +120,9 @@ START_TEST(a_damaged_map_gets_a_new_identity)
     ms_log_set_level(MS_LOG_OFF);
     store_write("cur/private-name", "");
     uint32_t first = fresh_uidvalidity();
-    g_autofree char *map = NULL;
+    g_autofree char *map = nullptr;
     gsize len;
-    ck_assert(g_file_get_contents(map_path(), &map, &len, NULL));
+    ck_assert(g_file_get_contents(map_path(), &map, &len, nullptr));
     ck_assert_ptr_null(memmem(map, len, "private", 7));
 
     /* What a crash leaves behind the last record is no damage. */
@@ -171,12 +171,12 @@ START_TEST(processes_agree_on_uids)
     AUTO_SOURCE *source = store_open("maildir", "");
     assert_uids(source, "INBOX", "1:25");
     for (int i = 0; i < WRITERS * EACH; i++) {
-        g_autofree char *seen = NULL;
-        g_autofree char *uid = NULL;
+        g_autofree char *seen = nullptr;
+        g_autofree char *uid = nullptr;
         ck_assert(g_file_get_contents(test_path("seen/%d.%d", i / EACH, i % EACH), &seen, 0, 0));
         ck_assert(g_file_get_contents(test_path("uid/%d.%d", i / EACH, i % EACH), &uid, 0, 0));
         g_autofree char *path =
-            ms_folder_describe(store_find(source, "INBOX"), g_ascii_strtoull(uid, NULL, 10));
+            ms_folder_describe(store_find(source, "INBOX"), g_ascii_strtoull(uid, nullptr, 10));
         ck_assert_str_eq(path, seen);
     }
 }
@@ -233,7 +233,7 @@ START_TEST(files_being_renamed_are_never_missed)
     if (child == 0)
         change_flags_forever();
 
-    MS_AUTO(ms_watcher_free) struct ms_watcher *watcher = _i == 1 ? ms_watcher_new() : NULL;
+    MS_AUTO(ms_watcher_free) struct ms_watcher *watcher = _i == 1 ? ms_watcher_new() : nullptr;
     AUTO_SOURCE *source = store_open("maildir", "");
     ms_source_use_watcher(source, watcher);
     for (uint32_t uid = 1; uid <= 100; uid++) {
@@ -277,8 +277,8 @@ START_TEST(packed_messages)
 
     const char *bombs[] = {store_path("cur/1"), store_path("cur/3")};
     for (size_t i = 0; i < G_N_ELEMENTS(bombs); i++) {
-        g_autofree char *stored = NULL;
-        ck_assert(g_file_get_contents(bombs[i], &stored, &len, NULL));
+        g_autofree char *stored = nullptr;
+        ck_assert(g_file_get_contents(bombs[i], &stored, &len, nullptr));
         g_autoptr(GString) data = g_string_new_len(stored, (gssize)len);
         assert_fails(ms_unpack(data, strlen(text) - 1, &err), MS_LIMIT, "more than");
         assert_ok(ms_unpack(data, strlen(text), &err));

@@ -23,7 +23,7 @@ static char *filler(int number)
 
 static GString *large_mbox(void)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (int i = 1; i <= FILLER_COUNT; i++) {
         g_autofree char *message = filler(i);
         g_string_append_printf(text, FRAMED("%s"), message);
@@ -48,7 +48,7 @@ START_TEST(separators_of_many_writers)
         {"From ", 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(separators); i++) {
-        g_autofree char *text = g_strconcat(separators[i].line, "\n" ONE "\n", NULL);
+        g_autofree char *text = g_strconcat(separators[i].line, "\n" ONE "\n", nullptr);
         store_append("", text, strlen(text));
     }
     AUTO_SOURCE *source = store_open("mbox", "");
@@ -141,14 +141,14 @@ END_TEST
 
 START_TEST(a_delivery_byte_by_byte)
 {
-    g_autoptr(GString) text = _i == 0 ? g_string_new(NULL) : large_mbox();
+    g_autoptr(GString) text = _i == 0 ? g_string_new(nullptr) : large_mbox();
     uint32_t known = _i == 0 ? 1 : FILLER_COUNT + 1;
     store_write("", g_string_append(text, FRAMED(ONE))->str);
     AUTO_SOURCE *source = store_open("mbox", "");
     assert_message(store_find(source, "INBOX"), known, ONE);
 
-    const struct ms_listing *listing = NULL;
-    struct ms_folder *folder = NULL;
+    const struct ms_listing *listing = nullptr;
+    struct ms_folder *folder = nullptr;
     for (const char *next = FRAMED(TWO); *next != '\0'; next++) {
         store_append("", next, 1);
         folder = store_find(source, "INBOX");

@@ -9,7 +9,7 @@
 static struct ms_source *open_with(const char *options)
 {
     return store_open("yarilo",
-                      test_keep(g_strconcat(":INDEX=", test_path("index"), options, NULL)));
+                      test_keep(g_strconcat(":INDEX=", test_path("index"), options, nullptr)));
 }
 
 static struct test_yarilo create(const char *dir, uint8_t number)
@@ -29,7 +29,7 @@ static GBytes *contents_of(const char *path)
 {
     char *data;
     size_t len;
-    ck_assert(g_file_get_contents(path, &data, &len, NULL));
+    ck_assert(g_file_get_contents(path, &data, &len, nullptr));
     return g_bytes_new_take(data, len);
 }
 
@@ -206,7 +206,7 @@ START_TEST(any_damaged_byte_gives_a_listing_or_an_error)
     for (size_t at = 0; at < 2 * len; at++) {
         char good = data[at / 2];
         data[at / 2] = at % 2 == 0 ? '\0' : '\xff';
-        ck_assert(g_file_set_contents_full(path, data, (gssize)len, 0, 0600, NULL));
+        ck_assert(g_file_set_contents_full(path, data, (gssize)len, 0, 0600, nullptr));
         data[at / 2] = good;
         const struct ms_listing *listing;
         struct ms_error err;
@@ -252,7 +252,7 @@ START_TEST(inbox_may_lie_apart)
     struct test_yarilo inbox = test_yarilo_create(test_path("spool"), test_path("index"), 1);
     test_yarilo_deliver(&inbox, 1, "one");
     create(".Sent", 2);
-    AUTO_SOURCE *source = open_with(test_keep(g_strconcat(":INBOX=", test_path("spool"), NULL)));
+    AUTO_SOURCE *source = open_with(test_keep(g_strconcat(":INBOX=", test_path("spool"), nullptr)));
     assert_folders(source, "INBOX|Sent");
     assert_message(store_find(source, "INBOX"), 1, "one");
 }
@@ -282,7 +282,7 @@ START_TEST(names_follow_the_settings)
     struct test_yarilo folder = test_yarilo_create(
         store_path(spellings[_i].dir), test_path("index/%s", spellings[_i].index_dir), 2);
     AUTO_SOURCE *source = open_with(spellings[_i].options);
-    assert_folders(source, test_keep(g_strconcat("INBOX|", spellings[_i].name, NULL)));
+    assert_folders(source, test_keep(g_strconcat("INBOX|", spellings[_i].name, nullptr)));
     ck_assert_str_eq(ms_folder_id(store_find(source, spellings[_i].typed))->guid, folder.guid);
     assert_no_folder(source, spellings[_i].another);
 }

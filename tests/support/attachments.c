@@ -48,7 +48,7 @@ static void answer_part(FILE *in, int fd, const char *request, size_t size)
     g_autofree char *part = g_malloc0(size + 1);
     if (fread(part, 1, size, in) != size)
         return;
-    if (strstr(request, "probe.txt") == NULL) {
+    if (strstr(request, "probe.txt") == nullptr) {
         g_strlcpy(mock.last_request, request, sizeof mock.last_request);
         mock.parts++;
     }
@@ -66,26 +66,26 @@ static void answer_part(FILE *in, int fd, const char *request, size_t size)
 static void serve_script(FILE *in, int fd)
 {
     char line[1024];
-    if (fgets(line, sizeof line, in) == NULL ||
+    if (fgets(line, sizeof line, in) == nullptr ||
         strcmp(line, "VERSION\tyarilo-fts-decoder\t1\n") != 0)
         return;
     dprintf(fd, "VERSION\t1\tOK\n");
-    if (fgets(line, sizeof line, in) == NULL)
+    if (fgets(line, sizeof line, in) == nullptr)
         return;
     if (strcmp(line, "TYPES\n") == 0)
         dprintf(fd, "%s", mock.types);
     else
-        answer_part(in, fd, line, strtoul(strrchr(line, '\t'), NULL, 10));
+        answer_part(in, fd, line, strtoul(strrchr(line, '\t'), nullptr, 10));
 }
 
 static void serve_tika(FILE *in, int fd)
 {
-    g_autoptr(GString) head = g_string_new(NULL);
+    g_autoptr(GString) head = g_string_new(nullptr);
     size_t size = 0;
-    for (char line[1024]; fgets(line, sizeof line, in) != NULL && *g_strchomp(line) != '\0';) {
+    for (char line[1024]; fgets(line, sizeof line, in) != nullptr && *g_strchomp(line) != '\0';) {
         g_string_append_printf(head, "%s\n", line);
         if (g_str_has_prefix(line, "Content-Length:"))
-            size = strtoul(strchr(line, ':') + 1, NULL, 10);
+            size = strtoul(strchr(line, ':') + 1, nullptr, 10);
     }
     if (head->len > 0)
         answer_part(in, fd, head->str, size);
@@ -98,16 +98,16 @@ static void *serve(void *connection)
     if (!mock.is_down)
         (mock.protocol == TEST_TIKA ? serve_tika : serve_script)(in, fd);
     fclose(in);
-    return NULL;
+    return nullptr;
 }
 
-static void *accept_all(G_GNUC_UNUSED void *unused)
+static void *accept_all(void *)
 {
-    for (int fd; (fd = accept4(mock.listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+    for (int fd; (fd = accept4(mock.listener, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
         mock.connections++;
         g_thread_unref(g_thread_new("serve", serve, GINT_TO_POINTER(fd)));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void listen_at(struct sockaddr *address, socklen_t len)
@@ -127,13 +127,13 @@ struct test_decoder *test_decoder_start(enum test_protocol protocol)
         struct sockaddr_un address = {.sun_family = AF_UNIX};
         g_strlcpy(address.sun_path, test_path("decoder"), sizeof address.sun_path);
         listen_at((struct sockaddr *)&address, sizeof address);
-        mock.address = test_keep(g_strconcat("unix://", address.sun_path, NULL));
+        mock.address = test_keep(g_strconcat("unix://", address.sun_path, nullptr));
     } else {
         struct sockaddr_in address = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
         listen_at((struct sockaddr *)&address, sizeof address);
         mock.address = test_keep(g_strdup_printf(
             "%s127.0.0.1:%u", protocol == TEST_TIKA ? "http://" : "", ntohs(address.sin_port)));
     }
-    g_thread_unref(g_thread_new("accept", accept_all, NULL));
+    g_thread_unref(g_thread_new("accept", accept_all, nullptr));
     return &mock;
 }

@@ -26,10 +26,10 @@ static const char *make_folder(const char *user, const char *folder)
 
     static const char *const subdirs[] = {"cur", "new", "tmp"};
     for (size_t i = 0; i < G_N_ELEMENTS(subdirs); i++) {
-        g_autofree char *subdir = g_build_filename(dir, subdirs[i], NULL);
+        g_autofree char *subdir = g_build_filename(dir, subdirs[i], nullptr);
         ck_assert_int_eq(g_mkdir_with_parents(subdir, 0700), 0);
     }
-    g_autofree char *uidlist = g_build_filename(dir, "dovecot-uidlist", NULL);
+    g_autofree char *uidlist = g_build_filename(dir, "dovecot-uidlist", nullptr);
     g_autofree char *header =
         g_strdup_printf("3 V%d N1 G%s\n", TEST_UIDVALIDITY, test_folder_guid(folder));
     test_write(uidlist, header, -1);
@@ -45,7 +45,7 @@ const char *test_deliver(const char *user, const char *folder, uint32_t uid, con
     test_write(temp, message, -1);
     ck_assert_int_eq(rename(temp, path), 0);
 
-    g_autofree char *uidlist = g_build_filename(dir, "dovecot-uidlist", NULL);
+    g_autofree char *uidlist = g_build_filename(dir, "dovecot-uidlist", nullptr);
     MS_AUTO_FD int fd = open(uidlist, O_WRONLY | O_APPEND | O_CLOEXEC);
     ck_assert_int_gt(dprintf(fd, "%u :%s\n", uid, name), 0);
     return path;

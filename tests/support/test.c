@@ -15,7 +15,7 @@ static GStringChunk *paths;
 
 static void scratch_create(void)
 {
-    scratch_dir = g_build_filename(run_dir, "XXXXXX", NULL);
+    scratch_dir = g_build_filename(run_dir, "XXXXXX", nullptr);
     ck_assert_ptr_nonnull(g_mkdtemp(scratch_dir));
     paths = g_string_chunk_new(1024);
 }
@@ -32,7 +32,7 @@ const char *test_path(const char *format, ...)
     va_start(args, format);
     g_autofree char *name = g_strdup_vprintf(format, args);
     va_end(args);
-    g_autofree char *path = g_build_filename(scratch_dir, name, NULL);
+    g_autofree char *path = g_build_filename(scratch_dir, name, nullptr);
     return g_string_chunk_insert(paths, path);
 }
 
@@ -49,14 +49,14 @@ void test_write(const char *path, const char *data, gssize len)
     ck_assert_int_eq(g_mkdir_with_parents(dir, 0700), 0);
     /* With these flags, GLib 2.74 leaves the tail of a longer file in place. */
     ck_assert(truncate(path, 0) == 0 || errno == ENOENT);
-    ck_assert(g_file_set_contents_full(path, data, len, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    ck_assert(g_file_set_contents_full(path, data, len, G_FILE_SET_CONTENTS_NONE, 0600, nullptr));
 }
 
 int main(void)
 {
     /* Removed here, not by a fixture: a failed test never reaches its teardown. */
-    run_dir = g_dir_make_tmp("mailseek-XXXXXX", NULL);
-    if (run_dir == NULL)
+    run_dir = g_dir_make_tmp("mailseek-XXXXXX", nullptr);
+    if (run_dir == nullptr)
         return EXIT_FAILURE;
 
     TCase *tests = tcase_create("tests");

@@ -11,17 +11,17 @@ void test_register(TCase *tests);
 /* Fails the test with the error's text unless the call, which is given &err, returns MS_OK. */
 #define assert_ok(call)                                             \
     do {                                                            \
-        struct ms_error err = {0};                                  \
+        struct ms_error err = {};                                   \
         enum ms_status status_ = (call);                            \
         ck_assert_msg(status_ == MS_OK, "%s: %s", #call, err.text); \
     } while (0)
 
 /* Fails the test unless the call, which is given &err, fails as expected and says `part`. */
-#define assert_fails(call, expected, part)                                    \
-    do {                                                                      \
-        struct ms_error err = {0};                                            \
-        ck_assert_int_eq((call), (expected));                                 \
-        ck_assert_msg(strstr(err.text, (part)) != NULL, "got: %s", err.text); \
+#define assert_fails(call, expected, part)                                       \
+    do {                                                                         \
+        struct ms_error err = {};                                                \
+        ck_assert_int_eq((call), (expected));                                    \
+        ck_assert_msg(strstr(err.text, (part)) != nullptr, "got: %s", err.text); \
     } while (0)
 
 /* A path in the running test's own scratch directory. The string lasts until the test ends. */

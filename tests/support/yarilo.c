@@ -32,12 +32,12 @@ static void append_file(const char *path, const void *data, size_t len)
 static void replace_file(const char *path, const GString *data)
 {
     ck_assert(g_file_set_contents_full(path, data->str, (gssize)data->len,
-                                       G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL));
+                                       G_FILE_SET_CONTENTS_CONSISTENT, 0600, nullptr));
 }
 
 const char *test_yarilo_file(const struct test_yarilo *folder, const char *suffix)
 {
-    return test_keep(g_strconcat(folder->index_dir, "/yarilo.index", suffix, NULL));
+    return test_keep(g_strconcat(folder->index_dir, "/yarilo.index", suffix, nullptr));
 }
 
 static void put_extension(GString *index, const char *name, const void *data, size_t len)
@@ -53,10 +53,10 @@ static void put_extension(GString *index, const char *name, const void *data, si
 
 void test_yarilo_write_index(const struct test_yarilo *folder, uint32_t first, uint32_t last)
 {
-    g_autoptr(GString) index = g_string_new(NULL);
+    g_autoptr(GString) index = g_string_new(nullptr);
     ms_put_u32(index, 7 | BASE_HEADER_BYTES << 16);
     pad_to(index, BASE_HEADER_BYTES);
-    uint8_t dbox_header[24] = {0};
+    uint8_t dbox_header[24] = {};
     memset(dbox_header + 4, (uint8_t)folder->uidvalidity, 16);
     put_extension(index, "hdr-vsize", "odd", 3);
     put_extension(index, "dbox-hdr", dbox_header, sizeof dbox_header);
@@ -75,7 +75,7 @@ void test_yarilo_write_index(const struct test_yarilo *folder, uint32_t first, u
 
 void test_yarilo_reset_log(const struct test_yarilo *folder)
 {
-    g_autoptr(GString) log = g_string_new(NULL);
+    g_autoptr(GString) log = g_string_new(nullptr);
     ms_put_u32(log, 1 | LOG_HEADER_BYTES << 16);
     ms_put_u32(log, INDEX_ID);
     pad_to(log, LOG_HEADER_BYTES);
@@ -84,12 +84,12 @@ void test_yarilo_reset_log(const struct test_yarilo *folder)
 
 struct test_yarilo test_yarilo_create(const char *maildir, const char *index_dir, uint8_t number)
 {
-    GString *guid = g_string_new(NULL);
+    GString *guid = g_string_new(nullptr);
     for (int i = 0; i < 16; i++)
         g_string_append_printf(guid, "%02x", number);
     struct test_yarilo folder = {maildir, index_dir, test_keep(g_string_free(guid, FALSE)),
                                  0x60000000 + number};
-    assert_ok(ms_make_dirs(test_keep(g_strconcat(maildir, "/cur", NULL)), &err));
+    assert_ok(ms_make_dirs(test_keep(g_strconcat(maildir, "/cur", nullptr)), &err));
     assert_ok(ms_make_dirs(index_dir, &err));
     test_yarilo_write_index(&folder, 1, 0);
     test_yarilo_reset_log(&folder);
@@ -99,7 +99,7 @@ struct test_yarilo test_yarilo_create(const char *maildir, const char *index_dir
 void test_yarilo_log(const struct test_yarilo *folder, uint32_t type, const void *payload,
                      size_t len)
 {
-    g_autoptr(GString) entry = g_string_new(NULL);
+    g_autoptr(GString) entry = g_string_new(nullptr);
     size_t words = (8 + len) / 4;
     for (int shift = 21; shift >= 0; shift -= 7)
         g_string_append_c(entry, (char)(0x80 | (words >> shift & 0x7f)));
@@ -120,7 +120,7 @@ void test_yarilo_log_add(const struct test_yarilo *folder, uint32_t uid)
     uint8_t group_len[4];
     ms_store_u32(group_len, 12 + (8 + RECORD_BYTES) + 16);
     test_yarilo_log(folder, 0x80000, group_len, sizeof group_len);
-    uint8_t record[RECORD_BYTES] = {0};
+    uint8_t record[RECORD_BYTES] = {};
     ms_store_u32(record, uid);
     test_yarilo_log(folder, 0x2, record, sizeof record);
     test_yarilo_log_next_uid(folder, uid + 1);
@@ -128,7 +128,7 @@ void test_yarilo_log_add(const struct test_yarilo *folder, uint32_t uid)
 
 void test_yarilo_log_expunge(const struct test_yarilo *folder, uint32_t uid)
 {
-    uint8_t item[28] = {0};
+    uint8_t item[28] = {};
     ms_store_u32(item, uid);
     test_yarilo_log(folder, 0xed90, item, sizeof item);
 }
@@ -186,9 +186,10 @@ static void serve_userdb(int fd, const char *answers)
     char user[256];
     if (read(fd, request, sizeof request - 1) <= 0 || sscanf(request, "USER 1 %255s", user) != 1)
         return;
-    g_autofree char *path = g_build_filename(answers, user, NULL);
-    g_autofree char *answer = NULL;
-    dprintf(fd, "%s", g_file_get_contents(path, &answer, NULL, NULL) ? answer : "NOTFOUND\t1\n");
+    g_autofree char *path = g_build_filename(answers, user, nullptr);
+    g_autofree char *answer = nullptr;
+    dprintf(fd, "%s",
+            g_file_get_contents(path, &answer, nullptr, nullptr) ? answer : "NOTFOUND\t1\n");
     while (g_strcmp0(answer, "") == 0 && read(fd, request, sizeof request) > 0)
         continue;
 }
@@ -204,7 +205,7 @@ const char *test_userdb_start(void)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGPIPE, SIG_IGN);
     for (;;) {
-        MS_AUTO_FD int fd = accept(listener, NULL, NULL);
+        MS_AUTO_FD int fd = accept(listener, nullptr, nullptr);
         serve_userdb(fd, answers);
     }
 }

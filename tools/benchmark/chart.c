@@ -93,7 +93,7 @@ enum ms_status chart_write(const struct chart *chart, const char *path, struct m
     struct axis axis = axis_of(chart->ratios);
     int row_height = (int)chart->series->len * BAR + ROW_GAP;
     int bottom = TOP + (int)chart->rows->len * row_height;
-    g_autoptr(GString) svg = g_string_new(NULL);
+    g_autoptr(GString) svg = g_string_new(nullptr);
     g_string_printf(svg,
                     "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d'"
                     " font-family='sans-serif' font-size='12'>\n",

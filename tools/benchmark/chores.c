@@ -8,7 +8,7 @@
 #define MATCHES_ONE "body:" RARE_WORD
 #define SINGLE_EXPUNGES 5
 
-static enum ms_status stop(struct scene *scene, G_GNUC_UNUSED struct ms_error *err)
+static enum ms_status stop(struct scene *scene, struct ms_error *)
 {
     daemon_stop(&scene->daemon);
     return MS_OK;
@@ -50,7 +50,7 @@ static enum ms_status expect_count(uint32_t found, uint32_t expected, struct ms_
 static enum ms_status expect_uids(const struct scene *scene, const char *query, uint32_t count,
                                   struct ms_error *err)
 {
-    MS_AUTO(answer_clear) struct answer answer = {0};
+    MS_AUTO(answer_clear) struct answer answer = {};
     MS_TRY(daemon_search(&scene->daemon, CORPUS_USER, query, true, &answer, err));
     return expect_count(ms_uids_size(&answer.definite), count, err);
 }
@@ -77,7 +77,7 @@ static enum ms_status rank(const struct scene *scene, uint32_t limit, struct ms_
     search.query = MATCHES_ALL;
     search.reply = MAILSEEK_REPLY_HITS;
     search.limit = limit;
-    MS_AUTO(mailseek_result_free) struct mailseek_result *result = NULL;
+    MS_AUTO(mailseek_result_free) struct mailseek_result *result = nullptr;
     TRY_CLIENT(mailseek_search(scene->daemon.client, CORPUS_USER, &corpus_folder, &search, &result,
                                &client_err));
     return expect_count(mailseek_result_summary(result)->total, scene->corpus->count, err);
@@ -136,7 +136,7 @@ static enum ms_status expunge_one(struct scene *scene, struct ms_error *err)
 static enum ms_status expunge_batch(struct scene *scene, struct ms_error *err)
 {
     uint32_t count = scene->recipe->count / EXPUNGE_ONE_IN;
-    MS_AUTO(mailseek_batch_free) struct mailseek_batch *batch = NULL;
+    MS_AUTO(mailseek_batch_free) struct mailseek_batch *batch = nullptr;
     TRY_CLIENT(mailseek_batch_new(scene->daemon.client, &batch, &client_err));
     for (uint32_t i = 1; i <= count; i++)
         TRY_CLIENT(mailseek_batch_expunge(batch, CORPUS_USER, &corpus_folder, i * EXPUNGE_ONE_IN,
@@ -176,7 +176,7 @@ static enum ms_status state_flag(struct scene *scene, struct ms_error *err)
 static enum ms_status send_verb(const struct scene *scene, const char *verb, const char *first,
                                 const char *second, const char *last, struct ms_error *err)
 {
-    const char *request[] = {verb, CORPUS_USER, "", "", "0", first, second, last, NULL};
+    const char *request[] = {verb, CORPUS_USER, "", "", "0", first, second, last, nullptr};
     char **fields;
     TRY_CLIENT(mailseek_request(scene->daemon.client, request, &fields, &client_err));
     free(fields);
@@ -203,7 +203,7 @@ static enum ms_status search_label(struct scene *scene, struct ms_error *err)
 static enum ms_status save_search(struct scene *scene, struct ms_error *err)
 {
     g_autofree char *name = g_strdup_printf("rare%u", scene->round);
-    return send_verb(scene, "SAVE", MATCHES_ONE " OR label:one1", name, NULL, err);
+    return send_verb(scene, "SAVE", MATCHES_ONE " OR label:one1", name, nullptr, err);
 }
 
 static enum ms_status search_saved(struct scene *scene, struct ms_error *err)
@@ -218,23 +218,23 @@ static enum ms_status cli_search(struct scene *scene, struct ms_error *err)
 
 static enum ms_status cli_status(struct scene *scene, struct ms_error *err)
 {
-    return daemon_run_cli(&scene->daemon, "status", NULL, err);
+    return daemon_run_cli(&scene->daemon, "status", nullptr, err);
 }
 
 static enum ms_status cli_index(struct scene *scene, struct ms_error *err)
 {
-    return daemon_run_cli(&scene->daemon, "index", NULL, err);
+    return daemon_run_cli(&scene->daemon, "index", nullptr, err);
 }
 
 static enum ms_status embedded_search(struct scene *scene, struct ms_error *err)
 {
     const struct entry *entry = &scene->entry;
     g_autofree char *cli = program_path("mailseek");
-    g_autofree char *index = g_build_filename(entry->dir, "embedded", NULL);
+    g_autofree char *index = g_build_filename(entry->dir, "embedded", nullptr);
     const char *query = MATCHES_ONE;
     const char *argv[] = {cli,       "search", "--mail",   scene->corpus->maildir,
                           "--index", index,    "--engine", entry->variant,
-                          query,     NULL};
+                          query,     nullptr};
     return process_run(argv, entry->log, err);
 }
 
@@ -242,35 +242,35 @@ static const struct chore chores[] = {
     {"start-up", stop, start, 3, PLAIN},
     {"first search of a user, cold", restart_cold, search_rare, 3, PLAIN},
     {"first search of a user", restart, search_rare, 3, PLAIN},
-    {"the same search again", NULL, search_rare, 5, PLAIN},
-    {"STATUS", NULL, ask_status, 5, PLAIN},
-    {"one letter", NULL, search_letter, 3, PLAIN},
-    {"all messages match: UIDs", NULL, list_uids, 3, PLAIN},
-    {"all messages match: first page", NULL, rank_page, 3, PLAIN},
-    {"all messages match: every hit", NULL, rank_all, 3, PLAIN},
+    {"the same search again", nullptr, search_rare, 5, PLAIN},
+    {"STATUS", nullptr, ask_status, 5, PLAIN},
+    {"one letter", nullptr, search_letter, 3, PLAIN},
+    {"all messages match: UIDs", nullptr, list_uids, 3, PLAIN},
+    {"all messages match: first page", nullptr, rank_page, 3, PLAIN},
+    {"all messages match: every hit", nullptr, rank_all, 3, PLAIN},
     {"first pass with nothing new", restart, ask_for_pass, 3, UNAWAITED},
-    {"later pass with nothing new", NULL, ask_for_pass, 3, UNAWAITED},
+    {"later pass with nothing new", nullptr, ask_for_pass, 3, UNAWAITED},
     {"first delivery by INDEX", store_message, deliver_by_index, 1, PLAIN},
     {"later delivery by INDEX", store_message, deliver_by_index, 9, WRITES},
     {"one delivery by PUSH", store_message, deliver_by_push, 9, WRITES},
     {"search after a file got a flag", mark_seen, search_rare, 9, PLAIN},
     {"search after a delivery that is not indexed", store_message, search_rare, 5, PLAIN},
-    {"CLI: index", NULL, cli_index, 5, PLAIN},
-    {"CLI: search", NULL, cli_search, 5, PLAIN},
-    {"CLI: status", NULL, cli_status, 5, PLAIN},
-    {"CLI with --mail: first search, which indexes", NULL, embedded_search, 1, PLAIN},
-    {"CLI with --mail: search", NULL, embedded_search, 3, PLAIN},
+    {"CLI: index", nullptr, cli_index, 5, PLAIN},
+    {"CLI: search", nullptr, cli_search, 5, PLAIN},
+    {"CLI: status", nullptr, cli_status, 5, PLAIN},
+    {"CLI with --mail: first search, which indexes", nullptr, embedded_search, 1, PLAIN},
+    {"CLI with --mail: search", nullptr, embedded_search, 3, PLAIN},
     {"CLI with --mail: search after a delivery", store_message, embedded_search, 3, PLAIN},
     {"FLAGS for one message", cli_index, state_flag, 5, PLAIN},
-    {"labelling one message", NULL, label_one, 5, PLAIN},
-    {"search for that label", NULL, search_label, 5, PLAIN},
-    {"saving a search", NULL, save_search, 5, PLAIN},
-    {"that saved search", NULL, search_saved, 5, PLAIN},
-    {"labelling all messages", NULL, label_all, 1, PLAIN},
-    {"rescan", NULL, rescan, 3, PLAIN},
-    {"expunging one message", NULL, expunge_one, SINGLE_EXPUNGES, WRITES},
-    {"expunging a tenth, in one batch", NULL, expunge_batch, 1, WRITES},
-    {"optimize after that", NULL, optimize, 1, PLAIN},
+    {"labelling one message", nullptr, label_one, 5, PLAIN},
+    {"search for that label", nullptr, search_label, 5, PLAIN},
+    {"saving a search", nullptr, save_search, 5, PLAIN},
+    {"that saved search", nullptr, search_saved, 5, PLAIN},
+    {"labelling all messages", nullptr, label_all, 1, PLAIN},
+    {"rescan", nullptr, rescan, 3, PLAIN},
+    {"expunging one message", nullptr, expunge_one, SINGLE_EXPUNGES, WRITES},
+    {"expunging a tenth, in one batch", nullptr, expunge_batch, 1, WRITES},
+    {"optimize after that", nullptr, optimize, 1, PLAIN},
 };
 
 enum ms_status chores_run(const struct request *request, struct ms_error *err)

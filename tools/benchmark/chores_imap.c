@@ -10,7 +10,7 @@ static const struct way *way_of(const struct scene *scene)
 
 static void log_out(struct scene *scene)
 {
-    if (scene->session != NULL)
+    if (scene->session != nullptr)
         way_of(scene)->close(g_steal_pointer(&scene->session));
 }
 
@@ -51,8 +51,8 @@ static enum ms_status search(struct scene *scene, const char *header, const char
                              struct ms_error *err)
 {
     struct term *term =
-        term_new_value(header != NULL ? MS_SEARCH_HEADER : MS_SEARCH_BODY, header, value);
-    MS_AUTO(answer_clear) struct answer answer = {0};
+        term_new_value(header != nullptr ? MS_SEARCH_HEADER : MS_SEARCH_BODY, header, value);
+    MS_AUTO(answer_clear) struct answer answer = {};
     enum ms_status status =
         way_of(scene)->search(scene->session, &(struct search){.term = term}, true, &answer, err);
     term_free(term);
@@ -63,12 +63,12 @@ static enum ms_status search(struct scene *scene, const char *header, const char
 
 static enum ms_status search_rare(struct scene *scene, struct ms_error *err)
 {
-    return search(scene, NULL, RARE_WORD, err);
+    return search(scene, nullptr, RARE_WORD, err);
 }
 
 static enum ms_status search_letter(struct scene *scene, struct ms_error *err)
 {
-    return search(scene, NULL, "e", err);
+    return search(scene, nullptr, "e", err);
 }
 
 static enum ms_status search_all(struct scene *scene, struct ms_error *err)
@@ -130,17 +130,17 @@ static enum ms_status rescan(struct scene *scene, struct ms_error *err)
 static const struct chore chores[] = {
     {"first search of a session, cold", log_in_cold, search_rare, 3, PLAIN},
     {"first search of a session", log_in, search_rare, 3, PLAIN},
-    {"the same search again", NULL, search_rare, 5, PLAIN},
-    {"one letter", NULL, search_letter, 3, PLAIN},
-    {"all messages match", NULL, search_all, 3, PLAIN},
-    {"doveadm index, nothing new", NULL, index_new, 3, PLAIN},
+    {"the same search again", nullptr, search_rare, 5, PLAIN},
+    {"one letter", nullptr, search_letter, 3, PLAIN},
+    {"all messages match", nullptr, search_all, 3, PLAIN},
+    {"doveadm index, nothing new", nullptr, index_new, 3, PLAIN},
     {"doveadm index, one delivery", append, index_new, 5, PLAIN},
     {"search after a delivery", deliver, search_rare, 3, PLAIN},
-    {"flagging one message", NULL, flag_one, 3, PLAIN},
-    {"expunging one message", NULL, expunge_one, 3, PLAIN},
+    {"flagging one message", nullptr, flag_one, 3, PLAIN},
+    {"expunging one message", nullptr, expunge_one, 3, PLAIN},
     {"expunging a tenth", flag_a_tenth, expunge, 1, WRITES},
-    {"doveadm fts optimize after that", NULL, optimize, 1, PLAIN},
-    {"doveadm fts rescan", NULL, rescan, 1, PLAIN},
+    {"doveadm fts optimize after that", nullptr, optimize, 1, PLAIN},
+    {"doveadm fts rescan", nullptr, rescan, 1, PLAIN},
 };
 
 enum ms_status imap_chores_run(const struct request *request, struct ms_error *err)

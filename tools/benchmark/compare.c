@@ -39,7 +39,7 @@ static enum ms_status index_in_rounds(GArray *outcomes, size_t rounds, struct ms
 static enum ms_status measure_all(const struct request *request, const struct workload_plan *plan,
                                   struct corpus *corpus, GArray *outcomes, struct ms_error *err)
 {
-    g_autoptr(GPtrArray) searches = NULL;
+    g_autoptr(GPtrArray) searches = nullptr;
     MS_TRY(workload_make(corpus, plan, &searches, err));
     for (guint i = 0; i < request->entries->len; i++) {
         struct outcome outcome = {.entry = *(struct entry *)request->entries->pdata[i]};
@@ -57,9 +57,10 @@ static enum ms_status measure_all(const struct request *request, const struct wo
 
 enum ms_status compare_run(const struct request *request, struct ms_error *err)
 {
-    MS_AUTO(corpus_free) struct corpus *corpus = NULL;
-    MS_TRY(request->mail != NULL ? corpus_import(request->mail, request->work, &corpus, err)
-                                 : corpus_generate(&request->recipe, request->work, &corpus, err));
+    MS_AUTO(corpus_free) struct corpus *corpus = nullptr;
+    MS_TRY(request->mail != nullptr
+               ? corpus_import(request->mail, request->work, &corpus, err)
+               : corpus_generate(&request->recipe, request->work, &corpus, err));
     g_autoptr(GArray) outcomes = g_array_new(FALSE, FALSE, sizeof(struct outcome));
     MS_TRY(measure_all(request, &request->plan, corpus, outcomes, err));
     report_setting(corpus, &request->plan);
@@ -78,7 +79,7 @@ static enum ms_status run_style(const struct request *request, const char *style
     plan.random /= STYLE_SEARCHES_ONE_IN;
     plan.timed_per_kind = MAX(1, plan.timed_per_kind / STYLE_SEARCHES_ONE_IN);
 
-    MS_AUTO(corpus_free) struct corpus *corpus = NULL;
+    MS_AUTO(corpus_free) struct corpus *corpus = nullptr;
     MS_TRY(corpus_generate(&recipe, request->work, &corpus, err));
     g_autoptr(GArray) outcomes = g_array_new(FALSE, FALSE, sizeof(struct outcome));
     MS_TRY(measure_all(request, &plan, corpus, outcomes, err));

@@ -65,7 +65,7 @@ struct contender {
 /* The caller frees the path. */
 static inline char *entry_index_path(const struct entry *entry)
 {
-    return g_build_filename(entry->dir, entry->contender->index_dir, NULL);
+    return g_build_filename(entry->dir, entry->contender->index_dir, nullptr);
 }
 
 /* No session may be open. */

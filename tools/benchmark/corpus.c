@@ -56,10 +56,10 @@ static enum ms_status add_folder(struct corpus *corpus, struct ms_source *source
 static enum ms_status add_store(struct corpus *corpus, const char *path, const char *work_dir,
                                 struct ms_error *err)
 {
-    g_autofree char *state_dir = g_build_filename(work_dir, "import", NULL);
-    g_autofree char *location = NULL;
-    MS_AUTO(ms_source_close) struct ms_source *source = NULL;
-    g_autoptr(GPtrArray) folders = NULL;
+    g_autofree char *state_dir = g_build_filename(work_dir, "import", nullptr);
+    g_autofree char *location = nullptr;
+    MS_AUTO(ms_source_close) struct ms_source *source = nullptr;
+    g_autoptr(GPtrArray) folders = nullptr;
     MS_TRY(ms_source_detect(path, &location, err));
     MS_TRY(ms_source_open(location, state_dir, &source, err));
     MS_TRY(ms_source_list_folders(source, &folders, err));
@@ -73,7 +73,7 @@ static enum ms_status make_maildir(const struct corpus *corpus, struct ms_error 
     static const char *const parts[] = {"cur", "new", "tmp"};
     MS_TRY(ms_remove_tree(corpus->maildir, err));
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        g_autofree char *path = g_build_filename(corpus->maildir, parts[i], NULL);
+        g_autofree char *path = g_build_filename(corpus->maildir, parts[i], nullptr);
         MS_TRY(ms_make_dirs(path, err));
     }
     return MS_OK;
@@ -81,14 +81,14 @@ static enum ms_status make_maildir(const struct corpus *corpus, struct ms_error 
 
 static char *uidlist_path(const struct corpus *corpus)
 {
-    return g_build_filename(corpus->maildir, "dovecot-uidlist", NULL);
+    return g_build_filename(corpus->maildir, "dovecot-uidlist", nullptr);
 }
 
 /* Appends the lines from that UID on. Dovecot, too, leaves the header alone when it appends. */
 static enum ms_status extend_uidlist(const struct corpus *corpus, uint32_t first,
                                      struct ms_error *err)
 {
-    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GString) list = g_string_new(nullptr);
     if (first == 1)
         g_string_printf(list, UIDLIST_HEADER, corpus->count + 1);
     for (uint32_t uid = first; uid <= corpus->count; uid++)
@@ -103,15 +103,15 @@ static enum ms_status extend_uidlist(const struct corpus *corpus, uint32_t first
 static enum ms_status read_uidlist(struct corpus *corpus, struct ms_error *err)
 {
     g_autofree char *path = uidlist_path(corpus);
-    g_autofree char *list = NULL;
-    if (!g_file_get_contents(path, &list, NULL, NULL))
+    g_autofree char *list = nullptr;
+    if (!g_file_get_contents(path, &list, nullptr, nullptr))
         return ms_fail_errno(err, "read %s", path);
-    for (char *rest = list, *line; (line = strsep(&rest, "\n")) != NULL;) {
+    for (char *rest = list, *line; (line = strsep(&rest, "\n")) != nullptr;) {
         const char *name = strchr(line, ':'), *size = strstr(line, ",S=");
-        if (name == NULL || size == NULL)
+        if (name == nullptr || size == nullptr)
             continue;
         g_ptr_array_add(corpus->names, g_strdup(name + 1));
-        corpus->bytes += g_ascii_strtoull(size + strlen(",S="), NULL, 10);
+        corpus->bytes += g_ascii_strtoull(size + strlen(",S="), nullptr, 10);
         corpus->count++;
     }
     return MS_OK;
@@ -120,7 +120,7 @@ static enum ms_status read_uidlist(struct corpus *corpus, struct ms_error *err)
 static struct corpus *corpus_new(const char *dir)
 {
     struct corpus *corpus = g_new0(struct corpus, 1);
-    corpus->maildir = g_build_filename(dir, "Maildir", NULL);
+    corpus->maildir = g_build_filename(dir, "Maildir", nullptr);
     corpus->sample_step = 1;
     corpus->names = g_ptr_array_new_with_free_func(g_free);
     corpus->builder = ms_builder_new();
@@ -146,7 +146,7 @@ enum ms_status corpus_generate(const struct recipe *recipe, const char *work_dir
     g_printerr("== Generating %u messages\n", recipe->count);
     MS_AUTO(corpus_free) struct corpus *corpus = corpus_new(work_dir);
     MS_TRY(make_maildir(corpus, err));
-    g_autoptr(GString) message = g_string_new(NULL);
+    g_autoptr(GString) message = g_string_new(nullptr);
     while (corpus->count < recipe->count) {
         generate_message(recipe, corpus->count + 1, g_string_truncate(message, 0));
         MS_TRY(add_message(corpus, message->str, message->len, err));
@@ -159,7 +159,7 @@ enum ms_status corpus_generate(const struct recipe *recipe, const char *work_dir
 /* The name covers the first messages, so another seed or a changed generator gives another. */
 static char *cached_dir(const struct recipe *recipe, const char *cache_dir)
 {
-    g_autoptr(GString) first = g_string_new(NULL);
+    g_autoptr(GString) first = g_string_new(nullptr);
     for (uint32_t number = 1; number <= FINGERPRINT_MESSAGES; number++)
         generate_message(recipe, number, first);
     return g_strdup_printf("%s/%s-%u-%08x", cache_dir, style_name(recipe->style), recipe->count,
@@ -168,8 +168,8 @@ static char *cached_dir(const struct recipe *recipe, const char *cache_dir)
 
 static enum ms_status fill_cache(const struct recipe *recipe, const char *dir, struct ms_error *err)
 {
-    g_autofree char *partial = g_strconcat(dir, ".partial", NULL);
-    MS_AUTO(corpus_free) struct corpus *corpus = NULL;
+    g_autofree char *partial = g_strconcat(dir, ".partial", nullptr);
+    MS_AUTO(corpus_free) struct corpus *corpus = nullptr;
     MS_TRY(ms_remove_tree(partial, err));
     MS_TRY(corpus_generate(recipe, partial, &corpus, err));
     return rename(partial, dir) == 0 ? MS_OK : ms_fail_errno(err, "rename %s", partial);
@@ -204,7 +204,7 @@ enum ms_status corpus_deliver(struct corpus *corpus, const GString *message, str
 enum ms_status corpus_mark_seen(const struct corpus *corpus, uint32_t uid, struct ms_error *err)
 {
     g_autofree char *path = message_path(corpus, uid);
-    g_autofree char *seen = g_strconcat(path, "S", NULL);
+    g_autofree char *seen = g_strconcat(path, "S", nullptr);
     return rename(path, seen) == 0 ? MS_OK : ms_fail_errno(err, "rename %s", path);
 }
 
@@ -217,7 +217,7 @@ void corpus_keep_sample(const struct corpus *corpus, struct ms_uids *uids)
 {
     if (corpus->sample_step == 1)
         return;
-    MS_AUTO_UIDS struct ms_uids sample = {0};
+    MS_AUTO_UIDS struct ms_uids sample = {};
     for (uint32_t i = 1; i <= corpus_sample_size(corpus); i++)
         ms_uids_add(&sample, i * corpus->sample_step);
     ms_uids_intersect(uids, &sample);
@@ -225,7 +225,7 @@ void corpus_keep_sample(const struct corpus *corpus, struct ms_uids *uids)
 
 void corpus_free(struct corpus **corpus)
 {
-    if (*corpus == NULL)
+    if (*corpus == nullptr)
         return;
     ms_document_clear(&(*corpus)->folded);
     ms_builder_free(&(*corpus)->builder);
@@ -237,8 +237,8 @@ void corpus_free(struct corpus **corpus)
 enum ms_status corpus_read(struct corpus *corpus, uint32_t uid, struct ms_error *err)
 {
     g_autofree char *path = message_path(corpus, uid);
-    g_autofree char *raw = NULL;
-    g_autoptr(GError) error = NULL;
+    g_autofree char *raw = nullptr;
+    g_autoptr(GError) error = nullptr;
     gsize len;
     if (!g_file_get_contents(path, &raw, &len, &error))
         return ms_fail(err, MS_FAILED, "%s", error->message);

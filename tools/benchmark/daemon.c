@@ -23,7 +23,7 @@ const struct mailseek_mailbox corpus_folder = {CORPUS_FOLDER, CORPUS_GUID, CORPU
 
 char *daemon_config_path(const struct entry *entry)
 {
-    return g_build_filename(entry->dir, "mailseek.yaml", NULL);
+    return g_build_filename(entry->dir, "mailseek.yaml", nullptr);
 }
 
 static enum ms_status connect_client(struct daemon *daemon, const char *address,
@@ -35,7 +35,7 @@ static enum ms_status connect_client(struct daemon *daemon, const char *address,
     options.stall_timeout_ms = STALL_TIMEOUT_MS;
     TRY_CLIENT(mailseek_open(address, &options, &daemon->client, &client_err));
     double deadline = seconds_now() + START_TIMEOUT_SECONDS;
-    while (mailseek_ping(daemon->client, NULL) != MAILSEEK_OK) {
+    while (mailseek_ping(daemon->client, nullptr) != MAILSEEK_OK) {
         if (seconds_now() > deadline)
             return ms_fail(err, MS_FAILED, "mailseekd does not answer; see %s", daemon->entry->log);
         g_usleep(POLL_INTERVAL_US);
@@ -47,12 +47,12 @@ static enum ms_status write_config(const struct daemon *daemon, const char *addr
                                    struct ms_error *err)
 {
     const struct entry *entry = daemon->entry;
-    g_autoptr(GString) config = g_string_new(NULL);
+    g_autoptr(GString) config = g_string_new(nullptr);
     g_string_printf(config, CONFIG, entry->variant, address, entry->dir);
-    if (entry->corpus != NULL && !entry->contender->is_in_dovecot)
+    if (entry->corpus != nullptr && !entry->contender->is_in_dovecot)
         g_string_append_printf(config, "  fts_mail_location: \"maildir:%s\"\n",
                                entry->corpus->maildir);
-    if (daemon->settings != NULL)
+    if (daemon->settings != nullptr)
         g_string_append(config, daemon->settings);
     MS_TRY(ms_make_dirs(entry->dir, err));
     return write_file(daemon->config, config->str, -1, err);
@@ -62,17 +62,17 @@ enum ms_status daemon_start(struct daemon *daemon, struct ms_error *err)
 {
     const struct entry *entry = daemon->entry;
     g_autofree char *parent = entry->contender->is_in_dovecot
-                                  ? g_build_filename(entry->dovecot_root, "tmp", NULL)
+                                  ? g_build_filename(entry->dovecot_root, "tmp", nullptr)
                                   : g_strdup(g_get_tmp_dir());
-    g_autofree char *dir = g_build_filename(parent, "mailseek-bench-XXXXXX", NULL);
-    if (g_mkdtemp(dir) == NULL)
+    g_autofree char *dir = g_build_filename(parent, "mailseek-bench-XXXXXX", nullptr);
+    if (g_mkdtemp(dir) == nullptr)
         return ms_fail_errno(err, "make a directory in %s", parent);
     daemon->socket_dir = g_steal_pointer(&dir);
     daemon->config = daemon_config_path(entry);
     g_autofree char *address = g_strdup_printf("unix:%s/socket", daemon->socket_dir);
     MS_TRY(write_config(daemon, address, err));
     g_autofree char *program = program_path("mailseekd");
-    const char *argv[] = {program, "-c", daemon->config, NULL};
+    const char *argv[] = {program, "-c", daemon->config, nullptr};
     MS_TRY(process_start(argv, G_SUBPROCESS_FLAGS_NONE, entry->log, &daemon->process, err));
     return connect_client(daemon, address, err);
 }
@@ -81,14 +81,14 @@ enum ms_status daemon_start(struct daemon *daemon, struct ms_error *err)
 void daemon_stop(struct daemon *daemon)
 {
     mailseek_close(&daemon->client);
-    if (daemon->process != NULL) {
+    if (daemon->process != nullptr) {
         g_subprocess_send_signal(daemon->process, SIGTERM);
-        g_subprocess_wait(daemon->process, NULL, NULL);
+        g_subprocess_wait(daemon->process, nullptr, nullptr);
         g_object_unref(daemon->process);
     }
     struct ms_error ignored;
-    if (daemon->socket_dir != NULL)
-        ms_remove_tree(daemon->socket_dir, &ignored);
+    if (daemon->socket_dir != nullptr)
+        (void)ms_remove_tree(daemon->socket_dir, &ignored);
     g_free(daemon->socket_dir);
     g_free(daemon->config);
     *daemon = (struct daemon){.entry = daemon->entry, .settings = daemon->settings};
@@ -110,7 +110,8 @@ enum ms_status daemon_run_cli(const struct daemon *daemon, const char *verb, con
                               struct ms_error *err)
 {
     g_autofree char *cli = program_path("mailseek");
-    const char *argv[] = {cli, "-c", daemon->config, verb, "-u", CORPUS_USER, "--", argument, NULL};
+    const char *argv[] = {cli,         "-c", daemon->config, verb,   "-u",
+                          CORPUS_USER, "--", argument,       nullptr};
     return process_run(argv, daemon->entry->log, err);
 }
 
@@ -126,7 +127,7 @@ enum ms_status daemon_search(const struct daemon *daemon, const char *user, cons
     struct mailseek_search request = MAILSEEK_SEARCH_INIT;
     request.query = query;
     request.strict = strict;
-    MS_AUTO(mailseek_result_free) struct mailseek_result *result = NULL;
+    MS_AUTO(mailseek_result_free) struct mailseek_result *result = nullptr;
     TRY_CLIENT(
         mailseek_search(daemon->client, user, &corpus_folder, &request, &result, &client_err));
     add_ranges(&answer->definite, &mailseek_result_folder(result, 0)->definite);

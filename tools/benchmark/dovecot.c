@@ -39,7 +39,7 @@ struct session {
 
 static const char *variant(size_t index)
 {
-    static const char *const names[] = {"flatcurve", SUBSTRING_VARIANT, NULL};
+    static const char *const names[] = {"flatcurve", SUBSTRING_VARIANT, nullptr};
     return names[index];
 }
 
@@ -51,14 +51,14 @@ const char *dovecot_path(const struct entry *entry, const char *path)
 /* The caller frees the command line. */
 static char **command(const struct entry *entry, const char *program, const char *arguments)
 {
-    g_autofree char *home = g_strconcat("HOME=", dovecot_path(entry, entry->dir), NULL);
+    g_autofree char *home = g_strconcat("HOME=", dovecot_path(entry, entry->dir), nullptr);
     g_autofree char *config =
-        g_build_filename(dovecot_path(entry, entry->dir), "dovecot.conf", NULL);
+        g_build_filename(dovecot_path(entry, entry->dir), "dovecot.conf", nullptr);
     g_auto(GStrv) words = g_strsplit(arguments, " ", -1);
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     g_strv_builder_add_many(argv, "chroot", "--userspec=" NOBODY, entry->dovecot_root,
                             "/usr/bin/env", "-i", "USER=" CORPUS_USER, home, program, "-c", config,
-                            NULL);
+                            nullptr);
     g_strv_builder_addv(argv, (const char **)words);
     return g_strv_builder_end(argv);
 }
@@ -73,7 +73,7 @@ enum ms_status dovecot_configure(const struct entry *entry, const char *fts_conf
                                  struct ms_error *err)
 {
     const char *dir = dovecot_path(entry, entry->dir);
-    g_autofree char *path = g_build_filename(entry->dir, "dovecot.conf", NULL);
+    g_autofree char *path = g_build_filename(entry->dir, "dovecot.conf", nullptr);
     g_autofree char *config =
         g_strdup_printf(CONFIG, dir, dovecot_path(entry, entry->corpus->maildir), dir, fts_config);
     return write_file(path, config, -1, err);
@@ -81,11 +81,11 @@ enum ms_status dovecot_configure(const struct entry *entry, const char *fts_conf
 
 enum ms_status dovecot_prepare(const struct entry *entry, struct ms_error *err)
 {
-    if (entry->dovecot_root == NULL || !g_str_has_prefix(entry->dir, entry->dovecot_root))
+    if (entry->dovecot_root == nullptr || !g_str_has_prefix(entry->dir, entry->dovecot_root))
         return ms_fail(err, MS_INVALID, "--work must lie inside --dovecot-root");
     MS_TRY(dovecot_configure(entry, "", err));
     const char *owner = NOBODY;
-    const char *chown[] = {"chown", "-R", owner, entry->dir, entry->corpus->maildir, NULL};
+    const char *chown[] = {"chown", "-R", owner, entry->dir, entry->corpus->maildir, nullptr};
     MS_TRY(process_run(chown, entry->log, err));
     /* A server has its own mailbox index already, so building it is not counted. */
     return doveadm(entry, "mailbox status --no-userdb-lookup messages " CORPUS_FOLDER, err);
@@ -99,14 +99,12 @@ static enum ms_status prepare(const struct entry *entry, struct ms_error *err)
     return dovecot_configure(entry, config, err);
 }
 
-static enum ms_status index_all(const struct entry *entry, G_GNUC_UNUSED struct meter *meter,
-                                struct ms_error *err)
+static enum ms_status index_all(const struct entry *entry, struct meter *, struct ms_error *err)
 {
     return doveadm(entry, "index --no-userdb-lookup " CORPUS_FOLDER, err);
 }
 
-static enum ms_status optimize(const struct entry *entry, G_GNUC_UNUSED struct meter *meter,
-                               struct ms_error *err)
+static enum ms_status optimize(const struct entry *entry, struct meter *, struct ms_error *err)
 {
     return doveadm(entry, "fts optimize --no-userdb-lookup", err);
 }
@@ -116,15 +114,17 @@ static enum ms_status exchange(struct session *session, const char *request, str
                                struct ms_error *err)
 {
     GOutputStream *requests = g_subprocess_get_stdin_pipe(session->imap);
-    bool sent = g_output_stream_write_all(requests, request, strlen(request), NULL, NULL, NULL);
+    bool sent =
+        g_output_stream_write_all(requests, request, strlen(request), nullptr, nullptr, nullptr);
     while (sent) {
-        g_autofree char *line = g_data_input_stream_read_line(session->replies, NULL, NULL, NULL);
-        if (line == NULL)
+        g_autofree char *line =
+            g_data_input_stream_read_line(session->replies, nullptr, nullptr, nullptr);
+        if (line == nullptr)
             break;
         if (g_str_has_prefix(line, "a "))
             return g_str_has_prefix(line, "a OK") ? MS_OK : ms_fail(err, MS_INVALID, "%s", line);
-        const char *all = g_str_has_prefix(line, "* ESEARCH ") ? strstr(line, " ALL ") : NULL;
-        if (all != NULL && !ms_uids_parse(uids, all + strlen(" ALL ")))
+        const char *all = g_str_has_prefix(line, "* ESEARCH ") ? strstr(line, " ALL ") : nullptr;
+        if (all != nullptr && !ms_uids_parse(uids, all + strlen(" ALL ")))
             return ms_fail(err, MS_FAILED, "unreadable reply: %s", line);
     }
     return ms_fail(err, MS_FAILED, "imap has ended; see %s", session->entry->log);
@@ -132,8 +132,8 @@ static enum ms_status exchange(struct session *session, const char *request, str
 
 enum ms_status imap_command(void *session, const char *text, struct ms_error *err)
 {
-    g_autofree char *request = g_strconcat("a ", text, "\r\n", NULL);
-    MS_AUTO_UIDS struct ms_uids none = {0};
+    g_autofree char *request = g_strconcat("a ", text, "\r\n", nullptr);
+    MS_AUTO_UIDS struct ms_uids none = {};
     return exchange(session, request, &none, err);
 }
 
@@ -150,10 +150,10 @@ static enum ms_status start_imap(struct session *session, struct ms_error *err)
 
 static void stop_imap(struct session *session)
 {
-    if (session->imap == NULL)
+    if (session->imap == nullptr)
         return;
-    g_output_stream_close(g_subprocess_get_stdin_pipe(session->imap), NULL, NULL);
-    g_subprocess_wait(session->imap, NULL, NULL);
+    g_output_stream_close(g_subprocess_get_stdin_pipe(session->imap), nullptr, nullptr);
+    g_subprocess_wait(session->imap, nullptr, nullptr);
     g_object_unref(g_steal_pointer(&session->replies));
     g_object_unref(g_steal_pointer(&session->imap));
 }
@@ -171,7 +171,7 @@ enum ms_status imap_search(void *context, const struct search *search, bool fuzz
 {
     struct session *session = context;
     /* A crash costs it one answer, not the rest of the run. */
-    if (session->imap == NULL)
+    if (session->imap == nullptr)
         MS_TRY(start_imap(session, err));
     /* RETURN (ALL) gives ranges, as our socket does, in place of a long list. */
     g_autoptr(GString) request = g_string_new("a UID SEARCH RETURN (ALL) CHARSET UTF-8 ");
@@ -186,7 +186,7 @@ enum ms_status imap_search(void *context, const struct search *search, bool fuzz
 }
 
 static enum ms_status flatcurve_search(void *session, const struct search *search,
-                                       G_GNUC_UNUSED bool strict, struct answer *answer,
+                                       [[maybe_unused]] bool strict, struct answer *answer,
                                        struct ms_error *err)
 {
     return imap_search(session, search, false, answer, err);

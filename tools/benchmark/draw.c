@@ -43,7 +43,7 @@ static bool is_word(const struct ms_token *token)
 static void count_words(struct draw *draw)
 {
     const struct ms_fields *fields = &draw->corpus->folded.fields;
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (guint i = 0; i < fields->list->len; i++) {
         if (ms_fields_at(fields, i)->kind != MS_FIELD_BODY)
             continue;
@@ -63,11 +63,11 @@ static void count_words(struct draw *draw)
 static const struct ms_field *pick_field(struct draw *draw, const struct ms_fields *fields,
                                          enum ms_search_field search, const char *header)
 {
-    const struct ms_field *picked = NULL;
+    const struct ms_field *picked = nullptr;
     size_t candidates = 0;
     for (guint i = 0; i < fields->list->len; i++) {
         const struct ms_field *field = ms_fields_at(fields, i);
-        bool fits = header != NULL               ? ms_field_is_header(fields, field, header)
+        bool fits = header != nullptr            ? ms_field_is_header(fields, field, header)
                     : search == MS_SEARCH_BODY   ? field->kind == MS_FIELD_BODY
                     : search == MS_SEARCH_HEADER ? field->kind == MS_FIELD_HEADER
                                                  : true;
@@ -82,11 +82,11 @@ static const struct ms_token *pick_tokens(struct draw *draw, const char *header,
 {
     const struct ms_field *field =
         pick_field(draw, &draw->corpus->folded.fields, MS_SEARCH_BODY, header);
-    if (field == NULL)
-        return NULL;
+    if (field == nullptr)
+        return nullptr;
     tokenize(draw, field);
     if (draw->tokens->len < count)
-        return NULL;
+        return nullptr;
     return &g_array_index(draw->tokens, struct ms_token,
                           below(draw, draw->tokens->len - count + 1));
 }
@@ -95,22 +95,22 @@ static const struct ms_token *pick_tokens(struct draw *draw, const char *header,
 static char *pick_word(struct draw *draw, const char *header)
 {
     const struct ms_token *token = pick_tokens(draw, header, 1);
-    return token != NULL && is_word(token) ? g_strndup(token->text, token->len) : NULL;
+    return token != nullptr && is_word(token) ? g_strndup(token->text, token->len) : nullptr;
 }
 
 static struct term *body_term(const char *text, size_t len)
 {
     g_autofree char *typed = g_strndup(text, len);
-    return term_new_value(MS_SEARCH_BODY, NULL, typed);
+    return term_new_value(MS_SEARCH_BODY, nullptr, typed);
 }
 
 static struct term *try_word_between(struct draw *draw, uint32_t least, uint32_t most)
 {
-    g_autofree char *word = pick_word(draw, NULL);
-    if (word == NULL)
-        return NULL;
+    g_autofree char *word = pick_word(draw, nullptr);
+    if (word == nullptr)
+        return nullptr;
     uint32_t messages = GPOINTER_TO_UINT(g_hash_table_lookup(draw->frequency, word));
-    return messages >= least && messages <= most ? body_term(word, strlen(word)) : NULL;
+    return messages >= least && messages <= most ? body_term(word, strlen(word)) : nullptr;
 }
 
 static struct term *try_rare_word(struct draw *draw)
@@ -126,9 +126,9 @@ static struct term *try_common_word(struct draw *draw)
 /* `letters` letters of a word, from `first` on, with at least one more after them. */
 static struct term *try_piece(struct draw *draw, glong first, glong letters)
 {
-    g_autofree char *word = pick_word(draw, NULL);
-    if (word == NULL || g_utf8_strlen(word, -1) <= first + letters)
-        return NULL;
+    g_autofree char *word = pick_word(draw, nullptr);
+    if (word == nullptr || g_utf8_strlen(word, -1) <= first + letters)
+        return nullptr;
     g_autofree char *piece = g_utf8_substring(word, first, first + letters);
     return body_term(piece, strlen(piece));
 }
@@ -156,22 +156,22 @@ static struct term *span_term(const struct ms_token *first, const struct ms_toke
 static struct term *try_phrase(struct draw *draw)
 {
     size_t count = 2 + below(draw, 2);
-    const struct ms_token *tokens = pick_tokens(draw, NULL, count);
-    if (tokens == NULL)
-        return NULL;
+    const struct ms_token *tokens = pick_tokens(draw, nullptr, count);
+    if (tokens == nullptr)
+        return nullptr;
     for (size_t i = 0; i < count; i++) {
         if (tokens[i].kind == MS_TOKEN_SEPARATOR)
-            return NULL;
+            return nullptr;
     }
     return span_term(&tokens[0], &tokens[count - 1]);
 }
 
 static struct term *try_punctuation(struct draw *draw)
 {
-    const struct ms_token *tokens = pick_tokens(draw, NULL, 3);
-    if (tokens == NULL || tokens[1].kind != MS_TOKEN_SEPARATOR ||
-        memchr(tokens[1].text, ' ', tokens[1].len) != NULL)
-        return NULL;
+    const struct ms_token *tokens = pick_tokens(draw, nullptr, 3);
+    if (tokens == nullptr || tokens[1].kind != MS_TOKEN_SEPARATOR ||
+        memchr(tokens[1].text, ' ', tokens[1].len) != nullptr)
+        return nullptr;
     return span_term(&tokens[0], &tokens[2]);
 }
 
@@ -180,19 +180,19 @@ static struct term *try_header(struct draw *draw)
     static const char *const headers[] = {"subject", "from", "to"};
     const char *header = headers[below(draw, G_N_ELEMENTS(headers))];
     g_autofree char *word = pick_word(draw, header);
-    return word != NULL ? term_new_value(MS_SEARCH_HEADER, header, word) : NULL;
+    return word != nullptr ? term_new_value(MS_SEARCH_HEADER, header, word) : nullptr;
 }
 
 static struct term *try_boolean(struct draw *draw)
 {
-    g_autofree char *first = pick_word(draw, NULL);
-    g_autofree char *second = pick_word(draw, NULL);
-    if (first == NULL || second == NULL)
-        return NULL;
+    g_autofree char *first = pick_word(draw, nullptr);
+    g_autofree char *second = pick_word(draw, nullptr);
+    if (first == nullptr || second == nullptr)
+        return nullptr;
     struct term *right = body_term(second, strlen(second));
     uint32_t shape = below(draw, 3);
     if (shape == 0)
-        right = term_new_group(MS_QUERY_NOT, right, NULL);
+        right = term_new_group(MS_QUERY_NOT, right, nullptr);
     return term_new_group(shape == 1 ? MS_QUERY_OR : MS_QUERY_AND, body_term(first, strlen(first)),
                           right);
 }
@@ -202,7 +202,7 @@ static char *pick_slice(struct draw *draw, const char *text, size_t len)
 {
     const char *end = text + len;
     const char *next = len > 0 ? g_utf8_find_prev_char(text, text + 1 + below(draw, len)) : end;
-    GString *slice = g_string_new(NULL);
+    GString *slice = g_string_new(nullptr);
     for (uint32_t left = 1 + below(draw, MAX_SLICE_CHARS); left > 0 && next < end; left--) {
         gunichar character = g_utf8_get_char(next);
         next = g_utf8_next_char(next);
@@ -221,17 +221,17 @@ static struct term *try_slice(struct draw *draw)
                                                     MS_SEARCH_HEADER};
     enum ms_search_field search = searches[below(draw, G_N_ELEMENTS(searches))];
     const struct ms_fields *fields = draw->corpus->shown;
-    const struct ms_field *field = pick_field(draw, fields, search, NULL);
-    if (field == NULL)
-        return NULL;
+    const struct ms_field *field = pick_field(draw, fields, search, nullptr);
+    if (field == nullptr)
+        return nullptr;
     uint32_t start = search == MS_SEARCH_HEADER ? field->value : field->start;
     g_autofree char *slice = pick_slice(draw, fields->text->str + start, field->end - start);
     if (search != MS_SEARCH_HEADER)
-        return *slice != '\0' ? term_new_value(search, NULL, slice) : NULL;
+        return *slice != '\0' ? term_new_value(search, nullptr, slice) : nullptr;
     /* Every query language can name a header of letters, digits and hyphens. */
     g_autofree char *name = g_strndup(fields->text->str + field->start, field->name_len);
     bool plain = name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-")] == '\0';
-    return plain ? term_new_value(search, name, slice) : NULL;
+    return plain ? term_new_value(search, name, slice) : nullptr;
 }
 
 static const struct {
@@ -262,7 +262,7 @@ static enum ms_status attempt(struct draw *draw, enum kind kind, struct term **t
         uint32_t pick = 1 + below(draw, corpus_sample_size(draw->corpus));
         MS_TRY(corpus_read(draw->corpus, pick * draw->corpus->sample_step, err));
         *term_r = kinds[kind].attempt(draw);
-        if (*term_r != NULL)
+        if (*term_r != nullptr)
             return MS_OK;
     }
     return ms_fail(err, MS_NOT_FOUND, "the mail yields no %s search", kind_name(kind));
@@ -275,7 +275,8 @@ static enum ms_status grow_tree(struct draw *draw, int depth, struct term **term
     static const enum ms_query_kind groups[] = {MS_QUERY_AND, MS_QUERY_OR, MS_QUERY_NOT};
     if (depth == MAX_DEPTH || g_rand_boolean(draw->rand))
         return attempt(draw, KIND_RANDOM, term_r, err);
-    struct term *group = term_new_group(groups[below(draw, G_N_ELEMENTS(groups))], NULL, NULL);
+    struct term *group =
+        term_new_group(groups[below(draw, G_N_ELEMENTS(groups))], nullptr, nullptr);
     *term_r = group;
     MS_TRY(grow_tree(draw, depth + 1, &group->left, err));
     return group->kind == MS_QUERY_NOT ? MS_OK : grow_tree(draw, depth + 1, &group->right, err);
@@ -284,7 +285,7 @@ static enum ms_status grow_tree(struct draw *draw, int depth, struct term **term
 enum ms_status draw_term(struct draw *draw, enum kind kind, struct term **term_r,
                          struct ms_error *err)
 {
-    *term_r = NULL;
+    *term_r = nullptr;
     enum ms_status status =
         kind == KIND_RANDOM ? grow_tree(draw, 0, term_r, err) : attempt(draw, kind, term_r, err);
     if (status != MS_OK)
@@ -298,7 +299,7 @@ enum ms_status draw_new(struct corpus *corpus, uint32_t seed, struct draw **draw
     MS_AUTO(draw_free) struct draw *draw = g_new0(struct draw, 1);
     draw->corpus = corpus;
     draw->rand = g_rand_new_with_seed(seed);
-    draw->frequency = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    draw->frequency = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     draw->tokens = g_array_new(FALSE, FALSE, sizeof(struct ms_token));
     for (uint32_t uid = corpus->sample_step; uid <= corpus->count; uid += corpus->sample_step) {
         MS_TRY(corpus_read(corpus, uid, err));
@@ -310,7 +311,7 @@ enum ms_status draw_new(struct corpus *corpus, uint32_t seed, struct draw **draw
 
 void draw_free(struct draw **draw)
 {
-    if (*draw == NULL)
+    if (*draw == nullptr)
         return;
     g_rand_free((*draw)->rand);
     g_hash_table_unref((*draw)->frequency);

@@ -18,7 +18,7 @@ struct session {
 
 static const char *variant(size_t index)
 {
-    static const char *const names[] = {"words", FTS5_TRIGRAM, NULL};
+    static const char *const names[] = {"words", FTS5_TRIGRAM, nullptr};
     return names[index];
 }
 
@@ -31,21 +31,19 @@ static enum ms_status run_indexer(const struct entry *entry, const char *tokens,
                                   struct ms_error *err)
 {
     g_autofree char *program = program_path(FTS5_INDEXER);
-    g_autofree char *database = g_build_filename(entry->dir, DATABASE, NULL);
-    const char *argv[] = {program, database, tokens, entry->corpus->maildir, NULL};
+    g_autofree char *database = g_build_filename(entry->dir, DATABASE, nullptr);
+    const char *argv[] = {program, database, tokens, entry->corpus->maildir, nullptr};
     return process_run(argv, entry->log, err);
 }
 
-static enum ms_status index_all(const struct entry *entry, G_GNUC_UNUSED struct meter *meter,
-                                struct ms_error *err)
+static enum ms_status index_all(const struct entry *entry, struct meter *, struct ms_error *err)
 {
     return run_indexer(entry, entry->variant, err);
 }
 
-static enum ms_status optimize(const struct entry *entry, G_GNUC_UNUSED struct meter *meter,
-                               struct ms_error *err)
+static enum ms_status optimize(const struct entry *entry, struct meter *, struct ms_error *err)
 {
-    return run_indexer(entry, NULL, err);
+    return run_indexer(entry, nullptr, err);
 }
 
 /* This function and the next two return false if FTS5 has no way to ask it. */
@@ -58,7 +56,7 @@ static bool append_value(const struct entry *entry, const struct term *term, GSt
     if (value->field == MS_SEARCH_HEADER && !g_strv_contains(FTS5_HEADERS, value->header))
         return false;
     if (value->field != MS_SEARCH_TEXT)
-        g_string_append_printf(out, "%s:", value->header != NULL ? value->header : "body");
+        g_string_append_printf(out, "%s:", value->header != nullptr ? value->header : "body");
     g_autoptr(GString) quoted = g_string_new(has_trigrams(entry) ? value->text : term->typed);
     g_string_replace(quoted, "\"", "\"\"", 0);
     g_string_append_printf(out, "\"%s\"", quoted->str);
@@ -94,7 +92,7 @@ static bool append_search(const struct entry *entry, const struct search *search
 
 static bool can_express(const struct entry *entry, const struct search *search)
 {
-    g_autoptr(GString) match = g_string_new(NULL);
+    g_autoptr(GString) match = g_string_new(nullptr);
     return append_search(entry, search, match);
 }
 
@@ -103,21 +101,21 @@ static enum ms_status fts5_open(const struct entry *entry, void **session_r, str
     struct session *session = g_new0(struct session, 1);
     session->entry = entry;
     *session_r = session;
-    g_autofree char *database = g_build_filename(entry->dir, DATABASE, NULL);
+    g_autofree char *database = g_build_filename(entry->dir, DATABASE, nullptr);
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(database, &session->db, flags, NULL) != SQLITE_OK ||
-        sqlite3_exec(session->db, SETTINGS, NULL, NULL, NULL) != SQLITE_OK ||
-        sqlite3_prepare_v2(session->db, SELECT, -1, &session->select, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(database, &session->db, flags, nullptr) != SQLITE_OK ||
+        sqlite3_exec(session->db, SETTINGS, nullptr, nullptr, nullptr) != SQLITE_OK ||
+        sqlite3_prepare_v2(session->db, SELECT, -1, &session->select, nullptr) != SQLITE_OK)
         return ms_fail(err, MS_FAILED, "%s", sqlite3_errmsg(session->db));
     return MS_OK;
 }
 
 static enum ms_status fts5_search(void *context, const struct search *search,
-                                  G_GNUC_UNUSED bool strict, struct answer *answer,
+                                  [[maybe_unused]] bool strict, struct answer *answer,
                                   struct ms_error *err)
 {
     struct session *session = context;
-    g_autoptr(GString) match = g_string_new(NULL);
+    g_autoptr(GString) match = g_string_new(nullptr);
     append_search(session->entry, search, match);
     sqlite3_bind_text(session->select, 1, match->str, (int)match->len, SQLITE_TRANSIENT);
     while (sqlite3_step(session->select) == SQLITE_ROW)

@@ -64,7 +64,7 @@ struct message {
 
 enum ms_status style_find(const char *name, const struct style **style_r, struct ms_error *err)
 {
-    g_autoptr(GString) known = g_string_new(NULL);
+    g_autoptr(GString) known = g_string_new(nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(styles); i++) {
         *style_r = &styles[i];
         if (strcmp(name, styles[i].name) == 0)
@@ -203,13 +203,13 @@ static void append_headers(struct message *message, GRand *topic)
 /* The message's own words, then those of the thread, each quoted one level deeper. */
 static GString *text_of(const struct message *message)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (size_t i = message->thread_len; i-- > 0;) {
         g_autoptr(GRand) rand = stream_of(message->recipe, message->thread[i], ASPECT_TEXT);
         double median = message->recipe->style->words;
         if (message->newsletter && message->thread[i] == message->root)
             median *= NEWSLETTER_LENGTH;
-        g_autoptr(GString) own = g_string_new(NULL);
+        g_autoptr(GString) own = g_string_new(nullptr);
         prose_paragraphs(rand, message->script, (int)skewed(rand, median / 5, median * 5), own);
         g_string_append_c(own, '\n');
         for (const char *line = text->str, *end; (end = strchr(line, '\n')); line = end + 1)
@@ -270,7 +270,7 @@ static void append_alternatives(struct message *message, const GString *text)
     g_string_append(message->out,
                     "<html><head><style>body{margin:0;padding:0}</style></head><body>\n");
     g_auto(GStrv) paragraphs = g_strsplit(text->str, "\n\n", -1);
-    for (char **paragraph = paragraphs; *paragraph != NULL && **paragraph != '\0'; paragraph++)
+    for (char **paragraph = paragraphs; *paragraph != nullptr && **paragraph != '\0'; paragraph++)
         append_html_paragraph(message, *paragraph);
     g_string_append(message->out, "</body></html>\n--alt--\n");
 }

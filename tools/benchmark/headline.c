@@ -7,12 +7,12 @@
 
 #define TITLE "The peer's cost over ours; above 1, we win"
 
-static double index_time(const struct outcome *outcome, G_GNUC_UNUSED enum kind kind)
+static double index_time(const struct outcome *outcome, enum kind)
 {
     return outcome->index.cpu_seconds;
 }
 
-static double built_size(const struct outcome *outcome, G_GNUC_UNUSED enum kind kind)
+static double built_size(const struct outcome *outcome, enum kind)
 {
     return (double)outcome->built_bytes;
 }
@@ -22,7 +22,7 @@ static double main_median(const struct outcome *outcome, enum kind kind)
     return outcome->latencies[0][kind].median;
 }
 
-static double cold_search(const struct outcome *outcome, G_GNUC_UNUSED enum kind kind)
+static double cold_search(const struct outcome *outcome, enum kind)
 {
     return outcome->first_cold;
 }
@@ -75,7 +75,7 @@ static const struct outcome *find_peer(const struct comparison *comparison, cons
         if (strcmp(outcome_at(outcomes, i)->entry.name, comparison->peer) == 0)
             return outcome_at(outcomes, i);
     }
-    return NULL;
+    return nullptr;
 }
 
 static enum kind count_kinds(const struct comparison *comparison)
@@ -87,7 +87,7 @@ static void add_rows(struct chart *chart, const struct comparison *comparison,
                      const GArray *outcomes)
 {
     const struct outcome *peer = find_peer(comparison, outcomes);
-    for (enum kind kind = 0; peer != NULL && kind < count_kinds(comparison); kind++)
+    for (enum kind kind = 0; peer != nullptr && kind < count_kinds(comparison); kind++)
         add_row(chart, comparison, kind, peer, outcomes);
 }
 
@@ -129,7 +129,7 @@ enum ms_status headline_print(const GArray *outcomes, const char *chart_path, st
     if (ratios->len == 0)
         return MS_OK;
     print_table(&chart);
-    return chart_path != NULL ? chart_write(&chart, chart_path, err) : MS_OK;
+    return chart_path != nullptr ? chart_write(&chart, chart_path, err) : MS_OK;
 }
 
 struct table headline_summary_new(void)
@@ -148,7 +148,7 @@ static void add_summary(struct table *table, const struct comparison *comparison
     double logarithms = 0, worst = INFINITY;
     enum kind worst_kind = 0;
     int count = 0;
-    for (enum kind kind = 0; peer != NULL && kind < count_kinds(comparison); kind++) {
+    for (enum kind kind = 0; peer != nullptr && kind < count_kinds(comparison); kind++) {
         if (comparison->cost(peer, kind) == 0 || comparison->cost(ours, kind) == 0)
             continue;
         double ratio = comparison->cost(peer, kind) / comparison->cost(ours, kind);

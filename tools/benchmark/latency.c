@@ -21,7 +21,7 @@ GArray *times_new(void)
 struct latency latency_of(GArray *times)
 {
     if (times->len == 0)
-        return (struct latency){0};
+        return (struct latency){};
     g_array_sort(times, compare_times);
     return (struct latency){times->len, percentile(times, 50), percentile(times, 99)};
 }

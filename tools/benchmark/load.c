@@ -52,7 +52,7 @@ static enum ms_status look_up(void *context, uint32_t number, struct ms_error *e
     const struct scene *scene = context;
     const struct search *search = scene->lookups->pdata[number / SEARCHERS % scene->lookups->len];
     g_autofree char *user = user_name("searcher", number % SEARCHERS);
-    MS_AUTO(answer_clear) struct answer answer = {0};
+    MS_AUTO(answer_clear) struct answer answer = {};
     MS_TRY(daemon_search(scene->daemon, user, search->text, false, &answer, err));
     if (!answer_admits(&answer, &search->stemmed))
         return ms_fail(err, MS_FAILED, "the answer to %s is not the scan's", search->text);
@@ -65,7 +65,7 @@ static enum ms_status deliver(void *context, uint32_t number, struct ms_error *e
     const struct scene *scene = context;
     number += scene->delivered;
     g_autofree char *user = user_name("user", number % RECIPIENTS);
-    g_autoptr(GString) message = g_string_new(NULL);
+    g_autoptr(GString) message = g_string_new(nullptr);
     g_string_printf(message, "X-Mark: " MARK "\n", number);
     generate_message(scene->recipe, number + 1, message);
     TRY_CLIENT(mailseek_push(scene->daemon->client, user, &corpus_folder, number / RECIPIENTS + 1,
@@ -82,7 +82,7 @@ static enum ms_status find_delivery(void *context, uint32_t number, struct ms_er
         return MS_OK;
     g_autofree char *user = user_name("user", number % RECIPIENTS);
     g_autofree char *mark = g_strdup_printf(MARK, number);
-    MS_AUTO(answer_clear) struct answer answer = {0};
+    MS_AUTO(answer_clear) struct answer answer = {};
     MS_TRY(daemon_search(scene->daemon, user, mark, true, &answer, err));
     if (ms_uids_size(&answer.definite) != 1 ||
         !ms_uids_contains(&answer.definite, number / RECIPIENTS + 1))
@@ -97,8 +97,7 @@ static enum ms_status index_user(void *context, uint32_t number, struct ms_error
     return daemon_index(scene->daemon, user, err);
 }
 
-static enum ms_status rest(void *context, G_GNUC_UNUSED uint32_t number,
-                           G_GNUC_UNUSED struct ms_error *err)
+static enum ms_status rest(void *context, [[maybe_unused]] uint32_t number, struct ms_error *)
 {
     const struct scene *scene = context;
     g_usleep((gulong)(scene->phase_seconds * G_USEC_PER_SEC));
@@ -111,7 +110,7 @@ static enum ms_status run_phase(struct scene *scene, const char *name, struct tr
     g_printerr("== %s: %s\n", scene->daemon->entry->name, name);
     plan.context = scene;
     struct traffic *lookups = traffic_start(&(struct traffic_plan){
-        look_up, NULL, scene, SEARCHERS, LOOKUPS_PER_SECOND, UINT32_MAX, INFINITY});
+        look_up, nullptr, scene, SEARCHERS, LOOKUPS_PER_SECOND, UINT32_MAX, INFINITY});
     enum ms_status status = traffic_finish(traffic_start(&plan), &phase_r->work, err);
     traffic_interrupt(lookups);
     MS_TRY(traffic_finish(lookups, &phase_r->lookups, err));
@@ -142,9 +141,9 @@ static enum ms_status run_deliveries(struct scene *scene, const char *name, doub
 
 static enum ms_status push_folder(const struct scene *scene, const char *user, struct ms_error *err)
 {
-    MS_AUTO(mailseek_batch_free) struct mailseek_batch *batch = NULL;
+    MS_AUTO(mailseek_batch_free) struct mailseek_batch *batch = nullptr;
     TRY_CLIENT(mailseek_batch_new(scene->daemon->client, &batch, &client_err));
-    g_autoptr(GString) message = g_string_new(NULL);
+    g_autoptr(GString) message = g_string_new(nullptr);
     for (uint32_t uid = 1; uid <= scene->recipe->count; uid++) {
         generate_message(scene->recipe, uid, g_string_truncate(message, 0));
         const struct iovec part = {message->str, message->len};
@@ -197,7 +196,7 @@ static void add_phase(struct table *table, const char *name, const struct phase 
 {
     add_cell(table, "%s", name);
     add_cell(table, "%.0f", phase->work.per_second * messages_per_request);
-    add_latency(table, messages_per_request == 1 ? &phase->work.latency : &(struct latency){0});
+    add_latency(table, messages_per_request == 1 ? &phase->work.latency : &(struct latency){});
     add_latency(table, &phase->lookups.latency);
     add_cell(table, "%.2fx", phase->lookups.latency.p99 / idle->lookups.latency.p99);
 }
@@ -239,11 +238,11 @@ static GPtrArray *pick_lookups(const GPtrArray *searches, uint32_t seed)
 enum ms_status load_run(const struct request *request, struct ms_error *err)
 {
     const struct recipe *recipe = &request->recipe;
-    MS_AUTO(corpus_free) struct corpus *corpus = NULL;
+    MS_AUTO(corpus_free) struct corpus *corpus = nullptr;
     MS_TRY(corpus_open_cached(recipe, request->cache, &corpus, err));
     struct workload_plan plan = request->plan;
     plan.random = 0;
-    g_autoptr(GPtrArray) searches = NULL;
+    g_autoptr(GPtrArray) searches = nullptr;
     MS_TRY(workload_make(corpus, &plan, &searches, err));
     g_autoptr(GPtrArray) lookups = pick_lookups(searches, recipe->seed);
     if (lookups->len == 0)

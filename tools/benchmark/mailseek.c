@@ -11,7 +11,7 @@ struct embedded {
 
 static const char *variant(size_t index)
 {
-    return ms_engine_drivers[index] != NULL ? ms_engine_drivers[index]->name : NULL;
+    return ms_engine_drivers[index] != nullptr ? ms_engine_drivers[index]->name : nullptr;
 }
 
 static enum ms_status index_all(const struct entry *entry, struct meter *meter,
@@ -55,7 +55,7 @@ static enum ms_status socket_search(void *session, const struct search *search, 
 }
 
 static enum ms_status cli_search(void *session, const struct search *search,
-                                 G_GNUC_UNUSED bool strict, G_GNUC_UNUSED struct answer *answer,
+                                 [[maybe_unused]] bool strict, struct answer *,
                                  struct ms_error *err)
 {
     return daemon_run_cli(session, "search", search->text, err);
@@ -75,12 +75,12 @@ static enum ms_status embedded_search(void *session, const struct search *search
                                       struct answer *answer, struct ms_error *err)
 {
     const struct embedded *embedded = session;
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     MS_TRY(ms_query_parse(search->text, &query, err));
     const struct ms_mailbox_ref mailbox = {
         .name = CORPUS_FOLDER, .guid = CORPUS_GUID, .uidvalidity = CORPUS_UIDVALIDITY};
     const struct ms_search request = {.mailbox = &mailbox, .query = query, .strict = strict};
-    MS_AUTO(ms_search_result_free) struct ms_search_result *result = NULL;
+    MS_AUTO(ms_search_result_free) struct ms_search_result *result = nullptr;
     MS_TRY(ms_service_search(embedded->service, CORPUS_USER, &request, &result, err));
     const struct ms_folder_result *found = result->folders->pdata[0];
     answer->definite = ms_uids_copy(&found->definite);
@@ -103,7 +103,7 @@ const struct contender mailseek_contender = {
     .index = index_all,
     .optimize = optimize,
     .index_dir = DAEMON_STATE_DIR,
-    .ways = {{"socket", false, daemon_open, socket_search, daemon_close, NULL},
-             {IN_PROCESS, false, embedded_open, embedded_search, embedded_close, NULL},
-             {"CLI", true, daemon_open, cli_search, daemon_close, NULL}},
+    .ways = {{"socket", false, daemon_open, socket_search, daemon_close, nullptr},
+             {IN_PROCESS, false, embedded_open, embedded_search, embedded_close, nullptr},
+             {"CLI", true, daemon_open, cli_search, daemon_close, nullptr}},
 };

@@ -14,7 +14,7 @@
 static const struct contender *const contenders[] = {&dovecot_contender, &fts5_contender,
                                                      &mailseek_contender, &plugin_contender};
 
-static bool anyone(G_GNUC_UNUSED const struct contender *contender)
+static bool anyone(const struct contender *)
 {
     return true;
 }
@@ -88,28 +88,28 @@ static enum ms_status options_parse(struct options *options, int argc, char **ar
          "The Debian tree with Dovecot 2.4", "DIR"},
         {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->only,
          "Only columns whose name starts so; may be repeated", "NAME"},
-        {"slow", 0, 0, G_OPTION_ARG_NONE, &options->slow, "Also the slow columns", NULL},
+        {"slow", 0, 0, G_OPTION_ARG_NONE, &options->slow, "Also the slow columns", nullptr},
         {"rounds", 0, 0, G_OPTION_ARG_INT, &options->rounds, "Of timed indexing", "N"},
         {"seed", 0, 0, G_OPTION_ARG_INT, &plan->seed, "Of searches and generated mail", "N"},
         {"random", 0, 0, G_OPTION_ARG_INT, &plan->random, "Random searches", "N"},
         {"timed", 0, 0, G_OPTION_ARG_INT, &plan->timed_per_kind, "Timed searches per kind", "N"},
         G_OPTION_ENTRY_NULL,
     };
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_add_main_entries(context, entries, NULL);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
+    g_option_context_add_main_entries(context, entries, nullptr);
+    g_autoptr(GError) error = nullptr;
     if (!g_option_context_parse(context, &argc, &argv, &error))
         return ms_fail(err, MS_INVALID, "%s", error->message);
     if (argc > 1)
         return ms_fail(err, MS_INVALID, "unexpected argument %s", argv[1]);
-    if (options->work == NULL || !g_path_is_absolute(options->work) ||
-        (options->cache != NULL && !g_path_is_absolute(options->cache)))
+    if (options->work == nullptr || !g_path_is_absolute(options->work) ||
+        (options->cache != nullptr && !g_path_is_absolute(options->cache)))
         return ms_fail(err, MS_INVALID, "give --work, and any --cache, with an absolute path");
     if (plan->random < 0 || plan->timed_per_kind < 0 || options->count < 0)
         return ms_fail(err, MS_INVALID, "--random, --timed and --count cannot be negative");
     if (options->rounds < 1)
         return ms_fail(err, MS_INVALID, "--rounds must be at least 1");
-    if (options->mail != NULL && (options->style != NULL || options->count != 0))
+    if (options->mail != nullptr && (options->style != nullptr || options->count != 0))
         return ms_fail(err, MS_INVALID, "--style and --count are for generated mail, not --mail");
     return MS_OK;
 }
@@ -118,9 +118,9 @@ static enum ms_status find_part(const struct options *options, const struct part
                                 struct ms_error *err)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        if (options->part != NULL && strcmp(options->part, parts[i].name) != 0)
+        if (options->part != nullptr && strcmp(options->part, parts[i].name) != 0)
             continue;
-        if (options->mail != NULL && i > 0)
+        if (options->mail != nullptr && i > 0)
             return ms_fail(err, MS_INVALID, "%s generates its mail; omit --mail", parts[i].name);
         *part_r = &parts[i];
         return MS_OK;
@@ -130,11 +130,11 @@ static enum ms_status find_part(const struct options *options, const struct part
 
 static bool is_selected(const struct options *options, const char *name)
 {
-    for (char **only = options->only; only != NULL && *only != NULL; only++) {
+    for (char **only = options->only; only != nullptr && *only != nullptr; only++) {
         if (g_str_has_prefix(name, *only))
             return true;
     }
-    return options->only == NULL;
+    return options->only == nullptr;
 }
 
 static void entry_free(void *data)
@@ -150,15 +150,15 @@ static void enter_variants(const struct options *options, const struct contender
                            GPtrArray *entries)
 {
     const char *variant;
-    for (size_t i = 0; (variant = contender->variant(i)) != NULL; i++) {
-        g_autofree char *name = g_strjoin("-", contender->name, variant, NULL);
+    for (size_t i = 0; (variant = contender->variant(i)) != nullptr; i++) {
+        g_autofree char *name = g_strjoin("-", contender->name, variant, nullptr);
         bool slow = g_strcmp0(variant, contender->slow_variant) == 0;
         if (!is_selected(options, name) || (slow && !options->slow))
             continue;
         struct entry *entry = g_new(struct entry, 1);
         *entry = (struct entry){.contender = contender, .variant = variant};
-        entry->dir = g_build_filename(options->work, name, NULL);
-        entry->log = g_strconcat(entry->dir, ".log", NULL);
+        entry->dir = g_build_filename(options->work, name, nullptr);
+        entry->log = g_strconcat(entry->dir, ".log", nullptr);
         entry->name = g_steal_pointer(&name);
         entry->dovecot_root = options->dovecot_root;
         g_ptr_array_add(entries, entry);
@@ -182,14 +182,14 @@ static enum ms_status run(const struct options *options, struct ms_error *err)
         .recipe.seed = (uint32_t)options->plan.seed,
         .recipe.count = options->count > 0 ? (uint32_t)options->count : part->count,
         .work = options->work,
-        .cache = options->cache != NULL ? options->cache : options->work,
+        .cache = options->cache != nullptr ? options->cache : options->work,
         .chart = options->chart,
         .slow = options->slow,
         .rounds = (size_t)options->rounds,
         .plan = options->plan,
         .entries = entries,
     };
-    const char *style = options->style != NULL ? options->style : DEFAULT_STYLE;
+    const char *style = options->style != nullptr ? options->style : DEFAULT_STYLE;
     MS_TRY(style_find(style, &request.recipe.style, err));
     /* A new directory holds no index of an earlier run. Dovecot's user has to pass through it. */
     if (mkdir(options->work, 0711) < 0 || chmod(options->work, 0711) < 0)
@@ -204,7 +204,7 @@ int main(int argc, char **argv)
     MS_AUTO(options_clear)
     struct options options = {.rounds = 3,
                               .plan = {.seed = 1, .timed_per_kind = 100, .random = 1000}};
-    struct ms_error err = {0};
+    struct ms_error err = {};
     if (options_parse(&options, argc, argv, &err) == MS_OK && run(&options, &err) == MS_OK)
         return EXIT_SUCCESS;
     g_printerr("mailseek-bench: %s\n", err.text);

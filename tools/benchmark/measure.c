@@ -83,7 +83,7 @@ static enum ms_status ask(const struct course *course, const struct search *sear
 {
     const struct entry *entry = &course->outcome->entry;
     const struct way *way = &entry->contender->ways[course->way];
-    MS_AUTO(answer_clear) struct answer answer = {0};
+    MS_AUTO(answer_clear) struct answer answer = {};
     double start = seconds_now();
     bool failed = way->search(course->session, search, strict, &answer, err) != MS_OK;
     *seconds_r = seconds_now() - start;
@@ -112,7 +112,7 @@ static enum ms_status ask_kind(const struct course *course, enum kind kind, GArr
     for (guint i = 0; i < course->searches->len && seconds_now() < deadline; i++) {
         const struct search *search = course->searches->pdata[i];
         if (search->kind != kind ||
-            (contender->can_express != NULL && !contender->can_express(entry, search)))
+            (contender->can_express != nullptr && !contender->can_express(entry, search)))
             continue;
         double seconds;
         MS_TRY(ask(course, search, false, &seconds, err));
@@ -127,7 +127,7 @@ static enum ms_status ask_timed(const struct course *course, struct ms_error *er
 {
     /* The first search opens the index. */
     const struct way *way = &course->outcome->entry.contender->ways[course->way];
-    MS_AUTO(answer_clear) struct answer warm_up = {0};
+    MS_AUTO(answer_clear) struct answer warm_up = {};
     struct term word = {.kind = MS_QUERY_VALUE, .field = MS_SEARCH_BODY, .typed = "warm"};
     const struct search first = {.term = &word, .text = "body:warm"};
     MS_TRY(way->search(course->session, &first, false, &warm_up, err));
@@ -149,7 +149,7 @@ static enum ms_status ask_random(const struct course *course, struct ms_error *e
 static enum ms_status ask_one(const struct course *course, struct ms_error *err)
 {
     const struct way *way = &course->outcome->entry.contender->ways[course->way];
-    MS_AUTO(answer_clear) struct answer answer = {0};
+    MS_AUTO(answer_clear) struct answer answer = {};
     double seconds = -seconds_now();
     MS_TRY(way->search(course->session, course->search, false, &answer, err));
     seconds += seconds_now();
@@ -163,7 +163,7 @@ static enum ms_status in_session(struct course course,
 {
     const struct entry *entry = &course.outcome->entry;
     const struct way *way = &entry->contender->ways[course.way];
-    if (course.search == NULL)
+    if (course.search == nullptr)
         g_printerr("== %s: searching (%s)\n", entry->name, way->name);
     enum ms_status status = way->open(entry, &course.session, err);
     if (status == MS_OK)
@@ -211,7 +211,7 @@ enum ms_status measure_indexing(struct outcome *outcome, struct ms_error *err)
     const struct entry *entry = &outcome->entry;
     MS_TRY(ms_remove_tree(entry->dir, err));
     MS_TRY(ms_make_dirs(entry->dir, err));
-    if (entry->contender->prepare != NULL)
+    if (entry->contender->prepare != nullptr)
         MS_TRY(entry->contender->prepare(entry, err));
     g_printerr("== %s: indexing\n", entry->name);
     return metered(entry, entry->contender->index, &outcome->index, &outcome->built_bytes, err);
@@ -236,7 +236,7 @@ enum ms_status measure_searching(struct outcome *outcome, const GPtrArray *searc
     g_printerr("== %s: optimising\n", entry->name);
     MS_TRY(metered(entry, contender->optimize, &outcome->optimize, &outcome->optimized_bytes, err));
     MS_TRY(time_first_searches(course, false, &outcome->first_warm, err));
-    for (; course.way < MAX_WAYS && contender->ways[course.way].name != NULL; course.way++)
+    for (; course.way < MAX_WAYS && contender->ways[course.way].name != nullptr; course.way++)
         MS_TRY(in_session(course, ask_timed, err));
     course.way = 0;
     return time_first_searches(course, true, &outcome->first_cold, err);

@@ -19,7 +19,7 @@ struct session {
 
 static const char *variant(size_t index)
 {
-    static const char *const engines[] = {"lmdb", "flatcurve", NULL};
+    static const char *const engines[] = {"lmdb", "flatcurve", nullptr};
     return engines[index];
 }
 
@@ -45,7 +45,7 @@ static enum ms_status start(const struct entry *entry, struct daemon *daemon, st
 static enum ms_status run(const struct entry *entry, const char *arguments, struct meter *meter,
                           struct ms_error *err)
 {
-    MS_AUTO(daemon_stop) struct daemon daemon = {0};
+    MS_AUTO(daemon_stop) struct daemon daemon = {};
     MS_TRY(start(entry, &daemon, err));
     MS_TRY(doveadm(entry, arguments, err));
     meter_stop_clock(meter);
@@ -88,7 +88,7 @@ static enum ms_status session_command(void *context, const char *text, struct ms
 static void session_close(void *context)
 {
     struct session *session = context;
-    if (session->imap != NULL)
+    if (session->imap != nullptr)
         imap_close(session->imap);
     daemon_stop(&session->daemon);
     g_free(session);

@@ -24,10 +24,7 @@ struct letters {
     size_t count;
 };
 
-#define LETTERS(text)                \
-    {                                \
-        text, G_N_ELEMENTS(text) - 1 \
-    }
+#define LETTERS(text) {text, G_N_ELEMENTS(text) - 1}
 
 static const struct {
     struct letters vowels;

@@ -31,7 +31,7 @@ static struct figure index_figure(const struct outcome *outcome, size_t row)
         {"CPU time to optimise", outcome->optimize.cpu_seconds, "s"},
         {"peak memory", (double)outcome->index.peak_bytes / MEGABYTE, "MB"},
         {"peak anonymous memory", (double)outcome->index.peak_own_bytes / MEGABYTE, "MB"},
-        {NULL, 0, NULL},
+        {nullptr, 0, nullptr},
     };
     return figures[row];
 }
@@ -39,7 +39,7 @@ static struct figure index_figure(const struct outcome *outcome, size_t row)
 static void print_indexing(const GArray *outcomes)
 {
     struct table table = table_of_entries("Indexing", outcomes);
-    for (size_t row = 0; index_figure(outcome_at(outcomes, 0), row).name != NULL; row++) {
+    for (size_t row = 0; index_figure(outcome_at(outcomes, 0), row).name != nullptr; row++) {
         struct figure first = index_figure(outcome_at(outcomes, 0), row);
         add_cell(&table, "%s", first.name);
         add_cell(&table, "%.2f %s", first.value, first.unit);
@@ -60,7 +60,7 @@ static void print_latency(const GArray *outcomes)
     for (guint i = 0; i < outcomes->len; i++) {
         const struct outcome *outcome = outcome_at(outcomes, i);
         const struct way *ways = outcome->entry.contender->ways;
-        for (size_t way = 0; way < MAX_WAYS && ways[way].name != NULL; way++) {
+        for (size_t way = 0; way < MAX_WAYS && ways[way].name != nullptr; way++) {
             add_cell(&table, "%s, %s", outcome->entry.name, ways[way].name);
             g_ptr_array_add(columns, (void *)outcome->latencies[way]);
         }

@@ -24,7 +24,7 @@ uint32_t scene_uid(const struct scene *scene)
 
 static void scene_clear(struct scene *scene)
 {
-    if (scene->session != NULL)
+    if (scene->session != nullptr)
         scene->entry.contender->ways[0].close(scene->session);
     daemon_stop(&scene->daemon);
     corpus_free(&scene->corpus);
@@ -37,7 +37,7 @@ static enum ms_status time_chore(struct scene *scene, const struct chore *chore,
     g_autoptr(GArray) wall = times_new();
     g_autoptr(GArray) cpu = times_new();
     for (scene->round = 1; scene->round <= chore->rounds; scene->round++) {
-        if (chore->prepare != NULL) {
+        if (chore->prepare != nullptr) {
             MS_TRY(chore->prepare(scene, err));
             descendants_wait_idle(SETTLE_SECONDS);
         }
@@ -66,7 +66,7 @@ static enum ms_status make_folder(struct scene *scene, const struct request *req
 {
     MS_TRY(ms_remove_tree(scene->entry.dir, err));
     MS_TRY(ms_make_dirs(scene->entry.dir, err));
-    MS_AUTO(corpus_free) struct corpus *cached = NULL;
+    MS_AUTO(corpus_free) struct corpus *cached = nullptr;
     MS_TRY(corpus_open_cached(scene->recipe, request->cache, &cached, err));
     MS_TRY(corpus_import(cached->maildir, request->work, &scene->corpus, err));
     scene->entry.corpus = scene->corpus;
@@ -83,7 +83,7 @@ static enum ms_status time_all(const struct rota *rota, const struct request *re
     struct recipe recipe = {.seed = request->recipe.seed, .count = size};
     MS_TRY(style_find("short", &recipe.style, err));
     MS_AUTO(scene_clear)
-    struct scene scene = {*entry, .recipe = &recipe, .message = g_string_new(NULL)};
+    struct scene scene = {*entry, .recipe = &recipe, .message = g_string_new(nullptr)};
     scene.daemon.entry = &scene.entry;
     MS_TRY(make_folder(&scene, request, err));
     g_printerr("== %s, %u messages: indexing\n", entry->name, size);

@@ -22,7 +22,7 @@ static enum ms_status run_size(const struct request *request, struct corpus *cor
     corpus->sample_step = MAX(1, corpus->count / SAMPLED_MESSAGES);
     struct workload_plan plan = request->plan;
     plan.random = 0;
-    g_autoptr(GPtrArray) searches = NULL;
+    g_autoptr(GPtrArray) searches = nullptr;
     MS_TRY(workload_make(corpus, &plan, &searches, err));
     for (guint i = 0; i < request->entries->len; i++) {
         struct outcome *outcome = outcome_of(outcomes, i, large);
@@ -96,8 +96,8 @@ enum ms_status scale_run(const struct request *request, struct ms_error *err)
 {
     struct recipe tenth = request->recipe;
     tenth.count = MAX(1, tenth.count / GROWTH);
-    MS_AUTO(corpus_free) struct corpus *small = NULL;
-    MS_AUTO(corpus_free) struct corpus *large = NULL;
+    MS_AUTO(corpus_free) struct corpus *small = nullptr;
+    MS_AUTO(corpus_free) struct corpus *large = nullptr;
     MS_TRY(corpus_open_cached(&tenth, request->cache, &small, err));
     MS_TRY(corpus_open_cached(&request->recipe, request->cache, &large, err));
 

@@ -18,7 +18,7 @@
 
 enum ms_status write_file(const char *path, const char *data, gssize len, struct ms_error *err)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!g_file_set_contents_full(path, data, len, G_FILE_SET_CONTENTS_NONE, 0600, &error))
         return ms_fail(err, MS_FAILED, "%s", error->message);
     return MS_OK;
@@ -26,11 +26,11 @@ enum ms_status write_file(const char *path, const char *data, gssize len, struct
 
 void evict_files(const char *path)
 {
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     struct ms_error ignored;
     if (g_file_test(path, G_FILE_TEST_IS_DIR) && ms_list_dir(path, &names, &ignored) == MS_OK) {
         for (guint i = 0; i < names->len; i++) {
-            g_autofree char *child = g_build_filename(path, names->pdata[i], NULL);
+            g_autofree char *child = g_build_filename(path, names->pdata[i], nullptr);
             evict_files(child);
         }
         return;
@@ -50,12 +50,12 @@ double seconds_now(void)
 
 char *program_path(const char *name)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *self = g_file_read_link("/proc/self/exe", nullptr);
     g_autofree char *dir = g_path_get_dirname(self);
-    return g_build_filename(dir, name, NULL);
+    return g_build_filename(dir, name, nullptr);
 }
 
-static void end_with_parent(G_GNUC_UNUSED void *unused)
+static void end_with_parent(void *)
 {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
@@ -68,23 +68,23 @@ enum ms_status process_start(const char *const *argv, GSubprocessFlags flags, co
         return ms_fail_errno(err, "open %s", log);
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(flags);
     g_subprocess_launcher_take_stderr_fd(launcher, log_fd);
-    g_subprocess_launcher_set_child_setup(launcher, end_with_parent, NULL, NULL);
-    g_autoptr(GError) error = NULL;
+    g_subprocess_launcher_set_child_setup(launcher, end_with_parent, nullptr, nullptr);
+    g_autoptr(GError) error = nullptr;
     *process_r = g_subprocess_launcher_spawnv(launcher, argv, &error);
-    return *process_r != NULL ? MS_OK : ms_fail(err, MS_FAILED, "%s", error->message);
+    return *process_r != nullptr ? MS_OK : ms_fail(err, MS_FAILED, "%s", error->message);
 }
 
 enum ms_status process_wait(GSubprocess *process, const char *log, struct ms_error *err)
 {
-    g_autoptr(GError) error = NULL;
-    if (!g_subprocess_wait_check(process, NULL, &error))
+    g_autoptr(GError) error = nullptr;
+    if (!g_subprocess_wait_check(process, nullptr, &error))
         return ms_fail(err, MS_FAILED, "%s; see %s", error->message, log);
     return MS_OK;
 }
 
 enum ms_status process_run(const char *const *argv, const char *log, struct ms_error *err)
 {
-    g_autoptr(GSubprocess) process = NULL;
+    g_autoptr(GSubprocess) process = nullptr;
     MS_TRY(process_start(argv, G_SUBPROCESS_FLAGS_STDOUT_SILENCE, log, &process, err));
     return process_wait(process, log, err);
 }
@@ -109,7 +109,7 @@ static char *read_proc(const char *pid, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%s/task/%s/%s", pid, pid, name);
     char *text;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+    return g_file_get_contents(path, &text, nullptr, nullptr) ? text : g_strdup("");
 }
 
 static char **children_of(const char *pid)
@@ -124,11 +124,11 @@ static bool add_activity(const char *pid, uint64_t *nanoseconds)
 {
     bool active = false;
     g_auto(GStrv) children = children_of(pid);
-    for (char **child = children; *child != NULL; child++) {
+    for (char **child = children; *child != nullptr; child++) {
         g_autofree char *schedule = read_proc(*child, "schedstat");
-        *nanoseconds += g_ascii_strtoull(schedule, NULL, 10);
+        *nanoseconds += g_ascii_strtoull(schedule, nullptr, 10);
         g_autofree char *status = read_proc(*child, "status");
-        active |= strstr(status, "State:\tR") != NULL || strstr(status, "State:\tD") != NULL;
+        active |= strstr(status, "State:\tR") != nullptr || strstr(status, "State:\tD") != nullptr;
         active |= add_activity(*child, nanoseconds);
     }
     return active;
@@ -158,17 +158,17 @@ double descendants_cpu_seconds(void)
 static void raise_peak(uint64_t *peak, const char *status, const char *key)
 {
     const char *line = strstr(status, key);
-    if (line != NULL)
-        *peak = MAX(*peak, g_ascii_strtoull(line + strlen(key), NULL, 10) * 1024);
+    if (line != nullptr)
+        *peak = MAX(*peak, g_ascii_strtoull(line + strlen(key), nullptr, 10) * 1024);
 }
 
 static void sample_descendants(struct cost *cost, const char *pid, const char *our_name)
 {
     g_auto(GStrv) children = children_of(pid);
-    for (char **child = children; *child != NULL; child++) {
+    for (char **child = children; *child != nullptr; child++) {
         g_autofree char *status = read_proc(*child, "status");
         /* Until its exec, a child has our name and our memory. */
-        if (strstr(status, our_name) != NULL)
+        if (strstr(status, our_name) != nullptr)
             continue;
         raise_peak(&cost->peak_bytes, status, "VmHWM:");
         raise_peak(&cost->peak_own_bytes, status, "RssAnon:");
@@ -185,7 +185,7 @@ static void *sample_until_stopped(void *context)
         sample_descendants(&meter->cost, pid, our_name);
         g_usleep(SAMPLE_INTERVAL_US);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct meter *meter_start(void)

@@ -7,7 +7,7 @@
 
 struct term *term_new_value(enum ms_search_field field, const char *header, const char *typed)
 {
-    struct term *term = term_new_group(MS_QUERY_VALUE, NULL, NULL);
+    struct term *term = term_new_group(MS_QUERY_VALUE, nullptr, nullptr);
     term->field = field;
     term->header = g_strdup(header);
     term->typed = g_strdup(typed);
@@ -23,7 +23,7 @@ struct term *term_new_group(enum ms_query_kind kind, struct term *left, struct t
 
 void term_free(struct term *term)
 {
-    if (term == NULL)
+    if (term == nullptr)
         return;
     term_free(term->left);
     term_free(term->right);
@@ -38,7 +38,7 @@ struct ms_query *term_to_query(const struct term *term)
         return ms_query_new_value(term->field, term->header, term->typed, strlen(term->typed));
     struct ms_query *group = ms_query_new_group(term->kind);
     ms_query_append(group, term_to_query(term->left));
-    if (term->right != NULL)
+    if (term->right != nullptr)
         ms_query_append(group, term_to_query(term->right));
     return group;
 }
@@ -88,7 +88,7 @@ void term_to_imap(const struct term *term, GString *out)
         [MS_QUERY_AND] = "(", [MS_QUERY_OR] = "(OR ", [MS_QUERY_NOT] = "(NOT "};
     g_string_append(out, openings[term->kind]);
     term_to_imap(term->left, out);
-    if (term->right != NULL) {
+    if (term->right != nullptr) {
         g_string_append_c(out, ' ');
         term_to_imap(term->right, out);
     }

@@ -38,7 +38,7 @@ static bool send_next(struct traffic *traffic)
     struct ms_error err;
     enum ms_status status = plan->send(plan->context, number, &err);
     double seconds = seconds_now() - began;
-    if (status == MS_OK && plan->verify != NULL)
+    if (status == MS_OK && plan->verify != nullptr)
         status = plan->verify(plan->context, number, &err);
 
     g_mutex_lock(&traffic->lock);
@@ -55,7 +55,7 @@ static void *send_all(void *traffic)
 {
     while (send_next(traffic))
         continue;
-    return NULL;
+    return nullptr;
 }
 
 struct traffic *traffic_start(const struct traffic_plan *plan)

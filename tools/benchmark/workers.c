@@ -41,9 +41,9 @@ static enum ms_status time_in_rounds(const struct entry *entry, const struct cor
 
 enum ms_status workers_run(const struct request *request, struct ms_error *err)
 {
-    MS_AUTO(corpus_free) struct corpus *corpus = NULL;
+    MS_AUTO(corpus_free) struct corpus *corpus = nullptr;
     MS_TRY(corpus_open_cached(&request->recipe, request->cache, &corpus, err));
-    g_autofree double(*seconds)[2] = g_malloc_n(request->entries->len, sizeof *seconds);
+    g_autofree double (*seconds)[2] = g_malloc_n(request->entries->len, sizeof *seconds);
     for (guint i = 0; i < request->entries->len; i++)
         MS_TRY(
             time_in_rounds(request->entries->pdata[i], corpus, request->rounds, seconds[i], err));

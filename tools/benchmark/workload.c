@@ -43,7 +43,7 @@ static void add_stems_of_text(GHashTable *stems, const char *text, size_t len,
 {
     struct ms_words words;
     ms_words_init(&words, text, len);
-    for (const struct ms_token *word; (word = ms_words_next(&words)) != NULL;) {
+    for (const struct ms_token *word; (word = ms_words_next(&words)) != nullptr;) {
         struct ms_stem stem = ms_stemmer_stem(stemmer, 0, word->text, word->len);
         g_hash_table_add(stems, hash_of(&stem));
     }
@@ -51,7 +51,7 @@ static void add_stems_of_text(GHashTable *stems, const char *text, size_t len,
 
 static GHashTable *stems_of(const struct ms_document *document, struct ms_stemmer *stemmer)
 {
-    GHashTable *stems = g_hash_table_new(NULL, NULL);
+    GHashTable *stems = g_hash_table_new(nullptr, nullptr);
     const struct ms_fields *fields = &document->fields;
     for (guint i = 0; i < fields->list->len; i++) {
         const struct ms_field *field = ms_fields_at(fields, i);
@@ -103,8 +103,8 @@ static void answer_for_message(const struct ms_document *document, uint32_t uid,
 static enum ms_status answer_all(struct corpus *corpus, GPtrArray *searches, struct ms_error *err)
 {
     /* The default of the daemon, and what the peer is configured with. */
-    static const char *const languages[] = {"en", NULL};
-    MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = NULL;
+    static const char *const languages[] = {"en", nullptr};
+    MS_AUTO(ms_stemmer_free) struct ms_stemmer *stemmer = nullptr;
     MS_TRY(ms_stemmer_new(languages, &stemmer, err));
 
     g_autoptr(GArray) questions = g_array_new(FALSE, FALSE, sizeof(struct question));
@@ -137,7 +137,7 @@ enum ms_status workload_make(struct corpus *corpus, const struct workload_plan *
                              GPtrArray **searches_r, struct ms_error *err)
 {
     g_printerr("== Drawing searches, and answering them by scan\n");
-    MS_AUTO(draw_free) struct draw *draw = NULL;
+    MS_AUTO(draw_free) struct draw *draw = nullptr;
     MS_TRY(draw_new(corpus, (uint32_t)plan->seed, &draw, err));
     g_autoptr(GPtrArray) searches = g_ptr_array_new_with_free_func(search_free);
     MS_TRY(add_searches(draw, KIND_RANDOM, plan->random, searches, err));

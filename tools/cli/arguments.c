@@ -58,15 +58,15 @@ enum {
 
 static enum ms_status unknown_option(const char *typed, struct ms_error *err)
 {
-    const char *names[OPTION_END + 1] = {0};
+    const char *names[OPTION_END + 1] = {};
     for (int id = 0; id < OPTION_END; id++)
         names[id] = option_specs[id].name;
     g_auto(GStrv) parts = g_strsplit(typed + strspn(typed, "-"), "=", 2);
-    const char *nearest = parts[0] != NULL ? ms_nearest_name(parts[0], names) : NULL;
+    const char *nearest = parts[0] != nullptr ? ms_nearest_name(parts[0], names) : nullptr;
     if (!g_str_has_prefix(typed, "--"))
         return ms_fail(err, MS_INVALID,
                        "unknown option %s; to exclude a word, put -- before the query", typed);
-    if (nearest != NULL)
+    if (nearest != nullptr)
         return ms_fail(err, MS_INVALID, "unknown option %s; did you mean --%s?", typed, nearest);
     return ms_fail(err, MS_INVALID, "unknown option %s; see mailseek --help", typed);
 }
@@ -83,9 +83,9 @@ static enum option_id id_of(int code)
 enum ms_status arguments_split(int argc, char **argv, struct arguments *arguments,
                                struct ms_error *err)
 {
-    struct option table[OPTION_END + 1] = {0};
+    struct option table[OPTION_END + 1] = {};
     for (int id = 0; id < OPTION_END; id++)
-        table[id] = (struct option){option_specs[id].name, option_specs[id].argument, NULL,
+        table[id] = (struct option){option_specs[id].name, option_specs[id].argument, nullptr,
                                     GETOPT_FIRST_ID + id};
 
     while (optind < argc) {
@@ -93,14 +93,14 @@ enum ms_status arguments_split(int argc, char **argv, struct arguments *argument
         /* "-urgent" is far more likely a negated word than the user "rgent". */
         if (typed[0] == '-' && typed[1] != '-' && strlen(typed) > 2)
             return unknown_option(typed, err);
-        int code = getopt_long(argc, argv, "-:c:u:h", table, NULL);
+        int code = getopt_long(argc, argv, "-:c:u:h", table, nullptr);
         if (code == -1)
             break;
         if (code == GETOPT_WORD) {
             g_ptr_array_add(arguments->words, optarg);
             continue;
         }
-        if (code == ':' || (optarg != NULL && *optarg == '\0'))
+        if (code == ':' || (optarg != nullptr && *optarg == '\0'))
             return ms_fail(err, MS_INVALID, "%s needs a value", typed);
         enum option_id id = id_of(code);
         if (id == OPTION_END)
@@ -112,6 +112,6 @@ enum ms_status arguments_split(int argc, char **argv, struct arguments *argument
     }
     for (int i = optind; i < argc; i++)
         g_ptr_array_add(arguments->words, argv[i]);
-    g_ptr_array_add(arguments->words, NULL);
+    g_ptr_array_add(arguments->words, nullptr);
     return MS_OK;
 }

@@ -9,9 +9,9 @@
 #include "user_list.h"
 #include "verbs.h"
 
-#define REDRAW_TIME (100 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan REDRAW_TIME = 100 * G_TIME_SPAN_MILLISECOND;
 /* How long a daemon that has gone may take to come back. */
-#define RESTART_TIME (30 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan RESTART_TIME = 30 * G_TIME_SPAN_SECOND;
 
 struct outcome {
     const char *user;
@@ -36,7 +36,7 @@ struct lane {
 
 static bool daemon_answers(const struct batch *batch)
 {
-    return mailseek_ping(batch->session->client, NULL) == MAILSEEK_OK;
+    return mailseek_ping(batch->session->client, nullptr) == MAILSEEK_OK;
 }
 
 static bool daemon_returns(struct batch *batch)
@@ -73,7 +73,7 @@ static void *run_lane(void *context)
     struct batch *batch = lane->batch;
     for (guint index; (index = batch->next++) < batch->users->len;) {
         struct outcome *outcome = g_new0(struct outcome, 1);
-        g_autoptr(GString) summary = g_string_new(NULL);
+        g_autoptr(GString) summary = g_string_new(nullptr);
         struct ms_error err;
         outcome->user = batch->users->pdata[index];
         outcome->status = work_on(lane, outcome->user, summary, &err);
@@ -81,7 +81,7 @@ static void *run_lane(void *context)
         lane->share = 0;
         g_async_queue_push(batch->outcomes, outcome);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct tally {
@@ -120,7 +120,7 @@ static void run_lanes(struct batch *batch, struct tally *tally)
     MS_AUTO(progress_end) struct progress progress = progress_start("Users");
     while (tally->done < total) {
         struct outcome *outcome = g_async_queue_timeout_pop(batch->outcomes, REDRAW_TIME);
-        if (outcome != NULL) {
+        if (outcome != nullptr) {
             progress_end(&progress);
             record(tally, outcome);
         }
@@ -155,12 +155,12 @@ enum ms_status batch_run(const struct session *session, const struct options *op
                          struct ms_error *err)
 {
     gint64 started = g_get_monotonic_time();
-    g_autoptr(GPtrArray) users = NULL;
+    g_autoptr(GPtrArray) users = nullptr;
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func(g_free);
-    MS_TRY(options->users_from != NULL ? user_list_read(options->users_from, &users, err)
-                                       : ms_users_list(session->config, &users, failures, err));
+    MS_TRY(options->users_from != nullptr ? user_list_read(options->users_from, &users, err)
+                                          : ms_users_list(session->config, &users, failures, err));
     if (options->all_users && session->config->storage.selected &&
-        session->config->userdb_address != NULL)
+        session->config->userdb_address != nullptr)
         terminal_complain("warning: a userdb says where mail is, so only users who have an index "
                           "are found; name the others with --users-from FILE");
     /* An empty directory is more likely a store that is not mounted than a site with no users. */

@@ -4,15 +4,15 @@
 #include "progress.h"
 #include "report.h"
 
-#define FIRST_PAUSE (2 * G_TIME_SPAN_MILLISECOND)
-#define LONGEST_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan FIRST_PAUSE = 2 * G_TIME_SPAN_MILLISECOND;
+constexpr GTimeSpan LONGEST_PAUSE = 100 * G_TIME_SPAN_MILLISECOND;
 /* For one more try at mail that could not be read. */
-#define RETRY_TIME (2 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan RETRY_TIME = 2 * G_TIME_SPAN_SECOND;
 /* For passes that fail, and for those that have no mail to index. */
-#define GRACE_TIME (10 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan GRACE_TIME = 10 * G_TIME_SPAN_SECOND;
 /* For a pass that waits its turn. Bulk work gives way to all else. */
-#define SEARCH_STALL_TIME (30 * G_TIME_SPAN_SECOND)
-#define BULK_STALL_TIME (10 * G_TIME_SPAN_MINUTE)
+constexpr GTimeSpan SEARCH_STALL_TIME = 30 * G_TIME_SPAN_SECOND;
+constexpr GTimeSpan BULK_STALL_TIME = 10 * G_TIME_SPAN_MINUTE;
 
 enum {
     /* Listing a large store is slow, and must not crowd out the indexing that it watches. */
@@ -58,7 +58,7 @@ static bool is_behind(const struct watch *watch, const struct mailseek_folder *f
 
 static enum ms_status poll_folders(struct watch *watch, struct ms_error *err)
 {
-    bool is_first = watch->folders == NULL;
+    bool is_first = watch->folders == nullptr;
     gint64 started = g_get_monotonic_time();
     mailseek_result_free(&watch->folders);
     MS_TRY(session_folders(watch->session, &watch->folders, err));
@@ -71,7 +71,7 @@ static enum ms_status poll_folders(struct watch *watch, struct ms_error *err)
     watch->pending = watch->indexed = 0;
     watch->only_unread = true;
     const struct mailseek_folder *folder;
-    for (size_t i = 0; (folder = mailseek_result_folder(watch->folders, i)) != NULL; i++) {
+    for (size_t i = 0; (folder = mailseek_result_folder(watch->folders, i)) != nullptr; i++) {
         if (is_first)
             g_hash_table_insert(watch->goals, g_strdup(folder->mailbox.name),
                                 GUINT_TO_POINTER(folder->last_uid));
@@ -104,14 +104,14 @@ static enum ms_status request_pass(const struct watch *watch, const struct mails
     return report_ask(
         session,
         REQUEST("BULK", "PREPEND", session->user, mailbox->name, mailbox->guid, uidvalidity, goal),
-        NULL, err);
+        nullptr, err);
 }
 
 static enum ms_status request_passes(const struct watch *watch, enum catch_up_scope scope,
                                      bool urgent, struct ms_error *err)
 {
     const struct mailseek_folder *folder;
-    for (size_t i = 0; (folder = mailseek_result_folder(watch->folders, i)) != NULL; i++) {
+    for (size_t i = 0; (folder = mailseek_result_folder(watch->folders, i)) != nullptr; i++) {
         if (scope == CATCH_UP_EVERY_FOLDER || is_behind(watch, folder))
             MS_TRY(request_pass(watch, folder, urgent, err));
     }
@@ -122,10 +122,10 @@ static enum ms_status request_passes(const struct watch *watch, enum catch_up_sc
 static enum ms_status give_up(const struct watch *watch, const char *reason, struct ms_error *err)
 {
     g_autofree char *cause =
-        watch->only_unread ? flawed_first_cause(watch->session, watch->first_behind) : NULL;
+        watch->only_unread ? flawed_first_cause(watch->session, watch->first_behind) : nullptr;
     return ms_fail(err, MS_FAILED, "%u %s%s not indexed, the first in %s: %s",
                    COUNT_OF(watch->pending, "message"), watch->first_behind,
-                   cause != NULL ? cause : reason);
+                   cause != nullptr ? cause : reason);
 }
 
 static gint64 pause_of(const struct watch *watch, gint64 wanted)
@@ -136,7 +136,7 @@ static gint64 pause_of(const struct watch *watch, gint64 wanted)
 static void show_progress(struct progress *progress, const struct watch *watch, uint32_t total)
 {
     uint32_t done = total - MIN(watch->pending, total);
-    if (watch->session->share != NULL)
+    if (watch->session->share != nullptr)
         *watch->session->share = (float)done / (float)MAX(total, 1);
     else
         progress_update(progress, done, total);
@@ -170,7 +170,7 @@ struct passes {
 static enum ms_status poll_passes(const struct session *session, struct passes *passes_r,
                                   struct ms_error *err)
 {
-    MS_AUTO_REPORT char **report = NULL;
+    MS_AUTO_REPORT char **report = nullptr;
     MS_TRY(report_ask(session, REQUEST("QUEUE", session->user), &report, err));
     struct record head = report_head(report, "job");
     passes_r->under_way = record_number(&head, "passes") > 0;
@@ -239,14 +239,14 @@ enum ms_status catch_up(const struct session *session, enum catch_up_scope scope
 {
     MS_AUTO(progress_end) struct progress progress = progress_start("Indexing");
     MS_AUTO(watch_clear) struct watch watch = {.session = session, .scope = scope};
-    watch.goals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    *counts_r = (struct catch_up_counts){0};
+    watch.goals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    *counts_r = (struct catch_up_counts){};
     MS_TRY(poll_folders(&watch, err));
     counts_r->added = watch.pending;
     if (watch.pending > 0 || scope == CATCH_UP_EVERY_FOLDER) {
         MS_TRY(request_passes(&watch, scope, scope == CATCH_UP_PENDING, err));
-        MS_TRY(session->embedded != NULL ? work_here(&watch, &progress, err)
-                                         : wait_for_daemon(&watch, &progress, err));
+        MS_TRY(session->embedded != nullptr ? work_here(&watch, &progress, err)
+                                            : wait_for_daemon(&watch, &progress, err));
     }
     counts_r->indexed = watch.indexed;
     return MS_OK;

@@ -9,7 +9,7 @@
 #include "terminal.h"
 
 #define DEFAULT_ENGINE "lmdb"
-#define BUSY_PAUSE (20 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan BUSY_PAUSE = 20 * G_TIME_SPAN_MILLISECOND;
 
 enum {
     USER_DIGITS = 32
@@ -29,12 +29,13 @@ struct embedded {
 static enum ms_status locate_path(const struct options *options, char **location_r, char **name_r,
                                   struct ms_error *err)
 {
-    if (options->password_file != NULL || options->ca_file != NULL || options->allow_plaintext)
+    if (options->password_file != nullptr || options->ca_file != nullptr ||
+        options->allow_plaintext)
         return ms_fail(
             err, MS_INVALID,
             "--password-file, --ca-file and --allow-plaintext go with --mail imaps://USER@HOST");
-    *name_r = realpath(options->mail, NULL);
-    if (*name_r == NULL)
+    *name_r = realpath(options->mail, nullptr);
+    if (*name_r == nullptr)
         return ms_fail_errno(err, "--mail %s", options->mail);
     return ms_source_detect(*name_r, location_r, err);
 }
@@ -43,8 +44,8 @@ static enum ms_status configure_mail(struct embedded *embedded, const struct opt
                                      struct ms_error *err)
 {
     struct ms_config *config = embedded->config;
-    g_autofree char *location = NULL;
-    g_autofree char *name = NULL;
+    g_autofree char *location = nullptr;
+    g_autofree char *name = nullptr;
     if (ms_imap_is_address(options->mail)) {
         MS_TRY(remote_locate(options->mail, &location, err));
         MS_TRY(remote_password(options->password_file, location, &embedded->password, err));
@@ -66,10 +67,11 @@ static enum ms_status configure_mail(struct embedded *embedded, const struct opt
 static void configure_index(struct ms_config *config, const char *given)
 {
     g_free(config->state_dir);
-    config->state_dir = given != NULL ? g_strdup(given)
-                                      : g_build_filename(g_get_user_cache_dir(), "mailseek", NULL);
+    config->state_dir = given != nullptr
+                            ? g_strdup(given)
+                            : g_build_filename(g_get_user_cache_dir(), "mailseek", nullptr);
     g_autofree char *template = ms_template_literal(config->state_dir);
-    config->index_root = g_build_filename(template, "%u", NULL);
+    config->index_root = g_build_filename(template, "%u", nullptr);
 }
 
 enum ms_status embedded_open(const struct options *options, struct embedded **embedded_r,
@@ -77,19 +79,19 @@ enum ms_status embedded_open(const struct options *options, struct embedded **em
 {
     MS_AUTO(embedded_close) struct embedded *embedded = g_new0(struct embedded, 1);
     struct ms_config *config = embedded->config = ms_config_new();
-    const char *engine = options->engine != NULL ? options->engine : DEFAULT_ENGINE;
+    const char *engine = options->engine != nullptr ? options->engine : DEFAULT_ENGINE;
     MS_TRY(ms_config_override(config, "fts_engine", engine, err));
-    if (options->languages != NULL)
+    if (options->languages != nullptr)
         MS_TRY(ms_config_override(config, "languages", options->languages, err));
-    if (options->catalog_only != NULL)
+    if (options->catalog_only != nullptr)
         MS_TRY(ms_config_override(config, "fts_catalog_only", options->catalog_only, err));
-    if (options->content_labels != NULL)
+    if (options->content_labels != nullptr)
         MS_TRY(ms_config_override(config, "fts_content_labels", options->content_labels, err));
     if (options->attachments)
         MS_TRY(ms_config_override(config, "fts_decoder_driver", "builtin", err));
-    if (options->ranking != NULL)
+    if (options->ranking != nullptr)
         MS_TRY(ms_config_override(config, "fts_ranking", options->ranking, err));
-    if (options->merge != NULL)
+    if (options->merge != nullptr)
         MS_TRY(ms_config_override(config, "fts_merge", options->merge, err));
     /* Nobody else waits for this process, and there is no client to pass maybes to. */
     config->index_time_ms = config->scan_time_ms = UINT32_MAX;
@@ -103,7 +105,7 @@ enum ms_status embedded_open(const struct options *options, struct embedded **em
 
 void embedded_close(struct embedded **embedded)
 {
-    if (*embedded == NULL)
+    if (*embedded == nullptr)
         return;
     ms_service_close(&(*embedded)->service);
     ms_config_free(&(*embedded)->config);
@@ -120,7 +122,7 @@ const char *embedded_user(const struct embedded *embedded)
 
 void embedded_describe(const struct embedded *embedded)
 {
-    g_autofree char *dir = g_build_filename(embedded->config->state_dir, embedded->user, NULL);
+    g_autofree char *dir = g_build_filename(embedded->config->state_dir, embedded->user, nullptr);
     g_autofree char *shown_dir = terminal_harmless(dir);
     g_autofree char *location = terminal_harmless(embedded->config->mail_location);
     printf("Mail location: %s\nIndex: %s\n\n", location, shown_dir);
@@ -128,7 +130,7 @@ void embedded_describe(const struct embedded *embedded)
 
 static void queue_pass(struct embedded *embedded, const char *folder)
 {
-    if (g_queue_find_custom(&embedded->passes, folder, (GCompareFunc)g_strcmp0) == NULL)
+    if (g_queue_find_custom(&embedded->passes, folder, (GCompareFunc)g_strcmp0) == nullptr)
         g_queue_push_tail(&embedded->passes, g_strdup(folder));
 }
 
@@ -136,7 +138,7 @@ static void queue_followup(struct embedded *embedded)
 {
     struct ms_followup followup = ms_service_take_followup(embedded->service);
     g_autoptr(GPtrArray) folders = followup.index;
-    for (guint i = 0; folders != NULL && i < folders->len; i++)
+    for (guint i = 0; folders != nullptr && i < folders->len; i++)
         queue_pass(embedded, folders->pdata[i]);
     embedded->untidy |= followup.tidy;
 }
@@ -144,7 +146,7 @@ static void queue_followup(struct embedded *embedded)
 static void serve(struct embedded *embedded, const struct ms_request *request, GString *reply)
 {
     if (request->route == MS_ROUTE_SUPERVISOR) {
-        if (request->user != NULL)
+        if (request->user != nullptr)
             queue_pass(embedded, request->mailbox.name);
         ms_reply_at_once(ms_service_config(embedded->service), request, reply);
         return;
@@ -159,7 +161,7 @@ static void serve(struct embedded *embedded, const struct ms_request *request, G
 
 char *embedded_answer(void *context, const char *line, size_t len)
 {
-    GString *reply = g_string_new(NULL);
+    GString *reply = g_string_new(nullptr);
     struct ms_request request;
     struct ms_error err;
     if (ms_request_parse(line, len, &request, &err) == MS_OK) {
@@ -177,7 +179,7 @@ static enum ms_status index_slice(struct embedded *embedded, struct ms_error *er
     g_autofree char *folder = g_queue_pop_head(&embedded->passes);
     const struct ms_mailbox_ref mailbox = {.name = folder, .guid = ""};
     const struct ms_slice slice = {.max_uid = UINT32_MAX};
-    struct ms_slice_result result = {0};
+    struct ms_slice_result result = {};
     enum ms_status status =
         ms_service_index_slice(embedded->service, embedded->user, &mailbox, &slice, &result, err);
     if (status == MS_BUSY || (status == MS_OK && result.remaining > 0))

@@ -12,7 +12,7 @@ static enum ms_status visit_all(const struct session *session, const char *folde
 {
     for (uint32_t offset = 0;;) {
         g_autofree char *from = g_strdup_printf("%u", offset);
-        MS_AUTO_REPORT char **report = NULL;
+        MS_AUTO_REPORT char **report = nullptr;
         MS_TRY(report_ask(session, REQUEST("SKIPPED", session->user, folder, "", "0", from),
                           &report, err));
         struct record message = report_head(report, "folder");
@@ -27,7 +27,7 @@ static enum ms_status visit_all(const struct session *session, const char *folde
     }
 }
 
-static bool print_json(const struct record *message, G_GNUC_UNUSED void *context)
+static bool print_json(const struct record *message, void *)
 {
     json_line_print(record_json(message, KEYS("uid")));
     return true;
@@ -42,7 +42,7 @@ static bool print_text(const struct record *message, void *context)
     const char *file = record_find(message, "file");
     terminal_say("%s, UID %s: %s: %s", record_text(message, "folder"), record_text(message, "uid"),
                  record_text(message, "state"), cause);
-    if (file != NULL)
+    if (file != nullptr)
         terminal_say("    %s", file);
     return true;
 }
@@ -50,7 +50,7 @@ static bool print_text(const struct record *message, void *context)
 enum ms_status flawed_print(const struct session *session, bool json, struct ms_error *err)
 {
     uint32_t count = 0;
-    MS_TRY(visit_all(session, session->mailbox != NULL ? session->mailbox->name : "",
+    MS_TRY(visit_all(session, session->mailbox != nullptr ? session->mailbox->name : "",
                      json ? print_json : print_text, &count, err));
     if (!json && count == 0)
         puts("No message is skipped, degraded or waiting for another try.");
@@ -62,13 +62,13 @@ static bool keep_cause(const struct record *message, void *context)
     char **cause = context;
     if (record_has(message, "state", "waiting"))
         *cause = g_strdup(record_text(message, "cause"));
-    return *cause == NULL;
+    return *cause == nullptr;
 }
 
 char *flawed_first_cause(const struct session *session, const char *folder)
 {
-    char *cause = NULL;
+    char *cause = nullptr;
     struct ms_error ignored;
-    visit_all(session, folder, keep_cause, &cause, &ignored);
+    (void)visit_all(session, folder, keep_cause, &cause, &ignored);
     return cause;
 }

@@ -33,11 +33,11 @@ static json_t *shares_json(const char *shares)
 {
     json_t *object = json_object();
     g_auto(GStrv) lines = g_strsplit(shares, "\n", -1);
-    for (char **line = lines; *line != NULL; line++) {
+    for (char **line = lines; *line != nullptr; line++) {
         char *equals = strrchr(*line, '=');
-        if (equals != NULL)
+        if (equals != nullptr)
             json_object_setn_new(object, *line, (size_t)(equals - *line),
-                                 json_real(g_ascii_strtod(equals + 1, NULL)));
+                                 json_real(g_ascii_strtod(equals + 1, nullptr)));
     }
     return object;
 }
@@ -46,7 +46,7 @@ static json_t *date_json(time_t date)
 {
     struct tm utc;
     char text[sizeof "2000-01-01T00:00:00Z"];
-    if (gmtime_r(&date, &utc) == NULL || strftime(text, sizeof text, "%FT%TZ", &utc) == 0)
+    if (gmtime_r(&date, &utc) == nullptr || strftime(text, sizeof text, "%FT%TZ", &utc) == 0)
         return json_null();
     return json_string(text);
 }
@@ -54,7 +54,7 @@ static json_t *date_json(time_t date)
 void hits_print_json(const struct mailseek_result *result)
 {
     const struct mailseek_hit *hit;
-    for (size_t i = 0; (hit = mailseek_result_hit(result, i)) != NULL; i++) {
+    for (size_t i = 0; (hit = mailseek_result_hit(result, i)) != nullptr; i++) {
         json_t *object = place_json(&hit->places[0]);
         json_object_set_new(object, "places", places_json(hit));
         json_object_set_new(object, "date", date_json(hit->date));
@@ -62,9 +62,9 @@ void hits_print_json(const struct mailseek_result *result)
         json_object_set_new(object, "subject", json_string(hit->subject));
         json_object_set_new(object, "size", json_integer(hit->size));
         json_object_set_new(object, "score", json_integer(hit->relevancy));
-        if (hit->shares != NULL)
+        if (hit->shares != nullptr)
             json_object_set_new(object, "shares", shares_json(hit->shares));
-        if (hit->snippet != NULL) {
+        if (hit->snippet != nullptr) {
             json_object_set_new(object, "snippet", json_string(hit->snippet));
             json_object_set_new(object, "highlights", highlights_json(hit));
         }

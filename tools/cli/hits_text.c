@@ -32,8 +32,8 @@ static char *folder_of(const struct mailseek_hit *hit)
 /* Where room is short, "Name <address>" is the name alone. The caller frees it. */
 static char *sender_of(const struct terminal *terminal, const struct mailseek_hit *hit)
 {
-    const char *address = terminal->columns > 0 ? strstr(hit->from, " <") : NULL;
-    if (address == NULL)
+    const char *address = terminal->columns > 0 ? strstr(hit->from, " <") : nullptr;
+    if (address == nullptr)
         return g_strdup(hit->from);
     size_t len = (size_t)(address - hit->from);
     bool is_quoted = len > 2 && hit->from[0] == '"' && hit->from[len - 1] == '"';
@@ -46,7 +46,7 @@ static struct layout lay_out(const struct mailseek_result *result)
     size_t columns = layout.terminal.columns;
     size_t widest = columns > 0 ? columns / COLUMN_SHARE : PIPE_COLUMN_WIDTH;
     const struct mailseek_hit *hit;
-    for (size_t i = 0; (hit = mailseek_result_hit(result, i)) != NULL; i++) {
+    for (size_t i = 0; (hit = mailseek_result_hit(result, i)) != nullptr; i++) {
         g_autofree char *folder = folder_of(hit);
         g_autofree char *sender = sender_of(&layout.terminal, hit);
         layout.folder = CLAMP(terminal_width(folder), layout.folder, widest);
@@ -63,7 +63,7 @@ static void print_row(const struct layout *layout, const struct mailseek_hit *hi
     char date[DATE_WIDTH + 1];
     time_t seconds = hit->date;
     struct tm local;
-    if (localtime_r(&seconds, &local) == NULL || strftime(date, sizeof date, "%F", &local) == 0)
+    if (localtime_r(&seconds, &local) == nullptr || strftime(date, sizeof date, "%F", &local) == 0)
         date[0] = '\0';
     g_autofree char *folder = folder_of(hit);
     g_autofree char *sender = sender_of(terminal, hit);
@@ -79,14 +79,14 @@ static void print_row(const struct layout *layout, const struct mailseek_hit *hi
 /* Where a line that starts at `text` ends: at a space if it can, and never at its start. */
 static const char *line_end(const char *text, size_t width)
 {
-    const char *space = NULL;
+    const char *space = nullptr;
     size_t used = 0;
     for (const char *next = text; *next != '\0'; next = g_utf8_next_char(next)) {
         if (*next == ' ' && next > text)
             space = next;
         used += terminal_char_width(g_utf8_get_char(next));
         if (used > width)
-            return space != NULL ? space : next;
+            return space != nullptr ? space : next;
     }
     return text + strlen(text);
 }
@@ -129,7 +129,7 @@ static void print_snippet(const struct terminal *terminal, const struct mailseek
 
 static void print_shares(const struct terminal *terminal, const struct mailseek_hit *hit)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     g_string_printf(line, "%*sscore %u: %s", SNIPPET_INDENT, "", hit->relevancy, hit->shares);
     g_string_replace(line, "\n", ", ", 0);
     terminal_print(terminal, STYLE_DIM, line->str, G_MAXSIZE);
@@ -140,11 +140,11 @@ void hits_print_text(const struct mailseek_result *result)
 {
     const struct layout layout = lay_out(result);
     const struct mailseek_hit *hit;
-    for (size_t i = 0; (hit = mailseek_result_hit(result, i)) != NULL; i++) {
+    for (size_t i = 0; (hit = mailseek_result_hit(result, i)) != nullptr; i++) {
         print_row(&layout, hit);
-        if (hit->snippet != NULL)
+        if (hit->snippet != nullptr)
             print_snippet(&layout.terminal, hit);
-        if (hit->shares != NULL)
+        if (hit->shares != nullptr)
             print_shares(&layout.terminal, hit);
     }
 }

@@ -24,10 +24,10 @@ static void print_state(const struct record *head)
             meaning = states[i].meaning;
     }
     terminal_say("Message: %s, UID %s", record_text(head, "folder"), record_text(head, "uid"));
-    if (record_find(head, "file") != NULL)
+    if (record_find(head, "file") != nullptr)
         terminal_say("File:    %s", record_text(head, "file"));
     terminal_say("State:   %s", meaning);
-    if (record_find(head, "cause") != NULL)
+    if (record_find(head, "cause") != nullptr)
         terminal_say("Cause:   %s", record_text(head, "cause"));
     if (record_number(head, "changed") != 0)
         puts("Note:    the mail has changed since it was indexed; see rescan --rebuild");
@@ -83,7 +83,7 @@ enum ms_status verb_show(const struct session *session, const struct options *op
                          struct ms_error *err)
 {
     g_autofree char *uid = g_strdup_printf("%u", options->uid);
-    MS_AUTO_REPORT char **report = NULL;
+    MS_AUTO_REPORT char **report = nullptr;
     MS_TRY(report_ask(session,
                       REQUEST("SHOW", session->user, FOLDER_FIELDS(session), uid,
                               options->folded ? "folded=1" : "folded=0"),
@@ -98,7 +98,7 @@ enum ms_status verb_show(const struct session *session, const struct options *op
         if (record_number(&head, "omitted_bytes") > 0)
             printf("\nAnother %s of text is searched, but not shown here.\n", omitted);
     }
-    if (record_find(&head, "not_at_hand") != NULL)
+    if (record_find(&head, "not_at_hand") != nullptr)
         return ms_fail(err, MS_FAILED, "the mail is not at hand: %s",
                        record_text(&head, "not_at_hand"));
     return MS_OK;
@@ -106,7 +106,7 @@ enum ms_status verb_show(const struct session *session, const struct options *op
 
 static const char *index_says(const struct record *record)
 {
-    if (record_find(record, "index") == NULL)
+    if (record_find(record, "index") == nullptr)
         return "does not hold the message";
     if (record_has(record, "index", "maybe"))
         return "cannot tell by itself, and leaves it to the scan";
@@ -124,7 +124,7 @@ static void print_value(const struct record *value)
                  record_text(value, "scope"), record_text(value, "value"));
     const char *place = record_text(value, "in");
     bool found = record_has(value, "found", "literally") || record_has(value, "found", "stem");
-    if (record_find(value, "filter") != NULL && record_find(value, "found") != NULL)
+    if (record_find(value, "filter") != nullptr && record_find(value, "found") != nullptr)
         puts(found ? "    holds" : "    does not hold");
     else if (record_has(value, "found", "literally"))
         terminal_say("    found literally, in %s", *place != '\0' ? place : "every message");
@@ -138,9 +138,9 @@ static void print_value(const struct record *value)
                      place);
     else if (record_has(value, "found", "no"))
         puts("    not found");
-    if (record_find(value, "excerpt") != NULL)
+    if (record_find(value, "excerpt") != nullptr)
         terminal_say("    | %s", record_text(value, "excerpt"));
-    bool scanned = record_find(value, "found") != NULL;
+    bool scanned = record_find(value, "found") != nullptr;
     if (!scanned || record_has(value, "index", found ? "no" : "yes"))
         printf("    %s index %s\n", scanned ? "but the" : "the", index_says(value));
 }
@@ -160,7 +160,7 @@ static void print_verdict(const struct record *head)
 
 static void print_answers(const struct record *head)
 {
-    if (record_find(head, "not_at_hand") != NULL)
+    if (record_find(head, "not_at_hand") != nullptr)
         terminal_say("Scan:    the mail is not at hand: %s", record_text(head, "not_at_hand"));
     else if (!is_certain(head, "scan"))
         puts("Scan:    it depends on the attachment");
@@ -182,7 +182,7 @@ enum ms_status verb_why(const struct session *session, const struct options *opt
                         struct ms_error *err)
 {
     g_autofree char *uid = g_strdup_printf("%u", options->uid);
-    MS_AUTO_REPORT char **report = NULL;
+    MS_AUTO_REPORT char **report = nullptr;
     MS_TRY(report_ask(session,
                       REQUEST("WHY", session->user, FOLDER_FIELDS(session), uid, options->query,
                               options->search.strict ? "strict=1" : "strict=0"),

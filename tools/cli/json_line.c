@@ -8,7 +8,7 @@ void json_line_print(json_t *object)
 {
     g_autofree char *line = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(DBL_DIG));
     json_decref(object);
-    if (line == NULL)
+    if (line == nullptr)
         g_error("cannot encode a result as JSON");
     /* Jansson has escaped the ASCII controls. The rest can only stand inside strings. */
     const char *printed = line;

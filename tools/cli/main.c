@@ -17,7 +17,7 @@ static void point_at_column(const char *query, const char *error)
 {
     if (!g_str_has_prefix(error, "column "))
         return;
-    long column = strtol(error + strlen("column "), NULL, 10);
+    long column = strtol(error + strlen("column "), nullptr, 10);
     g_autofree char *valid = g_utf8_make_valid(query, -1);
     g_autofree char *before =
         g_utf8_substring(valid, 0, CLAMP(column - 1, 0, g_utf8_strlen(valid, -1)));
@@ -28,7 +28,7 @@ static void point_at_column(const char *query, const char *error)
 /* Comes first, so that nobody waits for an index only to hear of a missing quote. */
 static bool query_parses(const char *text)
 {
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     struct ms_error err;
     enum ms_status status = ms_query_parse(text, &query, &err);
     if (status != MS_OK)
@@ -51,11 +51,11 @@ static void finish_work(struct embedded *embedded)
 static enum ms_status perform(const struct session *session, const struct options *options,
                               struct ms_error *err)
 {
-    if (options->verb->run != NULL)
+    if (options->verb->run != nullptr)
         return options->verb->run(session, options, err);
-    if (options->all_users || options->users_from != NULL)
+    if (options->all_users || options->users_from != nullptr)
         return batch_run(session, options, err);
-    g_autoptr(GString) summary = g_string_new(NULL);
+    g_autoptr(GString) summary = g_string_new(nullptr);
     MS_TRY(options->verb->work(session, options, summary, err));
     puts(summary->str);
     return MS_OK;
@@ -63,9 +63,9 @@ static enum ms_status perform(const struct session *session, const struct option
 
 static int run_verb(const struct options *options)
 {
-    if (options->query != NULL && !query_parses(options->query))
+    if (options->query != nullptr && !query_parses(options->query))
         return EXIT_USAGE;
-    MS_AUTO(session_close) struct session session = {0};
+    MS_AUTO(session_close) struct session session = {};
     struct ms_error err;
     enum ms_status status = session_open(options, &session, &err);
     if (status == MS_OK)
@@ -74,7 +74,7 @@ static int run_verb(const struct options *options)
         terminal_complain("%s", err.text);
         return status == MS_INVALID ? EXIT_USAGE : EXIT_FAILURE;
     }
-    if (session.embedded != NULL && !options->verb->only_looks)
+    if (session.embedded != nullptr && !options->verb->only_looks)
         finish_work(session.embedded);
     return EXIT_SUCCESS;
 }
@@ -82,7 +82,7 @@ static int run_verb(const struct options *options)
 int main(int argc, char **argv)
 {
     umask(S_IRWXG | S_IRWXO);
-    MS_AUTO(options_clear) struct options options = {0};
+    MS_AUTO(options_clear) struct options options = {};
     struct ms_error err;
     if (options_parse(argc, argv, &options, &err) != MS_OK) {
         terminal_complain("%s", err.text);

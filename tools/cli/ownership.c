@@ -9,7 +9,7 @@
 enum ms_status ownership_keep(const struct session *session, GPtrArray *users, bool owned,
                               struct ms_error *err)
 {
-    MS_AUTO_REPORT char **report = NULL;
+    MS_AUTO_REPORT char **report = nullptr;
     MS_TRY(report_ask(session, REQUEST("REPLICAS"), &report, err));
     struct record head = report_head(report, "");
     uint32_t self = (uint32_t)record_number(&head, "replica");
@@ -30,7 +30,7 @@ enum ms_status ownership_keep(const struct session *session, GPtrArray *users, b
 static enum ms_status add_personal_users(const struct session *session, GPtrArray *users,
                                          GPtrArray *faults, struct ms_error *err)
 {
-    g_autoptr(GPtrArray) others = NULL;
+    g_autoptr(GPtrArray) others = nullptr;
     MS_TRY(ms_users_list_personal(session->config, &others, faults, err));
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < users->len; i++)
@@ -45,10 +45,10 @@ static enum ms_status add_personal_users(const struct session *session, GPtrArra
 enum ms_status verb_prune(const struct session *session, const struct options *options,
                           struct ms_error *err)
 {
-    if (session->config == NULL || session->user != NULL)
+    if (session->config == nullptr || session->user != nullptr)
         return ms_fail(err, MS_INVALID,
                        "prune is about a whole replica: give -c FILE, and no user");
-    g_autoptr(GPtrArray) users = NULL;
+    g_autoptr(GPtrArray) users = nullptr;
     g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
     MS_TRY(ms_users_list_indexed(session->config, &users, faults, err));
     if (options->personal)
@@ -63,7 +63,7 @@ enum ms_status verb_prune(const struct session *session, const struct options *o
             report_ask(session,
                        REQUEST("PRUNE", user, NO_FOLDER_FIELDS,
                                options->personal ? "personal=1" : "personal=0"),
-                       NULL, &fault) != MS_OK) {
+                       nullptr, &fault) != MS_OK) {
             g_ptr_array_add(faults, g_strdup_printf("%s: %s", user, fault.text));
             continue;
         }

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#define QUIET_TIME (200 * G_TIME_SPAN_MILLISECOND)
-#define LOG_INTERVAL (10 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan QUIET_TIME = 200 * G_TIME_SPAN_MILLISECOND;
+constexpr GTimeSpan LOG_INTERVAL = 10 * G_TIME_SPAN_SECOND;
 
 enum {
     MAX_BAR_WIDTH = 40,

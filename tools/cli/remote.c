@@ -9,10 +9,10 @@
 
 enum ms_status remote_locate(const char *url, char **location_r, struct ms_error *err)
 {
-    MS_AUTO(ms_imap_address_clear) struct ms_imap_address address = {0};
+    MS_AUTO(ms_imap_address_clear) struct ms_imap_address address = {};
     MS_TRY(ms_imap_address_parse(url, &address, err));
     g_autofree char *user = g_uri_unescape_string(address.user, ":");
-    if (user == NULL)
+    if (user == nullptr)
         return ms_fail(err, MS_INVALID,
                        "the user's name holds a colon or a stray %%; write %% as %%25");
     g_auto(GStrv) parts = g_strsplit(address.server, "://", 2);
@@ -23,8 +23,8 @@ enum ms_status remote_locate(const char *url, char **location_r, struct ms_error
 enum ms_status remote_password(const char *file, const char *location, char **password_r,
                                struct ms_error *err)
 {
-    if (file != NULL)
-        return ms_password_read(file, NULL, password_r, err);
+    if (file != nullptr)
+        return ms_password_read(file, nullptr, password_r, err);
     MS_AUTO_FD int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
     if (terminal < 0)
         return ms_fail(err, MS_INVALID,
@@ -32,7 +32,7 @@ enum ms_status remote_password(const char *file, const char *location, char **pa
     g_autofree char *shown = terminal_harmless(location);
     g_autofree char *prompt = g_strdup_printf("Password for %s: ", shown);
     char *typed = getpass(prompt);
-    if (typed == NULL || *typed == '\0')
+    if (typed == nullptr || *typed == '\0')
         return ms_fail(err, MS_INVALID, "no password was given");
     *password_r = g_strdup(typed);
     explicit_bzero(typed, strlen(typed));

@@ -6,15 +6,15 @@
 enum ms_status report_ask(const struct session *session, const char *const *request,
                           char ***report_r, struct ms_error *err)
 {
-    MS_AUTO_REPORT char **report = NULL;
+    MS_AUTO_REPORT char **report = nullptr;
     struct mailseek_error failure;
     if (mailseek_request(session->client, request, &report, &failure) != MAILSEEK_OK)
         return session_explain(session, &failure, err);
-    for (char **field = report; *field != NULL; field++) {
-        if (!g_utf8_validate(*field, -1, NULL))
+    for (char **field = report; *field != nullptr; field++) {
+        if (!g_utf8_validate(*field, -1, nullptr))
             return ms_fail(err, MS_FAILED, "the reply to %s is not UTF-8", request[0]);
     }
-    if (report_r != NULL)
+    if (report_r != nullptr)
         *report_r = g_steal_pointer(&report);
     return MS_OK;
 }
@@ -27,12 +27,12 @@ void report_free(char ***report)
 static const char *value_of(const char *field, const char *key)
 {
     size_t len = strlen(key);
-    return strncmp(field, key, len) == 0 && field[len] == '=' ? field + len + 1 : NULL;
+    return strncmp(field, key, len) == 0 && field[len] == '=' ? field + len + 1 : nullptr;
 }
 
 static char **find_opener(char **field, const char *opener)
 {
-    while (*field != NULL && value_of(*field, opener) == NULL)
+    while (*field != nullptr && value_of(*field, opener) == nullptr)
         field++;
     return field;
 }
@@ -44,7 +44,7 @@ struct record report_head(char **report, const char *opener)
 
 bool record_next(struct record *record)
 {
-    if (*record->end == NULL)
+    if (*record->end == nullptr)
         return false;
     record->first = record->end;
     record->end = find_opener(record->first + 1, record->opener);
@@ -53,8 +53,8 @@ bool record_next(struct record *record)
 
 const char *record_find(const struct record *record, const char *key)
 {
-    const char *value = NULL;
-    for (char **field = record->first; value == NULL && field < record->end; field++)
+    const char *value = nullptr;
+    for (char **field = record->first; value == nullptr && field < record->end; field++)
         value = value_of(*field, key);
     return value;
 }
@@ -62,12 +62,12 @@ const char *record_find(const struct record *record, const char *key)
 const char *record_text(const struct record *record, const char *key)
 {
     const char *value = record_find(record, key);
-    return value != NULL ? value : "";
+    return value != nullptr ? value : "";
 }
 
 int64_t record_number(const struct record *record, const char *key)
 {
-    return g_ascii_strtoll(record_text(record, key), NULL, 10);
+    return g_ascii_strtoll(record_text(record, key), nullptr, 10);
 }
 
 bool record_has(const struct record *record, const char *key, const char *value)

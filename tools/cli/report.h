@@ -5,9 +5,10 @@
 #include "session.h"
 
 /* A request's fields, and the three that name the session's folder, or all folders. */
-#define REQUEST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define REQUEST(...) ((const char *const[]){__VA_ARGS__, nullptr})
 #define NO_FOLDER_FIELDS "", "", "0"
-#define FOLDER_FIELDS(session) ((session)->mailbox != NULL ? (session)->mailbox->name : ""), "", "0"
+#define FOLDER_FIELDS(session) \
+    ((session)->mailbox != nullptr ? (session)->mailbox->name : ""), "", "0"
 
 /* On MS_OK the caller ends *report_r with report_free(). It may be NULL, to drop the reply. */
 enum ms_status report_ask(const struct session *session, const char *const *request,

@@ -7,7 +7,7 @@
 
 static enum ms_status list_saved(const struct session *session, bool json, struct ms_error *err)
 {
-    MS_AUTO_REPORT char **report = NULL;
+    MS_AUTO_REPORT char **report = nullptr;
     MS_TRY(report_ask(session, REQUEST("SAVED", session->user), &report, err));
     MS_AUTO(table_free) struct table *table = table_new("Name|>Limit|Sort|Query");
     for (struct record saved = report_head(report, "saved"); record_next(&saved);) {
@@ -28,20 +28,20 @@ static enum ms_status list_saved(const struct session *session, bool json, struc
 enum ms_status verb_save(const struct session *session, const struct options *options,
                          struct ms_error *err)
 {
-    if (options->saved == NULL)
+    if (options->saved == nullptr)
         return list_saved(session, options->json, err);
     const struct mailseek_search *search = &options->search;
     g_autofree char *limit = g_strdup_printf("limit=%u", search->limit);
     MS_TRY(report_ask(
         session,
-        options->query == NULL
+        options->query == nullptr
             ? REQUEST("UNSAVE", session->user, NO_FOLDER_FIELDS, options->saved)
             : REQUEST("SAVE", session->user, NO_FOLDER_FIELDS, options->query, options->saved,
                       limit, search->strict ? "strict=1" : "strict=0",
                       search->sort == MAILSEEK_SORT_DATE ? "sort=date" : "sort=relevance"),
-        NULL, err));
+        nullptr, err));
     if (!options->json)
-        terminal_say("%s the search \"%s\".", options->query != NULL ? "Saved" : "Deleted",
+        terminal_say("%s the search \"%s\".", options->query != nullptr ? "Saved" : "Deleted",
                      options->saved);
     return MS_OK;
 }

@@ -38,7 +38,7 @@ static enum ms_status settle(const struct session *session, const struct options
                              struct mailseek_result **result_r, struct ms_error *err)
 {
     /* A daemon is seldom behind, and its scan is bounded, so it gets the question first. */
-    if (session->embedded == NULL) {
+    if (session->embedded == nullptr) {
         MS_TRY(ask(session, options, result_r, err));
         if (mailseek_result_summary(*result_r)->unsettled == 0)
             return MS_OK;
@@ -53,7 +53,7 @@ static void print_summary(const struct options *options, const struct mailseek_s
     const struct terminal terminal = terminal_of(stderr);
     uint32_t offset = options->search.offset;
     uint32_t last = offset + (uint32_t)summary->hit_count;
-    g_autofree char *text = NULL;
+    g_autofree char *text = nullptr;
     if (summary->hit_count > 0 && last < summary->total)
         text = g_strdup_printf("Hits %u to %u of %u. --offset %u shows more, --limit 0 all.",
                                offset + 1, last, summary->total, last);
@@ -83,7 +83,7 @@ static void print_answer(const struct options *options, const struct mailseek_re
 
 static const char *advice(const struct session *session, const struct mailseek_summary *summary)
 {
-    if (session->embedded != NULL)
+    if (session->embedded != nullptr)
         return "that mail could not be read";
     return summary->pushed_only
                ? "that mail is not at hand to be scanned"
@@ -93,7 +93,7 @@ static const char *advice(const struct session *session, const struct mailseek_s
 enum ms_status verb_search(const struct session *session, const struct options *options,
                            struct ms_error *err)
 {
-    MS_AUTO(mailseek_result_free) struct mailseek_result *result = NULL;
+    MS_AUTO(mailseek_result_free) struct mailseek_result *result = nullptr;
     MS_TRY(settle(session, options, &result, err));
     print_answer(options, result);
     const struct mailseek_summary *summary = mailseek_result_summary(result);

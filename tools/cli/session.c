@@ -13,7 +13,7 @@ static enum ms_status open_daemon(const struct options *options, struct session 
     MS_TRY(ms_config_load(options->config, &session->config, err));
     const struct ms_config *config = session->config;
     /* With a second user waiting for each worker, none idles between two users. */
-    if (options->user == NULL)
+    if (options->user == nullptr)
         session->lanes = 2 * config->index_workers;
     session->user = options->user;
     session->config_path = options->config;
@@ -27,7 +27,7 @@ static enum ms_status open_daemon(const struct options *options, struct session 
     limits.tls_key = config->tls.key;
     limits.tls_ca = config->tls.ca;
     limits.tls_server_name = config->tls.server_name;
-    g_autofree char *address = NULL;
+    g_autofree char *address = nullptr;
     MS_TRY(ms_network_own_address(config, &address, err));
     struct mailseek_error failure;
     if (mailseek_open(address, &limits, &session->client, &failure) != MAILSEEK_OK)
@@ -42,7 +42,7 @@ static enum ms_status open_embedded(const struct options *options, struct sessio
     MS_TRY(embedded_open(options, &session->embedded, err));
     session->user = embedded_user(session->embedded);
     struct mailseek_error failure;
-    if (ms_client_open_transport(embedded_answer, session->embedded, NULL, &session->client,
+    if (ms_client_open_transport(embedded_answer, session->embedded, nullptr, &session->client,
                                  &failure) != MAILSEEK_OK)
         return session_explain(session, &failure, err);
     return MS_OK;
@@ -52,10 +52,10 @@ enum ms_status session_open(const struct options *options, struct session *sessi
                             struct ms_error *err)
 {
     *session_r = (struct session){.named_folder.name = options->folder, .lanes = 1};
-    if (options->folder != NULL)
+    if (options->folder != nullptr)
         session_r->mailbox = &session_r->named_folder;
-    return options->config != NULL ? open_daemon(options, session_r, err)
-                                   : open_embedded(options, session_r, err);
+    return options->config != nullptr ? open_daemon(options, session_r, err)
+                                      : open_embedded(options, session_r, err);
 }
 
 void session_close(struct session *session)
@@ -68,8 +68,8 @@ void session_close(struct session *session)
 /* MS_NOT_FOUND if the user's folders can be listed and the session's is not among them. */
 static enum ms_status check_folder_name(const struct session *session, struct ms_error *err)
 {
-    MS_AUTO(mailseek_result_free) struct mailseek_result *folders = NULL;
-    if (mailseek_folders(session->client, session->user, NULL, &folders, NULL) != MAILSEEK_OK)
+    MS_AUTO(mailseek_result_free) struct mailseek_result *folders = nullptr;
+    if (mailseek_folders(session->client, session->user, nullptr, &folders, nullptr) != MAILSEEK_OK)
         return MS_OK;
     size_t count = mailseek_result_summary(folders)->folder_count;
     g_autofree const char **names = g_new0(const char *, count + 1);
@@ -80,7 +80,7 @@ static enum ms_status check_folder_name(const struct session *session, struct ms
     if (g_strv_contains(names, name))
         return MS_OK;
     const char *nearest = ms_nearest_name(name, names);
-    if (nearest != NULL)
+    if (nearest != nullptr)
         return ms_fail(err, MS_NOT_FOUND, "no folder \"%s\"; did you mean \"%s\"?", name, nearest);
     return ms_fail(err, MS_NOT_FOUND, "no folder \"%s\"; \"mailseek status\" lists them", name);
 }
@@ -99,7 +99,7 @@ enum ms_status session_explain(const struct session *session, const struct mails
     case MAILSEEK_INVALID:
         return ms_fail(err, MS_INVALID, "%s", failure->text);
     case MAILSEEK_REFUSED:
-        if (session->mailbox != NULL)
+        if (session->mailbox != nullptr)
             MS_TRY(check_folder_name(session, err));
         return ms_fail(err, MS_FAILED, "%s", failure->text);
     default:

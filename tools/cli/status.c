@@ -28,7 +28,7 @@ static enum ms_status status_ask(const struct session *session, struct status *s
     MS_TRY(session_folders(session, &status->folders, err));
     MS_TRY(report_ask(session, REQUEST("DETAILS", session->user, FOLDER_FIELDS(session)),
                       &status->report, err));
-    status->details = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    status->details = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, g_free);
     for (struct record folder = report_head(status->report, "folder"); record_next(&folder);)
         g_hash_table_insert(status->details, (char *)record_text(&folder, "folder"),
                             g_memdup2(&folder, sizeof folder));
@@ -40,13 +40,13 @@ static int64_t detail(const struct status *status, const struct mailseek_folder 
                       const char *key)
 {
     const struct record *record = g_hash_table_lookup(status->details, folder->mailbox.name);
-    return record != NULL ? record_number(record, key) : 0;
+    return record != nullptr ? record_number(record, key) : 0;
 }
 
 static void print_json(const struct status *status)
 {
     const struct mailseek_folder *folder;
-    for (size_t i = 0; (folder = mailseek_result_folder(status->folders, i)) != NULL; i++) {
+    for (size_t i = 0; (folder = mailseek_result_folder(status->folders, i)) != nullptr; i++) {
         json_t *line = json_pack(
             "{ss sI sI sI sI sI sI}", "folder", folder->mailbox.name, "uidvalidity",
             (json_int_t)folder->mailbox.uidvalidity, "indexed", (json_int_t)folder->indexed,
@@ -62,9 +62,9 @@ static void print_json(const struct status *status)
 
 static void print_flaw_counts(const struct status *status)
 {
-    uint32_t counts[G_N_ELEMENTS(flaw_kinds)] = {0};
+    uint32_t counts[G_N_ELEMENTS(flaw_kinds)] = {};
     const struct mailseek_folder *folder;
-    for (size_t i = 0; (folder = mailseek_result_folder(status->folders, i)) != NULL; i++) {
+    for (size_t i = 0; (folder = mailseek_result_folder(status->folders, i)) != nullptr; i++) {
         for (size_t k = 0; k < G_N_ELEMENTS(flaw_kinds); k++)
             counts[k] += (uint32_t)detail(status, folder, flaw_kinds[k]);
     }
@@ -80,7 +80,7 @@ static void print_table(const struct status *status)
     uint32_t indexed = 0;
     uint32_t pending = 0;
     const struct mailseek_folder *folder;
-    for (size_t i = 0; (folder = mailseek_result_folder(status->folders, i)) != NULL; i++) {
+    for (size_t i = 0; (folder = mailseek_result_folder(status->folders, i)) != nullptr; i++) {
         int64_t bytes = detail(status, folder, "index_bytes");
         g_autofree char *size = bytes > 0 ? g_format_size((guint64)bytes) : g_strdup("-");
         table_add(table, "%s", folder->mailbox.name);
@@ -103,13 +103,13 @@ static enum ms_status status_as_json(const struct session *session, const struct
                                      struct ms_error *err)
 {
     json_auto_t *summary = json_object();
-    if (session->user != NULL) {
+    if (session->user != nullptr) {
         print_json(status);
         json_object_set_new(
             summary, "total_index_bytes",
             json_integer((json_int_t)mailseek_result_summary(status->folders)->index_bytes));
     }
-    if (session->embedded == NULL)
+    if (session->embedded == nullptr)
         MS_TRY(queue_add_json(session, summary, err));
     json_line_print(json_incref(summary));
     return MS_OK;
@@ -120,14 +120,14 @@ enum ms_status verb_status(const struct session *session, const struct options *
 {
     if (options->skipped)
         return flawed_print(session, options->json, err);
-    MS_AUTO(status_clear) struct status status = {0};
-    if (session->user != NULL)
+    MS_AUTO(status_clear) struct status status = {};
+    if (session->user != nullptr)
         MS_TRY(status_ask(session, &status, err));
     if (options->json)
         return status_as_json(session, &status, err);
-    if (session->embedded != NULL)
+    if (session->embedded != nullptr)
         embedded_describe(session->embedded);
-    if (session->user != NULL)
+    if (session->user != nullptr)
         print_table(&status);
-    return session->embedded == NULL ? queue_print(session, err) : MS_OK;
+    return session->embedded == nullptr ? queue_print(session, err) : MS_OK;
 }

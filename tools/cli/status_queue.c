@@ -21,14 +21,14 @@ static enum ms_status queue_ask(const struct session *session, struct queue *que
                                 struct ms_error *err)
 {
     MS_TRY(report_ask(session, REQUEST("QUEUE"), &queue->whole, err));
-    if (session->user == NULL)
+    if (session->user == nullptr)
         return MS_OK;
     return report_ask(session, REQUEST("QUEUE", session->user), &queue->own, err);
 }
 
 static struct record head_of_listed(const struct queue *queue)
 {
-    return report_head(queue->own != NULL ? queue->own : queue->whole, "job");
+    return report_head(queue->own != nullptr ? queue->own : queue->whole, "job");
 }
 
 static uint32_t job_count(const struct record *head)
@@ -62,7 +62,7 @@ static void add_row(struct table *table, const struct record *job, bool with_use
     table_add(table, "%s", record_text(job, "class"));
     g_autoptr(GString) state = g_string_new(record_text(job, "state"));
     uint32_t failures = (uint32_t)record_number(job, "failures");
-    if (record_find(job, "due_ms") != NULL)
+    if (record_find(job, "due_ms") != nullptr)
         g_string_append_printf(state, " for %.1f s", (double)record_number(job, "due_ms") / 1000);
     if (record_number(job, "paused") != 0)
         g_string_append(state, ", short of disk");
@@ -73,7 +73,7 @@ static void add_row(struct table *table, const struct record *job, bool with_use
 
 enum ms_status queue_print(const struct session *session, struct ms_error *err)
 {
-    MS_AUTO(queue_clear) struct queue queue = {0};
+    MS_AUTO(queue_clear) struct queue queue = {};
     MS_TRY(queue_ask(session, &queue, err));
     struct record totals = report_head(queue.whole, "job");
     if (job_count(&totals) == 0) {
@@ -82,7 +82,7 @@ enum ms_status queue_print(const struct session *session, struct ms_error *err)
     }
     print_totals(&totals);
 
-    bool with_user = session->user == NULL;
+    bool with_user = session->user == nullptr;
     struct record job = head_of_listed(&queue);
     uint32_t unlisted = job_count(&job);
     if (!with_user)
@@ -102,7 +102,7 @@ enum ms_status queue_print(const struct session *session, struct ms_error *err)
 
 enum ms_status queue_add_json(const struct session *session, json_t *object, struct ms_error *err)
 {
-    MS_AUTO(queue_clear) struct queue queue = {0};
+    MS_AUTO(queue_clear) struct queue queue = {};
     MS_TRY(queue_ask(session, &queue, err));
     struct record totals = report_head(queue.whole, "job");
     json_t *by_class = json_object();

@@ -92,7 +92,7 @@ void table_print(const struct table *table)
 
 void table_free(struct table **table)
 {
-    if (*table == NULL)
+    if (*table == nullptr)
         return;
     g_free((*table)->columns);
     g_ptr_array_unref((*table)->cells);

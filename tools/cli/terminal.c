@@ -19,7 +19,7 @@ struct terminal terminal_of(FILE *out)
     terminal.columns = size.ws_col == 0 ? DEFAULT_COLUMNS : MAX(size.ws_col, MIN_COLUMNS);
     const char *no_color = g_getenv("NO_COLOR");
     terminal.colour =
-        (no_color == NULL || *no_color == '\0') && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+        (no_color == nullptr || *no_color == '\0') && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     return terminal;
 }
 
@@ -52,7 +52,7 @@ gunichar terminal_harmless_char(gunichar c)
 char *terminal_harmless(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *line = g_string_new(NULL);
+    GString *line = g_string_new(nullptr);
     for (const char *next = valid; *next != '\0'; next = g_utf8_next_char(next)) {
         gunichar c = terminal_harmless_char(g_utf8_get_char(next));
         if (c != 0)
@@ -87,7 +87,7 @@ static char *fit(const struct terminal *terminal, const char *text, size_t width
     for (size_t used = 0; (used += terminal_char_width(g_utf8_get_char(end))) < width;)
         end = g_utf8_next_char(end);
     *end = '\0';
-    return g_strconcat(line, "…", NULL);
+    return g_strconcat(line, "…", nullptr);
 }
 
 static void print_styled(const struct terminal *terminal, enum style style, const char *line)

@@ -36,19 +36,20 @@ static enum ms_status read_all(const char *path, GString *text, struct ms_error 
 static char *decode(const GString *bytes)
 {
     if (g_str_has_prefix(bytes->str, "\xff\xfe") || g_str_has_prefix(bytes->str, "\xfe\xff"))
-        return g_convert(bytes->str, (gssize)bytes->len, "UTF-8", "UTF-16", NULL, NULL, NULL);
-    if (memchr(bytes->str, '\0', bytes->len) != NULL)
-        return NULL;
+        return g_convert(bytes->str, (gssize)bytes->len, "UTF-8", "UTF-16", nullptr, nullptr,
+                         nullptr);
+    if (memchr(bytes->str, '\0', bytes->len) != nullptr)
+        return nullptr;
     bool has_mark = g_str_has_prefix(bytes->str, BYTE_ORDER_MARK);
     return g_strdup(bytes->str + (has_mark ? strlen(BYTE_ORDER_MARK) : 0));
 }
 
 enum ms_status text_file_read(const char *path, char **text_r, struct ms_error *err)
 {
-    g_autoptr(GString) bytes = g_string_new(NULL);
+    g_autoptr(GString) bytes = g_string_new(nullptr);
     MS_TRY(read_all(path, bytes, err));
     *text_r = decode(bytes);
-    if (*text_r == NULL)
+    if (*text_r == nullptr)
         return ms_fail(err, MS_INVALID, "%s is not text in UTF-8 or UTF-16", text_file_name(path));
     return MS_OK;
 }

@@ -8,7 +8,7 @@
 static enum ms_status count_skipped(const struct session *session, uint32_t *count_r,
                                     struct ms_error *err)
 {
-    MS_AUTO_REPORT char **report = NULL;
+    MS_AUTO_REPORT char **report = nullptr;
     MS_TRY(report_ask(session, REQUEST("DETAILS", session->user, FOLDER_FIELDS(session)), &report,
                       err));
     *count_r = 0;
@@ -44,50 +44,49 @@ static enum ms_status work_rescan(const struct session *session, const struct op
                                   GString *summary, struct ms_error *err)
 {
     if (options->rebuild)
-        MS_TRY(report_ask(
-            session, REQUEST("BULK", "REBUILD", session->user, FOLDER_FIELDS(session)), NULL, err));
+        MS_TRY(report_ask(session,
+                          REQUEST("BULK", "REBUILD", session->user, FOLDER_FIELDS(session)),
+                          nullptr, err));
     MS_TRY(report_ask(session, REQUEST("BULK", "RESCAN", session->user, FOLDER_FIELDS(session)),
-                      NULL, err));
+                      nullptr, err));
     return work_index(session, options, summary, err);
 }
 
 /* The size of the user's whole index. The caller frees it. */
 static enum ms_status index_size(const struct session *session, char **size_r, struct ms_error *err)
 {
-    MS_AUTO(mailseek_result_free) struct mailseek_result *folders = NULL;
+    MS_AUTO(mailseek_result_free) struct mailseek_result *folders = nullptr;
     MS_TRY(session_folders(session, &folders, err));
     *size_r = g_format_size(mailseek_result_summary(folders)->index_bytes);
     return MS_OK;
 }
 
-static enum ms_status work_optimize(const struct session *session,
-                                    G_GNUC_UNUSED const struct options *options, GString *summary,
-                                    struct ms_error *err)
+static enum ms_status work_optimize(const struct session *session, const struct options *,
+                                    GString *summary, struct ms_error *err)
 {
     /* No mail server tells an embedded index what was deleted. */
     struct catch_up_counts counts;
-    if (session->embedded != NULL)
+    if (session->embedded != nullptr)
         MS_TRY(catch_up(session, CATCH_UP_EVERY_FOLDER, &counts, err));
-    g_autofree char *before = NULL;
+    g_autofree char *before = nullptr;
     MS_TRY(index_size(session, &before, err));
     MS_TRY(report_ask(session,
-                      session->mailbox != NULL
+                      session->mailbox != nullptr
                           ? REQUEST("BULK", "COMPACT", session->user, FOLDER_FIELDS(session))
                           : REQUEST("BULK", "OPTIMIZE", session->user),
-                      NULL, err));
-    g_autofree char *after = NULL;
+                      nullptr, err));
+    g_autofree char *after = nullptr;
     MS_TRY(index_size(session, &after, err));
     g_string_printf(summary, "Optimized the index from %s to %s.", before, after);
     return MS_OK;
 }
 
-static enum ms_status work_check(const struct session *session,
-                                 G_GNUC_UNUSED const struct options *options, GString *summary,
-                                 struct ms_error *err)
+static enum ms_status work_check(const struct session *session, const struct options *,
+                                 GString *summary, struct ms_error *err)
 {
-    MS_TRY(report_ask(session, REQUEST("BULK", "CHECK", session->user), NULL, err));
+    MS_TRY(report_ask(session, REQUEST("BULK", "CHECK", session->user), nullptr, err));
     /* This also fails for a misspelt user, whose missing index has no damage either. */
-    g_autofree char *size = NULL;
+    g_autofree char *size = nullptr;
     MS_TRY(index_size(session, &size, err));
     g_string_printf(summary, "Checked %s of index and found no damage.", size);
     return MS_OK;
@@ -99,7 +98,7 @@ static enum ms_status work_delete_user(const struct session *session, const stru
     MS_TRY(report_ask(session,
                       REQUEST("DELETEUSER", session->user, NO_FOLDER_FIELDS,
                               options->keep_personal ? "personal=0" : "personal=1"),
-                      NULL, err));
+                      nullptr, err));
     g_string_printf(summary, "No index is left. %sThe mail itself was not touched.",
                     options->keep_personal ? "" : "Labels and saved searches are gone too. ");
     return MS_OK;

@@ -12,7 +12,7 @@
 
 static void print_uids(const struct record *folder, const char *event, bool json)
 {
-    MS_AUTO_UIDS struct ms_uids uids = {0};
+    MS_AUTO_UIDS struct ms_uids uids = {};
     ms_uids_parse(&uids, record_text(folder, event));
     const char *name = record_text(folder, "folder");
     for (uint32_t uid = 0; (uid = ms_uids_next(&uids, uid)) != 0;) {
@@ -27,7 +27,7 @@ static void print_uids(const struct record *folder, const char *event, bool json
 
 static void warn_of_maybes(const struct record *folder)
 {
-    MS_AUTO_UIDS struct ms_uids maybe = {0};
+    MS_AUTO_UIDS struct ms_uids maybe = {};
     if (ms_uids_parse(&maybe, record_text(folder, "maybe")) && maybe.count > 0)
         terminal_complain("warning: cannot tell yet of %u %s%s in %s",
                           COUNT_OF(ms_uids_size(&maybe), "message"), record_text(folder, "folder"));
@@ -55,18 +55,18 @@ static void index_new_mail(const struct session *session)
     struct catch_up_counts counts;
     bool more;
     struct ms_error ignored;
-    catch_up(session, CATCH_UP_PENDING, &counts, &ignored);
-    embedded_work(session->embedded, G_MAXINT64, &more, &ignored);
+    (void)catch_up(session, CATCH_UP_PENDING, &counts, &ignored);
+    (void)embedded_work(session->embedded, G_MAXINT64, &more, &ignored);
 }
 
 /* Prints the news since *cursor, and moves it on. The first round neither waits nor is silent. */
 static enum ms_status watch_round(const struct session *session, const struct options *options,
                                   bool is_first, char **cursor, struct ms_error *err)
 {
-    if (session->embedded != NULL)
+    if (session->embedded != nullptr)
         index_new_mail(session);
-    g_autofree char *since = g_strconcat("cursor=", *cursor, NULL);
-    MS_AUTO_REPORT char **report = NULL;
+    g_autofree char *since = g_strconcat("cursor=", *cursor, nullptr);
+    MS_AUTO_REPORT char **report = nullptr;
     MS_TRY(report_ask(session,
                       REQUEST("WATCH", session->user, FOLDER_FIELDS(session), options->query, since,
                               options->search.strict ? "strict=1" : "strict=0",
@@ -83,12 +83,12 @@ static enum ms_status watch_round(const struct session *session, const struct op
 enum ms_status verb_watch(const struct session *session, const struct options *options,
                           struct ms_error *err)
 {
-    g_autofree char *cursor = g_strdup(options->cursor != NULL ? options->cursor : "");
+    g_autofree char *cursor = g_strdup(options->cursor != nullptr ? options->cursor : "");
     MS_TRY(watch_round(session, options, true, &cursor, err));
     /* Later failures may pass, as a restart does, and the cursor sees to it that nothing is lost.
      */
     for (bool was_failing = false; !options->once && fflush(stdout) == 0;) {
-        if (was_failing || session->embedded != NULL)
+        if (was_failing || session->embedded != nullptr)
             g_usleep(PAUSE);
         bool is_failing = watch_round(session, options, false, &cursor, err) != MS_OK;
         if (is_failing && !was_failing)

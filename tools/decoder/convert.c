@@ -52,10 +52,10 @@ static enum ms_status become_pdftotext(struct ms_error *err)
     if (dup(STDOUT_FILENO) < 0)
         return ms_fail_errno(err, "duplicate standard output");
     g_autofree char *program = g_find_program_in_path(MS_BUILTIN_PDF_PROGRAM);
-    if (program == NULL)
+    if (program == nullptr)
         return ms_fail(err, MS_FAILED, "no " MS_BUILTIN_PDF_PROGRAM "; install poppler-utils");
     MS_TRY(confine_memory(err));
-    execl(program, program, "-q", "-enc", "UTF-8", "-", "-", NULL);
+    execl(program, program, "-q", "-enc", "UTF-8", "-", "-", nullptr);
     return ms_fail_errno(err, "run %s", program);
 }
 
@@ -64,7 +64,7 @@ static enum ms_status convert_zip(struct ms_error *err)
 #ifndef __SANITIZE_ADDRESS__ /* it needs terabytes of address space, and a process at exit */
     MS_TRY(confine_memory(err));
 #endif
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     /* The text before a fault is still worth having. */
     enum ms_status status = office_read(STDIN_FILENO, text, err);
     MS_TRY(ms_write_all(STDOUT_FILENO, text->str, text->len, "standard output", err));

@@ -6,11 +6,11 @@
 
 #include "decoder/settings.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define NO_NAMES ((const char *const[]){NULL})
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, nullptr})
+#define NO_NAMES ((const char *const[]){nullptr})
 
 static void start_run_content(void *context, const char *name,
-                              G_GNUC_UNUSED const char **attributes)
+                              [[maybe_unused]] const char **attributes)
 {
     struct document *document = context;
     if (strcmp(name, "noBreakHyphen") == 0)
@@ -33,7 +33,7 @@ static const struct xml_rules open_document = {
     .skipped = NAMES("tracked-changes", "note-citation", "ruby-text", "binary-data"),
 };
 
-static void start_string(void *context, const char *name, G_GNUC_UNUSED const char **attributes)
+static void start_string(void *context, const char *name, [[maybe_unused]] const char **attributes)
 {
     struct document *document = context;
     if (strcmp(name, "si") == 0 && document->strings->len < MS_DECODER_MAX_TEXT)
@@ -57,7 +57,7 @@ static const struct xml_rules shared_strings = {
 
 static const char *attribute(const char **attributes, const char *name, const char *fallback)
 {
-    for (; *attributes != NULL; attributes += 2) {
+    for (; *attributes != nullptr; attributes += 2) {
         if (strcmp(attributes[0], name) == 0)
             return attributes[1];
     }
@@ -91,7 +91,7 @@ static void start_cell(void *context, const char *name, const char **attributes)
 /* The shared string of that number, or "". */
 static const char *shared_string(const struct document *document, const char *number)
 {
-    unsigned long index = strtoul(number, NULL, 10);
+    unsigned long index = strtoul(number, nullptr, 10);
     if (index >= document->starts->len)
         return "";
     return document->strings->str + g_array_index(document->starts, guint, index);
@@ -109,9 +109,9 @@ static void end_cell(void *context, const char *name)
     const char *shown;
     if (document->cell_type == 's')
         shown = shared_string(document, stored);
-    else if (document->cell_type == 'n' && strchr(stored, '.') != NULL)
+    else if (document->cell_type == 'n' && strchr(stored, '.') != nullptr)
         /* 19.99 is stored as 19.989999999999998, and shown to 15 digits. */
-        shown = g_ascii_formatd(number, sizeof number, "%.15g", g_ascii_strtod(stored, NULL));
+        shown = g_ascii_formatd(number, sizeof number, "%.15g", g_ascii_strtod(stored, nullptr));
     else
         return;
     text_append(g_string_truncate(text, document->cell_start), shown, strlen(shown));
@@ -151,10 +151,10 @@ const struct xml_rules *rules_for_text(const char *member)
         if (is_named(member, members[i].pattern))
             return members[i].rules;
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct xml_rules *rules_for_strings(const char *member)
 {
-    return is_named(member, "xl/sharedStrings.xml") ? &shared_strings : NULL;
+    return is_named(member, "xl/sharedStrings.xml") ? &shared_strings : nullptr;
 }

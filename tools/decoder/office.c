@@ -32,7 +32,8 @@ static bool may_go_on(const struct reader *reader, const GString *out)
 static void note_bad_archive(struct reader *reader, struct archive *zip)
 {
     const char *cause = archive_error_string(zip);
-    ms_error_set(&reader->damage, MS_INVALID, "bad archive: %s", cause != NULL ? cause : "damaged");
+    ms_error_set(&reader->damage, MS_INVALID, "bad archive: %s",
+                 cause != nullptr ? cause : "damaged");
 }
 
 static void read_member(struct reader *reader, struct archive *zip, const struct xml_rules *rules,
@@ -63,9 +64,9 @@ static void read_members(struct reader *reader,
         status = archive_read_next_header(zip, &entry);
         if (status == ARCHIVE_EOF)
             return;
-        const char *name = status >= ARCHIVE_WARN ? archive_entry_pathname(entry) : NULL;
-        const struct xml_rules *rules = name != NULL ? rules_for(name) : NULL;
-        if (rules != NULL)
+        const char *name = status >= ARCHIVE_WARN ? archive_entry_pathname(entry) : nullptr;
+        const struct xml_rules *rules = name != nullptr ? rules_for(name) : nullptr;
+        if (rules != nullptr)
             read_member(reader, zip, rules, out);
     }
     if (status < ARCHIVE_WARN)
@@ -76,13 +77,13 @@ static void read_members(struct reader *reader,
 static void restore_line_ends(GString *text)
 {
     static const char escape[] = "_x000D_";
-    for (char *at = text->str; (at = strstr(at, escape)) != NULL; at += strlen(escape))
+    for (char *at = text->str; (at = strstr(at, escape)) != nullptr; at += strlen(escape))
         memset(at, ' ', strlen(escape));
 }
 
 enum ms_status office_read(int fd, GString *text, struct ms_error *err)
 {
-    g_autoptr(GString) strings = g_string_new(NULL);
+    g_autoptr(GString) strings = g_string_new(nullptr);
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(guint));
     g_autofree char *piece = g_malloc(PIECE_BYTES);
     struct reader reader = {

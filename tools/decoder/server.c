@@ -45,15 +45,15 @@ static enum ms_status answer_decode(struct ms_link *link,
                                     const char *size_text, struct ms_error *err)
 {
     guint64 size;
-    if (!g_ascii_string_to_unsigned(size_text, 10, 0, MAX_PART_BYTES, &size, NULL))
+    if (!g_ascii_string_to_unsigned(size_text, 10, 0, MAX_PART_BYTES, &size, nullptr))
         return ms_link_printf(link, err, "ERROR\tthe size is malformed or too large\n");
-    g_autoptr(GString) data = g_string_new(NULL);
+    g_autoptr(GString) data = g_string_new(nullptr);
     MS_TRY(ms_link_read(link, size, data, err));
 
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     struct ms_decode_job job = {
         settings, {"", "", ms_bytes_of(data)}, link->patience, .text = text};
-    if (!ms_builtin_driver.accepts(&job.part, NULL))
+    if (!ms_builtin_driver.accepts(&job.part, nullptr))
         return ms_link_printf(link, err, "SKIP\n");
     enum ms_decoded decoded = ms_builtin_driver.decode(&job);
     renew_patience(link, settings);
@@ -92,7 +92,7 @@ static bool is_abandoned_socket(const struct sockaddr_un *address)
 static enum ms_status listen_on(const char *text, int *fd_r, struct ms_error *err)
 {
     const char *path = ms_script_socket_path(text);
-    if (path == NULL)
+    if (path == nullptr)
         return ms_fail(err, MS_INVALID, "--listen takes unix:PATH, with a short absolute path");
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     g_strlcpy(address.sun_path, path, sizeof address.sun_path);
@@ -112,13 +112,13 @@ enum ms_status server_run(const char *address, unsigned timeout_secs, struct ms_
     MS_TRY(ms_builtin_driver.check(&settings, err));
     MS_AUTO_FD int listener = -1;
     MS_TRY(listen_on(address, &listener, err));
-    ms_log(MS_LOG_INFO, "listening", "address", address, NULL);
+    ms_log(MS_LOG_INFO, "listening", "address", address, nullptr);
 
     for (unsigned clients = 0;;) {
-        while (clients > 0 && waitpid(-1, NULL, clients < MAX_CLIENTS ? WNOHANG : 0) > 0)
+        while (clients > 0 && waitpid(-1, nullptr, clients < MAX_CLIENTS ? WNOHANG : 0) > 0)
             clients--;
         MS_AUTO(ms_link_close)
-        struct ms_link link = {.fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC)};
+        struct ms_link link = {.fd = accept4(listener, nullptr, nullptr, SOCK_CLOEXEC)};
         if (link.fd < 0)
             return ms_fail_errno(err, "accept a connection");
         pid_t pid = fork();

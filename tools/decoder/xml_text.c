@@ -30,7 +30,7 @@ void text_append(GString *out, const char *text, size_t len)
 static const char *local_name(const char *name)
 {
     const char *colon = strchr(name, ':');
-    return colon != NULL ? colon + 1 : name;
+    return colon != nullptr ? colon + 1 : name;
 }
 
 static void refuse(struct xml_text *xml, const char *refusal)
@@ -60,7 +60,7 @@ static void on_start(void *context, const char *name, const char **attributes)
     if (xml->text_from == 0 && g_strv_contains(xml->rules->text, name))
         xml->text_from = xml->depth;
     break_if_listed(xml, name);
-    if (xml->rules->on_start != NULL)
+    if (xml->rules->on_start != nullptr)
         xml->rules->on_start(xml->context, name, attributes);
 }
 
@@ -68,7 +68,7 @@ static void on_end(void *context, const char *name)
 {
     struct xml_text *xml = context;
     if (xml->skip_from == 0) {
-        if (xml->rules->on_end != NULL)
+        if (xml->rules->on_end != nullptr)
             xml->rules->on_end(xml->context, local_name(name));
         break_if_listed(xml, local_name(name));
     }
@@ -88,9 +88,9 @@ static void on_text(void *context, const char *text, int len)
 }
 
 /* No office program writes an internal subset, and without one there is nothing to expand. */
-static void on_doctype(void *context, G_GNUC_UNUSED const char *name,
-                       G_GNUC_UNUSED const char *system_id, G_GNUC_UNUSED const char *public_id,
-                       int has_internal_subset)
+static void on_doctype(void *context, [[maybe_unused]] const char *name,
+                       [[maybe_unused]] const char *system_id,
+                       [[maybe_unused]] const char *public_id, int has_internal_subset)
 {
     if (has_internal_subset)
         refuse(context, "it may define entities");
@@ -99,8 +99,8 @@ static void on_doctype(void *context, G_GNUC_UNUSED const char *name,
 struct xml_text *xml_text_new(const struct xml_rules *rules, void *context, GString *out)
 {
     struct xml_text *xml = g_new(struct xml_text, 1);
-    *xml = (struct xml_text){rules, context, out, .parser = XML_ParserCreate(NULL)};
-    if (xml->parser == NULL)
+    *xml = (struct xml_text){rules, context, out, .parser = XML_ParserCreate(nullptr)};
+    if (xml->parser == nullptr)
         g_error("out of memory");
     XML_SetUserData(xml->parser, xml);
     XML_SetElementHandler(xml->parser, on_start, on_end);
@@ -111,7 +111,7 @@ struct xml_text *xml_text_new(const struct xml_rules *rules, void *context, GStr
 
 void xml_text_free(struct xml_text **xml)
 {
-    if (*xml != NULL)
+    if (*xml != nullptr)
         XML_ParserFree((*xml)->parser);
     g_clear_pointer(xml, g_free);
 }
@@ -125,6 +125,6 @@ enum ms_status xml_text_feed(struct xml_text *xml, const char *data, size_t len,
     if (XML_Parse(xml->parser, data, (int)len, len == 0) == XML_STATUS_OK)
         return MS_OK;
     return ms_fail(err, MS_INVALID, "bad XML: %s",
-                   xml->refusal != NULL ? xml->refusal
-                                        : XML_ErrorString(XML_GetErrorCode(xml->parser)));
+                   xml->refusal != nullptr ? xml->refusal
+                                           : XML_ErrorString(XML_GetErrorCode(xml->parser)));
 }

@@ -33,7 +33,7 @@ static void cut_off(struct ms_backlog *backlog)
     ms_metric_count(MS_METRIC_DROPPED_BUFFERS);
     ms_log_limited(&backlog->all->cuts, MS_LOG_WARN,
                    "cut off a stalled client, as fts_max_buffered is reached", "bytes",
-                   MS_LOG_NUMBER(backlog->bytes), NULL);
+                   MS_LOG_NUMBER(backlog->bytes), nullptr);
     ms_stream_abort(backlog->stream);
     count(backlog, 0);
 }

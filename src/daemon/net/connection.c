@@ -81,7 +81,7 @@ static void call_free(void *data)
 static void call_mark_answered(struct call *call)
 {
     const struct ms_call *public = &call->public;
-    if (public->drops_reply != NULL && public->drops_reply(public->drop_context, call->reply)) {
+    if (public->drops_reply != nullptr && public->drops_reply(public->drop_context, call->reply)) {
         evbuffer_drain(call->reply, evbuffer_get_length(call->reply));
         return;
     }
@@ -107,7 +107,7 @@ void ms_call_refuse(struct ms_call *call, const char *text)
     /* The log has one line for that, however many requests it cuts off. */
     if (strcmp(text, MS_REFUSAL_STOPPING) != 0)
         ms_log_failed_request(&call->request, MS_FAILED, text);
-    g_autoptr(GString) reply = g_string_new(NULL);
+    g_autoptr(GString) reply = g_string_new(nullptr);
     ms_reply_no(reply, text);
     ms_call_answer_text(call, reply->str, reply->len);
 }
@@ -198,7 +198,7 @@ static struct call *read_call(struct connection *connection)
         return parsed_line(connection, len);
     if (len > 0 && connection->stream.input_ended)
         return unfinished_line(connection, len);
-    return NULL;
+    return nullptr;
 }
 
 static bool continues_run(const struct connection *connection, enum ms_verb run, enum ms_verb verb)
@@ -217,7 +217,7 @@ static bool may_start(struct connection *connection, const struct call *call)
     if (ms_backlog_is_full(&connection->backlog))
         return false;
     const struct call *last = g_queue_peek_tail(&connection->started);
-    return last == NULL ||
+    return last == nullptr ||
            continues_run(connection, last->public.request.verb, call->public.request.verb);
 }
 
@@ -237,9 +237,9 @@ static bool read_payload(struct connection *connection, struct call *call)
 
 static bool start_next(struct connection *connection)
 {
-    if (connection->next == NULL)
+    if (connection->next == nullptr)
         connection->next = read_call(connection);
-    if (connection->next == NULL || !may_start(connection, connection->next) ||
+    if (connection->next == nullptr || !may_start(connection, connection->next) ||
         !read_payload(connection, connection->next))
         return false;
 
@@ -288,15 +288,15 @@ static void connection_advance(void *context)
     do
         collect_replies(connection);
     while (start_next(connection));
-    bool was_held = connection->next != NULL && !may_start(connection, connection->next);
+    bool was_held = connection->next != nullptr && !may_start(connection, connection->next);
     if (was_held) /* a client that reads no replies must not hold up the line */
         ms_payload_stop_waiting(&connection->payload);
     ms_stream_flush(stream);
-    size_t line_bytes = connection->next != NULL ? connection->next->public.line->len : 0;
+    size_t line_bytes = connection->next != nullptr ? connection->next->public.line->len : 0;
     ms_backlog_update(&connection->backlog,
                       line_bytes + ms_payload_unbudgeted(&connection->payload));
 
-    if (connection->next != NULL) {
+    if (connection->next != nullptr) {
         ms_stream_set_reading(stream, evbuffer_get_length(stream->input) < INPUT_PAUSE_BYTES);
         if (was_held && may_start(connection, connection->next)) /* the flush has made room */
             ms_stream_wake(stream);
@@ -326,9 +326,9 @@ struct ms_connections *ms_connections_new(struct event_base *base, const struct 
 
 void ms_connections_free(struct ms_connections **connections)
 {
-    if (*connections == NULL)
+    if (*connections == nullptr)
         return;
-    for (GList *link = (*connections)->all.head, *next; link != NULL; link = next) {
+    for (GList *link = (*connections)->all.head, *next; link != nullptr; link = next) {
         next = link->next;
         connection_free(link->data);
     }

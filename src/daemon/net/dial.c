@@ -7,7 +7,7 @@
 #include "daemon/timer.h"
 
 /* For an address that has others after it, so that a silent one cannot hide them. */
-#define ATTEMPT_TIME G_TIME_SPAN_SECOND
+constexpr GTimeSpan ATTEMPT_TIME = G_TIME_SPAN_SECOND;
 
 struct ms_dial {
     struct event_base *base;
@@ -29,18 +29,18 @@ static void await(struct ms_dial *dial, int64_t time)
     if (time >= 0)
         ms_timer_set(dial->event, time);
     else
-        event_add(dial->event, NULL);
+        event_add(dial->event, nullptr);
 }
 
 static void try_next(struct ms_dial *dial)
 {
-    while (dial->next != NULL) {
+    while (dial->next != nullptr) {
         const struct evutil_addrinfo *address = dial->next;
         dial->next = address->ai_next;
         dial->fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
         if (dial->fd >= 0 && (connect(dial->fd, address->ai_addr, address->ai_addrlen) == 0 ||
                               errno == EINPROGRESS)) {
-            await(dial, dial->next != NULL ? ATTEMPT_TIME : -1);
+            await(dial, dial->next != nullptr ? ATTEMPT_TIME : -1);
             return;
         }
         dial->cause = g_strerror(errno);
@@ -63,7 +63,7 @@ static void on_event(int fd, short what, void *context)
     if (error == 0) {
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
-        dial->done(dial->context, g_steal_fd(&dial->fd), NULL);
+        dial->done(dial->context, g_steal_fd(&dial->fd), nullptr);
         return;
     }
     dial->cause = g_strerror(error);
@@ -77,7 +77,7 @@ static void on_resolved(int result, struct evutil_addrinfo *addresses, void *con
     dial->resolving = false;
     dial->next = dial->addresses = addresses;
     dial->cause = evutil_gai_strerror(result);
-    if (dial->done != NULL)
+    if (dial->done != nullptr)
         try_next(dial);
     else
         ms_dial_free(&dial);
@@ -98,9 +98,9 @@ struct ms_dial *ms_dial_start(struct event_base *base, struct evdns_base *resolv
 void ms_dial_free(struct ms_dial **dial)
 {
     struct ms_dial *old = g_steal_pointer(dial);
-    if (old == NULL)
+    if (old == nullptr)
         return;
-    old->done = NULL;
+    old->done = nullptr;
     if (old->resolving)
         return;
     g_clear_pointer(&old->event, event_free);

@@ -14,7 +14,7 @@ enum {
 
 static void stop_watching(struct ms_gate *gate)
 {
-    if (g_steal_pointer(&gate->link.data) != NULL)
+    if (g_steal_pointer(&gate->link.data) != nullptr)
         g_queue_unlink(&gate->gates->strangers, &gate->link);
     g_clear_pointer(&gate->deadline, event_free);
     g_clear_pointer(&gate->first_byte, event_free);
@@ -23,13 +23,13 @@ static void stop_watching(struct ms_gate *gate)
 static void log_refusal(const struct ms_gate *gate, const char *cause)
 {
     ms_log_limited(&gate->gates->refusals, MS_LOG_WARN, "refused a peer", "peer",
-                   *gate->peer != '\0' ? gate->peer : "local", "cause", cause, NULL);
+                   *gate->peer != '\0' ? gate->peer : "local", "cause", cause, nullptr);
 }
 
 /* Without a word. `cause` is NULL if the peer has just left, as a probe does. */
 static void hang_up(struct ms_gate *gate, enum ms_metric metric, const char *cause)
 {
-    if (cause != NULL) {
+    if (cause != nullptr) {
         ms_metric_count(metric);
         log_refusal(gate, cause);
     }
@@ -73,26 +73,26 @@ static const char *lack_of(const struct ms_gate *gate, bool has_secret)
 {
     const struct ms_guards *guards = gate->gates->guards;
     if (gate->trusted)
-        return NULL;
+        return nullptr;
     if (!ms_guards_take_credentials(guards))
         return "the peer is outside fts_allow_networks";
-    if (guards->credentials.tls != NULL && gate->stream->tls == NULL)
+    if (guards->credentials.tls != nullptr && gate->stream->tls == nullptr)
         return "this daemon requires TLS with a client certificate";
-    if (guards->credentials.secrets[0] != NULL && !has_secret)
+    if (guards->credentials.secrets[0] != nullptr && !has_secret)
         return "this daemon requires the shared secret";
-    return NULL;
+    return nullptr;
 }
 
 static void answer_challenge(struct ms_gate *gate, const char *line)
 {
     const char *fault = lack_of(gate, true);
-    if (fault == NULL && gate->gates->guards->credentials.secrets[0] == NULL)
+    if (fault == nullptr && gate->gates->guards->credentials.secrets[0] == nullptr)
         fault = "this daemon has no fts_secret_file";
-    if (fault == NULL && !ms_token_parse(line, MS_CHALLENGE_VERB, &gate->challenge.client_nonce))
+    if (fault == nullptr && !ms_token_parse(line, MS_CHALLENGE_VERB, &gate->challenge.client_nonce))
         fault = "malformed " MS_CHALLENGE_VERB;
-    if (fault == NULL && !ms_token_draw(&gate->challenge.daemon_nonce))
+    if (fault == nullptr && !ms_token_draw(&gate->challenge.daemon_nonce))
         fault = "the daemon has no random bytes";
-    if (fault != NULL) {
+    if (fault != nullptr) {
         refuse(gate, MS_METRIC_DROPPED_GUARD, fault);
         return;
     }
@@ -105,20 +105,20 @@ static const char *proven_secret(const struct ms_gate *gate, const char *line)
 {
     struct ms_token proof;
     if (!ms_token_parse(line, MS_PROVE_VERB, &proof))
-        return NULL;
+        return nullptr;
     char *const *secrets = gate->gates->guards->credentials.secrets;
-    for (size_t i = 0; i < MS_SECRETS_MAX && secrets[i] != NULL; i++) {
+    for (size_t i = 0; i < MS_SECRETS_MAX && secrets[i] != nullptr; i++) {
         if (ms_tokens_equal(proof,
                             ms_challenge_proof(&gate->challenge, MS_SIDE_CLIENT, secrets[i])))
             return secrets[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static void answer_proof(struct ms_gate *gate, const char *line)
 {
     const char *secret = proven_secret(gate, line);
-    if (secret == NULL) {
+    if (secret == nullptr) {
         refuse(gate, MS_METRIC_DROPPED_GUARD, "wrong secret");
         return;
     }
@@ -141,7 +141,7 @@ static void judge_without_secret(struct ms_gate *gate)
     const char *fault = lack_of(gate, false);
     if (*gate->peer != '\0' && *evbuffer_pullup(gate->stream->input, 1) == MS_TLS_FIRST_BYTE)
         fault = "this daemon has no fts_tls_cert";
-    if (fault != NULL)
+    if (fault != nullptr)
         refuse(gate, MS_METRIC_DROPPED_GUARD, fault);
     else
         let_in(gate);
@@ -161,7 +161,7 @@ static bool take_step(struct ms_gate *gate)
         (gate->state == MS_GATE_NEW ? answer_challenge : answer_proof)(gate, line);
     } else if (stream->input_ended) {
         hang_up(gate, MS_METRIC_DROPPED_GUARD,
-                stream->tls != NULL ? ms_tls_failure(stream->tls) : NULL);
+                stream->tls != nullptr ? ms_tls_failure(stream->tls) : nullptr);
     } else {
         return false;
     }
@@ -179,20 +179,20 @@ bool ms_gate_advance(struct ms_gate *gate)
     return true;
 }
 
-static void on_deadline(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_deadline(int, short, void *context)
 {
     hang_up(context, MS_METRIC_DROPPED_HANDSHAKE, "no handshake within fts_handshake_timeout");
 }
 
 /* One port serves both kinds of client. */
-static void on_first_byte(int fd, G_GNUC_UNUSED short what, void *context)
+static void on_first_byte(int fd, short, void *context)
 {
     struct ms_gate *gate = context;
     const struct ms_tls_context *tls = gate->gates->guards->credentials.tls;
     unsigned char first;
     g_clear_pointer(&gate->first_byte, event_free);
-    if (tls != NULL && recv(fd, &first, 1, MSG_PEEK) == 1 && first == MS_TLS_FIRST_BYTE)
-        gate->stream->tls = ms_tls_new(tls, fd, NULL);
+    if (tls != nullptr && recv(fd, &first, 1, MSG_PEEK) == 1 && first == MS_TLS_FIRST_BYTE)
+        gate->stream->tls = ms_tls_new(tls, fd, nullptr);
     ms_stream_set_reading(gate->stream, true);
 }
 
@@ -219,7 +219,7 @@ void ms_gate_init(struct ms_gate *gate, struct ms_gates *gates, struct ms_stream
         .trusted = !is_tcp || ms_networks_hold(guards->allowed, peer),
     };
     if (is_tcp)
-        getnameinfo(peer, peer_len, gate->peer, sizeof gate->peer, NULL, 0, NI_NUMERICHOST);
+        getnameinfo(peer, peer_len, gate->peer, sizeof gate->peer, nullptr, 0, NI_NUMERICHOST);
     if (!gate->trusted && !ms_guards_take_credentials(guards)) {
         hang_up(gate, MS_METRIC_DROPPED_GUARD, lack_of(gate, false));
         return;
@@ -227,10 +227,10 @@ void ms_gate_init(struct ms_gate *gate, struct ms_gates *gates, struct ms_stream
     /* A trusted peer that finds no place waits as a stranger, to be told why. */
     if (!gate->trusted || !take_place(gate))
         watch_stranger(gate);
-    if (is_tcp && guards->credentials.tls != NULL) {
+    if (is_tcp && guards->credentials.tls != nullptr) {
         ms_stream_set_reading(stream, false);
         gate->first_byte = event_new(gates->base, stream->fd, EV_READ, on_first_byte, gate);
-        event_add(gate->first_byte, NULL);
+        event_add(gate->first_byte, nullptr);
     }
 }
 

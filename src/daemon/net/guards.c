@@ -3,7 +3,7 @@
 /* The workers read these for themselves, but would fail only at their first request. */
 static enum ms_status try_userdb_files(const struct ms_config *config, struct ms_error *err)
 {
-    if (!config->internal_tls || config->userdb_address == NULL)
+    if (!config->internal_tls || config->userdb_address == nullptr)
         return MS_OK;
     struct ms_tls_context *context;
     struct mailseek_error failure;
@@ -16,7 +16,7 @@ static enum ms_status try_userdb_files(const struct ms_config *config, struct ms
 enum ms_status ms_guards_load(const struct ms_config *config, struct ms_guards *guards_r,
                               struct ms_error *err)
 {
-    *guards_r = (struct ms_guards){0};
+    *guards_r = (struct ms_guards){};
     MS_TRY(ms_networks_parse(config->allow_networks, &guards_r->allowed, err));
     struct mailseek_error failure;
     if (ms_credentials_load(config->secret_file, &config->tls, &guards_r->credentials, &failure) !=

@@ -17,5 +17,5 @@ void ms_guards_clear(struct ms_guards *guards);
 /* Whether a peer outside the allowed networks has any way in. */
 static inline bool ms_guards_take_credentials(const struct ms_guards *guards)
 {
-    return guards->credentials.secrets[0] != NULL || guards->credentials.tls != NULL;
+    return guards->credentials.secrets[0] != nullptr || guards->credentials.tls != nullptr;
 }

@@ -10,7 +10,7 @@
 #include "daemon/timer.h"
 #include "service/config/network.h"
 
-#define ACCEPT_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan ACCEPT_PAUSE = 100 * G_TIME_SPAN_MILLISECOND;
 
 struct ms_listener {
     struct event_base *base;
@@ -28,8 +28,8 @@ struct door {
     ino_t inode;
 };
 
-static void on_accept(G_GNUC_UNUSED struct evconnlistener *socket, int fd, struct sockaddr *peer,
-                      int peer_len, void *context)
+static void on_accept(struct evconnlistener *, int fd, struct sockaddr *peer, int peer_len,
+                      void *context)
 {
     const struct door *door = context;
     ms_connections_add(door->listener->connections, fd, peer, (socklen_t)peer_len);
@@ -41,12 +41,12 @@ static void on_accept_error(struct evconnlistener *socket, void *context)
     const struct door *door = context;
     ms_metric_count(MS_METRIC_ACCEPT_ERRORS);
     ms_log_limited(&door->listener->failures, MS_LOG_ERROR, "cannot accept connections", "error",
-                   g_strerror(errno), NULL);
+                   g_strerror(errno), nullptr);
     evconnlistener_disable(socket);
     ms_timer_set(door->resume, ACCEPT_PAUSE);
 }
 
-static void on_resume(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_resume(int, short, void *context)
 {
     const struct door *door = context;
     evconnlistener_enable(door->socket);
@@ -72,7 +72,7 @@ static void door_free(void *element)
     struct door *door = element;
     /* Somebody may have removed ours and started another daemon. */
     struct stat info;
-    if (door->path != NULL && lstat(door->path, &info) == 0 && info.st_ino == door->inode)
+    if (door->path != nullptr && lstat(door->path, &info) == 0 && info.st_ino == door->inode)
         unlink(door->path);
     evconnlistener_free(door->socket);
     event_free(door->resume);
@@ -86,8 +86,8 @@ static enum ms_status add_address(struct ms_listener *listener, const char *addr
     const char *path = ms_network_unix_path(address);
     int fd;
     ino_t inode = 0;
-    MS_TRY(path != NULL ? ms_listen_unix(path, access, &fd, &inode, err)
-                        : ms_listen_tcp(address, &fd, err));
+    MS_TRY(path != nullptr ? ms_listen_unix(path, access, &fd, &inode, err)
+                           : ms_listen_tcp(address, &fd, err));
     add_door(listener, fd, path, inode);
     return MS_OK;
 }
@@ -102,7 +102,7 @@ enum ms_status ms_listener_open(struct event_base *base, const struct ms_config 
     listener->doors = g_ptr_array_new_with_free_func(door_free);
     struct ms_socket_access access;
     MS_TRY(ms_network_socket_access(config, &access, err));
-    for (char **address = config->listen; *address != NULL; address++)
+    for (char **address = config->listen; *address != nullptr; address++)
         MS_TRY(add_address(listener, *address, &access, err));
     *listener_r = g_steal_pointer(&listener);
     return MS_OK;
@@ -110,7 +110,7 @@ enum ms_status ms_listener_open(struct event_base *base, const struct ms_config 
 
 void ms_listener_close(struct ms_listener **listener)
 {
-    if (*listener == NULL)
+    if (*listener == nullptr)
         return;
     g_ptr_array_unref((*listener)->doors);
     g_clear_pointer(listener, g_free);

@@ -5,10 +5,10 @@
 
 #define BUDGET_BYTES MS_PUSH_MAX_BYTES
 /* A lone message of up to this size needs no room, so deliveries never wait for bulk pushes. */
-#define EXEMPT_BYTES ((size_t)1 << 20)
+constexpr size_t EXEMPT_BYTES = 1 << 20;
 /* An unfinished message is looked at this often. It lags if too little has come meanwhile. */
-#define CHECK_INTERVAL (3 * G_TIME_SPAN_SECOND)
-#define CHECK_MIN_BYTES ((size_t)12 << 10)
+constexpr GTimeSpan CHECK_INTERVAL = 3 * G_TIME_SPAN_SECOND;
+constexpr size_t CHECK_MIN_BYTES = 12 << 10;
 /* A minute. A client that lags while others wait for its room is cut off at once. */
 #define STILL_CHECKS_MAX 20
 
@@ -20,7 +20,7 @@ struct ms_payload {
 
 static void wake_first(const struct ms_payload_budget *budget)
 {
-    if (budget->waiting.head != NULL)
+    if (budget->waiting.head != nullptr)
         ms_stream_wake(((struct ms_payload_reader *)budget->waiting.head->data)->stream);
 }
 
@@ -34,7 +34,7 @@ static void payload_free(void *data)
 
 void ms_payload_stop_waiting(struct ms_payload_reader *reader)
 {
-    if (g_steal_pointer(&reader->link.data) == NULL)
+    if (g_steal_pointer(&reader->link.data) == nullptr)
         return;
     g_queue_unlink(&reader->budget->waiting, &reader->link);
     wake_first(reader->budget);
@@ -44,7 +44,7 @@ void ms_payload_stop_waiting(struct ms_payload_reader *reader)
 static bool has_room(struct ms_payload_reader *reader, size_t size)
 {
     struct ms_payload_budget *budget = reader->budget;
-    if (reader->link.data == NULL) {
+    if (reader->link.data == nullptr) {
         reader->link.data = reader;
         g_queue_push_tail_link(&budget->waiting, &reader->link);
     }
@@ -74,7 +74,7 @@ static bool begin(struct ms_payload_reader *reader, size_t size, bool alone)
     return true;
 }
 
-static void on_check(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_check(int, short, void *context)
 {
     struct ms_payload_reader *reader = context;
     size_t progress = reader->missing_at_check - reader->stream->diverted_len;
@@ -92,7 +92,7 @@ static void on_check(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *conte
 enum ms_payload_progress ms_payload_read(struct ms_payload_reader *reader, size_t size, bool alone,
                                          GBytes **bytes_r)
 {
-    if (reader->partial == NULL && !begin(reader, size, alone))
+    if (reader->partial == nullptr && !begin(reader, size, alone))
         return MS_PAYLOAD_WAITING;
     bool whole = reader->stream->diverted_len == 0;
     if (!whole && !reader->stream->input_ended)
@@ -110,7 +110,7 @@ enum ms_payload_progress ms_payload_read(struct ms_payload_reader *reader, size_
 size_t ms_payload_unbudgeted(const struct ms_payload_reader *reader)
 {
     const struct ms_payload *payload = reader->partial;
-    if (payload == NULL || payload->reserved > 0 || reader->stream->diverted == NULL)
+    if (payload == nullptr || payload->reserved > 0 || reader->stream->diverted == nullptr)
         return 0;
     return (size_t)(reader->stream->diverted - payload->data);
 }

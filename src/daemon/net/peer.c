@@ -65,7 +65,7 @@ static void refuse(const struct ms_peer *peer, struct ms_call *call, const char 
 
 static void lane_close(struct lane *lane, GQueue *unanswered)
 {
-    if (lane->client != NULL)
+    if (lane->client != nullptr)
         g_hash_table_remove(lane->peer->busy, lane->client);
     else
         g_queue_remove(&lane->peer->idle, lane);
@@ -76,13 +76,13 @@ static void lane_close(struct lane *lane, GQueue *unanswered)
 static void close_idle_lanes(struct ms_peer *peer)
 {
     while (!g_queue_is_empty(&peer->idle))
-        lane_close(g_queue_peek_head(&peer->idle), NULL);
+        lane_close(g_queue_peek_head(&peer->idle), nullptr);
 }
 
 static void close_lanes(struct ms_peer *peer, GQueue *unanswered)
 {
     g_autoptr(GList) lanes = g_hash_table_get_values(peer->busy);
-    for (const GList *link = lanes; link != NULL; link = link->next)
+    for (const GList *link = lanes; link != nullptr; link = link->next)
         lane_close(link->data, unanswered);
     close_idle_lanes(peer);
 }
@@ -92,7 +92,7 @@ static enum ms_status on_lane_report(void *context, const char *reply, struct ms
     return take_report(((struct lane *)context)->peer, reply, err);
 }
 
-static void on_lane_idle(void *context, G_GNUC_UNUSED struct ms_relay *relay)
+static void on_lane_idle(void *context, struct ms_relay *)
 {
     struct lane *lane = context;
     struct ms_peer *peer = lane->peer;
@@ -100,11 +100,11 @@ static void on_lane_idle(void *context, G_GNUC_UNUSED struct ms_relay *relay)
     lane->was_idle = true;
     g_queue_push_head(&peer->idle, lane);
     if (peer->idle.length > IDLE_RELAYS_MAX)
-        lane_close(g_queue_peek_tail(&peer->idle), NULL);
+        lane_close(g_queue_peek_tail(&peer->idle), nullptr);
 }
 
-static void on_lane_break(void *context, G_GNUC_UNUSED struct ms_relay *relay, const char *cause,
-                          G_GNUC_UNUSED bool silent)
+static void on_lane_break(void *context, struct ms_relay *, const char *cause,
+                          [[maybe_unused]] bool silent)
 {
     struct lane *lane = context;
     struct ms_peer *peer = lane->peer;
@@ -114,7 +114,7 @@ static void on_lane_break(void *context, G_GNUC_UNUSED struct ms_relay *relay, c
     /* Every verb is safe to repeat. The other idle ones are as old, so it gets a new relay. */
     if (try_again && !g_queue_is_empty(&calls))
         close_idle_lanes(peer);
-    for (struct ms_call *call; (call = g_queue_pop_head(&calls)) != NULL;) {
+    for (struct ms_call *call; (call = g_queue_pop_head(&calls)) != nullptr;) {
         if (try_again)
             ms_peer_pass(peer, call);
         else
@@ -131,9 +131,9 @@ void ms_peer_pass(struct ms_peer *peer, struct ms_call *call)
     }
     const void *client = ms_call_client(call);
     struct lane *lane = g_hash_table_lookup(peer->busy, client);
-    if (lane == NULL)
+    if (lane == nullptr)
         lane = g_queue_pop_head(&peer->idle);
-    if (lane == NULL) {
+    if (lane == nullptr) {
         lane = g_new0(struct lane, 1);
         lane->peer = peer;
         lane->relay = ms_relay_open(peer->env, &peer->address, &hooks, lane);
@@ -146,12 +146,12 @@ void ms_peer_pass(struct ms_peer *peer, struct ms_call *call)
 /* `cause` is NULL if it has answered. */
 static void note_outcome(struct ms_peer *peer, const char *cause)
 {
-    bool unreachable = cause != NULL;
+    bool unreachable = cause != nullptr;
     if (unreachable && !peer->unreachable)
         ms_log(MS_LOG_WARN, "a replica is unreachable", "replica", peer->text, "error", cause,
-               NULL);
+               nullptr);
     if (!unreachable && peer->unreachable)
-        ms_log(MS_LOG_INFO, "a replica answers again", "replica", peer->text, NULL);
+        ms_log(MS_LOG_INFO, "a replica answers again", "replica", peer->text, nullptr);
     ms_metric_add(MS_METRIC_REPLICAS_UNREACHABLE, unreachable - peer->unreachable);
     peer->unreachable = unreachable;
     if (!peer->tried) {
@@ -160,23 +160,22 @@ static void note_outcome(struct ms_peer *peer, const char *cause)
     }
 }
 
-static void on_watch_idle(void *context, G_GNUC_UNUSED struct ms_relay *relay)
+static void on_watch_idle(void *context, struct ms_relay *)
 {
     struct ms_peer *peer = context;
     peer->silent = false;
-    note_outcome(peer, NULL);
+    note_outcome(peer, nullptr);
 }
 
-static void on_watch_break(void *context, G_GNUC_UNUSED struct ms_relay *relay, const char *cause,
-                           bool silent)
+static void on_watch_break(void *context, struct ms_relay *, const char *cause, bool silent)
 {
     struct ms_peer *peer = context;
-    ms_relay_close(&peer->watch, NULL);
+    ms_relay_close(&peer->watch, nullptr);
     peer->silent = silent;
     GQueue calls = G_QUEUE_INIT;
     if (silent)
         close_lanes(peer, &calls);
-    for (struct ms_call *call; (call = g_queue_pop_head(&calls)) != NULL;)
+    for (struct ms_call *call; (call = g_queue_pop_head(&calls)) != nullptr;)
         refuse(peer, call, cause);
     note_outcome(peer, cause);
 }
@@ -184,7 +183,7 @@ static void on_watch_break(void *context, G_GNUC_UNUSED struct ms_relay *relay, 
 void ms_peer_greet(struct ms_peer *peer)
 {
     static const struct ms_relay_hooks hooks = {take_report, on_watch_idle, on_watch_break};
-    if (peer->watch == NULL)
+    if (peer->watch == nullptr)
         peer->watch = ms_relay_open(peer->env, &peer->address, &hooks, peer);
     else
         ms_relay_greet(peer->watch);
@@ -199,21 +198,21 @@ struct ms_peer *ms_peer_new(const struct ms_relay_env *env, uint32_t place, cons
         .hooks = hooks,
         .place = place,
         .text = g_strdup(address),
-        .busy = g_hash_table_new(NULL, NULL),
+        .busy = g_hash_table_new(nullptr, nullptr),
     };
     struct ms_error ignored;
-    ms_host_port_parse(address, &peer->address, &ignored);
+    (void)ms_host_port_parse(address, &peer->address, &ignored);
     return peer;
 }
 
 void ms_peer_free(struct ms_peer **peer, GQueue *unanswered)
 {
     struct ms_peer *old = g_steal_pointer(peer);
-    if (old == NULL)
+    if (old == nullptr)
         return;
     ms_metric_add(MS_METRIC_REPLICAS_UNREACHABLE, -old->unreachable);
     close_lanes(old, unanswered);
-    ms_relay_close(&old->watch, NULL);
+    ms_relay_close(&old->watch, nullptr);
     g_hash_table_unref(old->busy);
     g_free(old->text);
     g_free(old);

@@ -7,7 +7,7 @@
 #include "service/users/placement.h"
 
 /* To connect and shake hands, or to answer a report. The other supervisor does all that itself. */
-#define GREETING_TIME_MAX (4 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan GREETING_TIME_MAX = 4 * G_TIME_SPAN_SECOND;
 
 enum {
     /* Above a report with a full table. */
@@ -36,7 +36,8 @@ struct ms_relay {
     GQueue calls; /* unanswered; all of them are sent once it is ready */
 };
 
-static void release_payload(G_GNUC_UNUSED const void *data, G_GNUC_UNUSED size_t len, void *payload)
+static void release_payload([[maybe_unused]] const void *data, [[maybe_unused]] size_t len,
+                            void *payload)
 {
     g_bytes_unref(payload);
 }
@@ -47,15 +48,15 @@ static void send_call(void *element, void *context)
     struct evbuffer *output = ((struct ms_relay *)context)->stream.output;
     evbuffer_add(output, call->line->str, call->line->len);
     evbuffer_add(output, "\n", 1);
-    if (call->payload != NULL && g_bytes_get_size(call->payload) > 0)
-        evbuffer_add_reference(output, g_bytes_get_data(call->payload, NULL),
+    if (call->payload != nullptr && g_bytes_get_size(call->payload) > 0)
+        evbuffer_add_reference(output, g_bytes_get_data(call->payload, nullptr),
                                g_bytes_get_size(call->payload), release_payload,
                                g_bytes_ref(call->payload));
 }
 
 static void send_report(struct ms_relay *relay)
 {
-    g_autoptr(GString) table = g_string_new(NULL);
+    g_autoptr(GString) table = g_string_new(nullptr);
     ms_placement_format(relay->env->placement, table);
     evbuffer_add_printf(relay->stream.output, "%s\t%s\n", ms_verb_name(MS_VERB_REPLICAS),
                         table->str);
@@ -65,7 +66,7 @@ static void send_report(struct ms_relay *relay)
 static enum ms_status send_proof(struct ms_relay *relay, const char *line, struct ms_error *err)
 {
     const char *secret = relay->env->guards->credentials.secrets[0];
-    if (secret == NULL || !ms_token_parse(line, "OK", &relay->challenge.daemon_nonce))
+    if (secret == nullptr || !ms_token_parse(line, "OK", &relay->challenge.daemon_nonce))
         return ms_fail(err, MS_FAILED, "the challenge failed");
     struct ms_token proof = ms_challenge_proof(&relay->challenge, MS_SIDE_CLIENT, secret);
     relay->expected_proof = ms_challenge_proof(&relay->challenge, MS_SIDE_DAEMON, secret);
@@ -105,7 +106,7 @@ static enum ms_status take_line(struct ms_relay *relay, size_t len, struct ms_er
         return take_greeting(relay, line, err);
     }
     struct ms_call *call = g_queue_pop_head(&relay->calls);
-    if (call == NULL)
+    if (call == nullptr)
         return ms_fail(err, MS_FAILED, "it sent a reply that nobody asked for");
     struct evbuffer *reply = evbuffer_new();
     evbuffer_remove_buffer(stream->input, reply, len + 1);
@@ -127,7 +128,7 @@ static enum ms_status converse(struct ms_relay *relay, bool *heard_r, struct ms_
     if (len > (relay->state == READY ? MS_REPLY_LINE_MAX : GREETING_MAX_BYTES))
         return ms_fail(err, MS_LIMIT, "its reply is too long");
     ms_stream_flush(stream);
-    if (stream->tls != NULL && ms_tls_failure(stream->tls) != NULL)
+    if (stream->tls != nullptr && ms_tls_failure(stream->tls) != nullptr)
         return ms_fail(err, MS_FAILED, "TLS failed: %s", ms_tls_failure(stream->tls));
     if (stream->input_ended || stream->peer_gone)
         return ms_fail(err, MS_FAILED, "it closed the connection");
@@ -151,10 +152,10 @@ static const char *begin_handshake(struct ms_relay *relay, int fd)
     const struct ms_credentials *credentials = &relay->env->guards->credentials;
     ms_stream_open(&relay->stream, relay->env->base, fd, on_change, relay);
     relay->state = AWAITS_NONCE;
-    if (credentials->tls != NULL &&
-        (relay->stream.tls = ms_tls_new(credentials->tls, fd, relay->address->host)) == NULL)
+    if (credentials->tls != nullptr &&
+        (relay->stream.tls = ms_tls_new(credentials->tls, fd, relay->address->host)) == nullptr)
         return "TLS cannot start";
-    if (credentials->secrets[0] == NULL)
+    if (credentials->secrets[0] == nullptr)
         send_report(relay);
     else if (ms_token_draw(&relay->challenge.client_nonce))
         evbuffer_add_printf(relay->stream.output, MS_CHALLENGE_VERB "\t%s\n",
@@ -162,7 +163,7 @@ static const char *begin_handshake(struct ms_relay *relay, int fd)
     else
         return "there are no random bytes";
     ms_stream_wake(&relay->stream);
-    return NULL;
+    return nullptr;
 }
 
 static void on_dialed(void *context, int fd, const char *cause)
@@ -171,11 +172,11 @@ static void on_dialed(void *context, int fd, const char *cause)
     ms_dial_free(&relay->dial);
     if (fd >= 0)
         cause = begin_handshake(relay, fd);
-    if (cause != NULL)
+    if (cause != nullptr)
         relay->hooks->on_break(relay->context, relay, cause, false);
 }
 
-static void on_deadline(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_deadline(int, short, void *context)
 {
     struct ms_relay *relay = context;
     relay->hooks->on_break(relay->context, relay, "it does not answer", true);
@@ -206,7 +207,7 @@ struct ms_relay *ms_relay_open(const struct ms_relay_env *env, const struct ms_h
 void ms_relay_close(struct ms_relay **relay, GQueue *unanswered)
 {
     struct ms_relay *old = g_steal_pointer(relay);
-    if (old == NULL)
+    if (old == nullptr)
         return;
     while (!g_queue_is_empty(&old->calls))
         g_queue_push_tail_link(unanswered, g_queue_pop_head_link(&old->calls));

@@ -6,9 +6,9 @@
 #include "daemon/timer.h"
 #include "service/users/placement.h"
 
-#define GREETING_INTERVAL G_TIME_SPAN_SECOND
+constexpr GTimeSpan GREETING_INTERVAL = G_TIME_SPAN_SECOND;
 /* News is passed on this soon, as an outdated index is served until it arrives. */
-#define NEWS_DELAY (20 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan NEWS_DELAY = 20 * G_TIME_SPAN_MILLISECOND;
 
 struct ms_router {
     struct ms_config *config;
@@ -27,14 +27,14 @@ struct ms_router {
 static void greet_all(struct ms_router *router)
 {
     for (uint32_t place = 0; place < router->placement.count; place++) {
-        if (router->peers[place] != NULL)
+        if (router->peers[place] != nullptr)
             ms_peer_greet(router->peers[place]);
     }
 }
 
 static void route_again(struct ms_router *router, GQueue *calls)
 {
-    for (struct ms_call *call; (call = g_queue_pop_head(calls)) != NULL;)
+    for (struct ms_call *call; (call = g_queue_pop_head(calls)) != nullptr;)
         ms_router_add(router, call);
 }
 
@@ -55,20 +55,20 @@ static void on_peer_tried(void *context)
 {
     struct ms_router *router = context;
     for (uint32_t place = 0; place < router->placement.count; place++) {
-        if (router->peers[place] != NULL && !ms_peer_was_tried(router->peers[place]))
+        if (router->peers[place] != nullptr && !ms_peer_was_tried(router->peers[place]))
             return;
     }
     end_start(router);
     spread_news(router);
 }
 
-static void on_tick(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_tick(int, short, void *context)
 {
     struct ms_router *router = context;
     end_start(router);
     ms_placement_touch(router->config);
     greet_all(router);
-    if (router->config->replicas[0] != NULL)
+    if (router->config->replicas[0] != nullptr)
         ms_timer_set(router->tick, GREETING_INTERVAL);
 }
 
@@ -80,7 +80,7 @@ static enum ms_status take_table(struct ms_router *router, const char *table, bo
         router->hooks.on_news(router->hooks.context);
         spread_news(router);
         if (ms_placement_store(router->config, &router->placement, err) != MS_OK)
-            ms_log(MS_LOG_ERROR, "cannot store the placement", "error", err->text, NULL);
+            ms_log(MS_LOG_ERROR, "cannot store the placement", "error", err->text, nullptr);
     }
     return sound ? MS_OK : ms_fail(err, MS_INVALID, "malformed table in REPLICAS");
 }
@@ -95,7 +95,7 @@ static enum ms_status on_peer_report(void *context, uint32_t count, bool count_i
         ms_placement_end(&router->placement, count);
     MS_TRY(take_table(router, table, left_out, err));
     /* Ours may have changed while the greeting was on its way. */
-    g_autoptr(GString) ours = g_string_new(NULL);
+    g_autoptr(GString) ours = g_string_new(nullptr);
     ms_placement_format(&router->placement, ours);
     if (strcmp(ours->str, table) != 0)
         spread_news(router);
@@ -106,13 +106,13 @@ static void answer_replicas(struct ms_router *router, struct ms_call *call)
 {
     const char *table = call->request.options[0];
     struct ms_error err;
-    if (table != NULL && take_table(router, table, false, &err) != MS_OK) {
+    if (table != nullptr && take_table(router, table, false, &err) != MS_OK) {
         ms_call_refuse(call, err.text);
         return;
     }
-    if (table != NULL)
+    if (table != nullptr)
         ms_call_mark_from_replica(call);
-    g_autoptr(GString) reply = g_string_new(NULL);
+    g_autoptr(GString) reply = g_string_new(nullptr);
     g_string_printf(reply, "OK\treplica=%u\treplicas=%u\tended=", router->placement.self,
                     router->placement.count);
     ms_placement_format(&router->placement, reply);
@@ -134,14 +134,14 @@ static void pass_on(struct ms_router *router, struct ms_call *call)
 void ms_router_add(struct ms_router *router, struct ms_call *call)
 {
     const struct ms_request *request = &call->request;
-    bool is_ours = request->user == NULL || ms_placement_owns(&router->placement, request->user);
+    bool is_ours = request->user == nullptr || ms_placement_owns(&router->placement, request->user);
     if (request->verb == MS_VERB_REPLICAS)
         answer_replicas(router, call);
     else if (request->verb == MS_VERB_PRUNE && is_ours)
         ms_call_refuse(call, "this replica owns the user");
     else if (request->verb != MS_VERB_PRUNE && !request->here && !is_ours)
         pass_on(router, call);
-    else if (router->starting && request->user != NULL)
+    else if (router->starting && request->user != nullptr)
         g_queue_push_tail(&router->held, call);
     else
         router->hooks.serve(router->hooks.context, call);
@@ -161,16 +161,16 @@ void ms_router_reloaded(struct ms_router *router)
 {
     char **addresses = router->config->replicas;
     uint32_t listed = g_strv_length(addresses);
-    if (listed > 0 && router->env.resolver == NULL)
+    if (listed > 0 && router->env.resolver == nullptr)
         router->env.resolver = resolver_new(router->env.base);
     GQueue unanswered = G_QUEUE_INIT;
     for (uint32_t place = 0; place < MS_REPLICAS_MAX; place++) {
         struct ms_peer **peer = &router->peers[place];
         const char *address =
-            place < listed && place != router->placement.self ? addresses[place] : NULL;
-        if (*peer != NULL && g_strcmp0(address, ms_peer_address(*peer)) != 0)
+            place < listed && place != router->placement.self ? addresses[place] : nullptr;
+        if (*peer != nullptr && g_strcmp0(address, ms_peer_address(*peer)) != 0)
             ms_peer_free(peer, &unanswered);
-        if (*peer == NULL && address != NULL)
+        if (*peer == nullptr && address != nullptr)
             *peer = ms_peer_new(&router->env, place, address, &router->peer_hooks);
     }
     greet_all(router);
@@ -178,7 +178,7 @@ void ms_router_reloaded(struct ms_router *router)
     if (listed == 0)
         return;
     ms_log(MS_LOG_INFO, "placed", "replica", MS_LOG_NUMBER(router->placement.self), "replicas",
-           MS_LOG_NUMBER(listed), NULL);
+           MS_LOG_NUMBER(listed), nullptr);
     ms_timer_set(router->tick, GREETING_INTERVAL);
 }
 
@@ -201,7 +201,7 @@ enum ms_status ms_router_open(struct event_base *base, struct ms_config *config,
     config->placement = &router->placement;
     router->config = config;
     router->hooks = hooks;
-    router->env = (struct ms_relay_env){base, NULL, config, guards, &router->placement};
+    router->env = (struct ms_relay_env){base, nullptr, config, guards, &router->placement};
     router->peer_hooks = (struct ms_peer_hooks){on_peer_report, on_peer_tried, router};
     router->tick = evtimer_new(base, on_tick, router);
     router->starting = router->placement.count > 1;
@@ -213,14 +213,14 @@ enum ms_status ms_router_open(struct event_base *base, struct ms_config *config,
 void ms_router_close(struct ms_router **router)
 {
     struct ms_router *old = g_steal_pointer(router);
-    if (old == NULL)
+    if (old == nullptr)
         return;
     ms_placement_touch(old->config);
-    old->config->placement = NULL;
+    old->config->placement = nullptr;
     for (uint32_t place = 0; place < MS_REPLICAS_MAX; place++)
         ms_peer_free(&old->peers[place], &old->held);
     g_queue_clear(&old->held);
-    if (old->env.resolver != NULL)
+    if (old->env.resolver != nullptr)
         evdns_base_free(old->env.resolver, 0);
     event_free(old->tick);
     g_free(old);

@@ -31,7 +31,7 @@ static size_t count_diverted(struct ms_stream *stream, size_t len)
 {
     len = MIN(len, stream->diverted_len);
     stream->diverted_len -= len;
-    stream->diverted = stream->diverted_len > 0 ? stream->diverted + len : NULL;
+    stream->diverted = stream->diverted_len > 0 ? stream->diverted + len : nullptr;
     return len;
 }
 
@@ -39,7 +39,7 @@ static size_t count_diverted(struct ms_stream *stream, size_t len)
 static ssize_t receive(struct ms_stream *stream, char chunk[READ_BYTES])
 {
     struct iovec rooms[] = {{stream->diverted, stream->diverted_len}, {chunk, READ_BYTES}};
-    if (stream->tls == NULL)
+    if (stream->tls == nullptr)
         return readv(stream->fd, rooms, G_N_ELEMENTS(rooms));
     /* Always a whole record: no event would tell of a part that was left. */
     ssize_t len = ms_tls_recv(stream->tls, chunk, MS_TLS_RECORD_BYTES);
@@ -55,18 +55,18 @@ static void continue_handshake(struct ms_stream *stream)
 {
     stream->read_awaits_room = ms_tls_awaited(stream->tls) == POLLOUT;
     if (stream->read_awaits_room)
-        event_add(stream->writable, NULL);
+        event_add(stream->writable, nullptr);
     else if (evbuffer_get_length(stream->output) > 0) /* it may have waited for what just came */
         ms_stream_wake(stream);
 }
 
-static void on_readable(int fd, G_GNUC_UNUSED short what, void *context)
+static void on_readable(int fd, short, void *context)
 {
     struct ms_stream *stream = context;
     char chunk[READ_BYTES];
     ssize_t len = receive(stream, chunk);
     if (len < 0 && would_block()) {
-        if (stream->tls != NULL)
+        if (stream->tls != nullptr)
             continue_handshake(stream);
         return;
     }
@@ -79,7 +79,7 @@ static void on_readable(int fd, G_GNUC_UNUSED short what, void *context)
     stream->on_change(stream->context);
 }
 
-static void on_writable(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_writable(int, short, void *context)
 {
     struct ms_stream *stream = context;
     if (stream->read_awaits_room && !stream->input_ended)
@@ -101,7 +101,7 @@ void ms_stream_open(struct ms_stream *stream, struct event_base *base, int fd,
         .on_change = on_change,
         .context = context,
     };
-    event_add(stream->readable, NULL);
+    event_add(stream->readable, nullptr);
 }
 
 void ms_stream_close(struct ms_stream *stream)
@@ -119,7 +119,7 @@ bool ms_stream_find_line(struct ms_stream *stream, size_t *len_r)
 {
     struct evbuffer_ptr from;
     evbuffer_ptr_set(stream->input, &from, stream->scanned, EVBUFFER_PTR_SET);
-    ssize_t end = evbuffer_search_eol(stream->input, &from, NULL, EVBUFFER_EOL_LF).pos;
+    ssize_t end = evbuffer_search_eol(stream->input, &from, nullptr, EVBUFFER_EOL_LF).pos;
     *len_r = stream->scanned = end >= 0 ? (size_t)end : evbuffer_get_length(stream->input);
     return end >= 0;
 }
@@ -133,7 +133,7 @@ void ms_stream_drop_input(struct ms_stream *stream, size_t len)
 /* False, with errno, if the socket did not take what it was offered. */
 static bool transmit(struct ms_stream *stream)
 {
-    if (stream->tls == NULL)
+    if (stream->tls == nullptr)
         return evbuffer_write(stream->output, stream->fd) >= 0;
     for (size_t total = 0, len; total < TLS_WRITE_BYTES; total += len) {
         len = MIN(evbuffer_get_length(stream->output), MS_TLS_RECORD_BYTES);
@@ -153,19 +153,19 @@ void ms_stream_flush(struct ms_stream *stream)
         return;
     bool taken = stream->peer_gone || transmit(stream);
     stream->peer_gone |= !taken && !would_block();
-    bool awaits_input = !taken && stream->tls != NULL && ms_tls_awaited(stream->tls) == POLLIN;
+    bool awaits_input = !taken && stream->tls != nullptr && ms_tls_awaited(stream->tls) == POLLIN;
 
     size_t left = evbuffer_get_length(stream->output);
     if (stream->peer_gone)
         evbuffer_drain(stream->output, left);
     else if (left > 0 && !awaits_input)
-        event_add(stream->writable, NULL);
+        event_add(stream->writable, nullptr);
 }
 
 void ms_stream_set_reading(struct ms_stream *stream, bool reading)
 {
     if (reading && !stream->input_ended)
-        event_add(stream->readable, NULL);
+        event_add(stream->readable, nullptr);
     else
         event_del(stream->readable);
 }

@@ -5,7 +5,6 @@
 
 #include <event2/buffer.h>
 #include <event2/event.h>
-#include <stdbool.h>
 
 #include "client/tls.h"
 

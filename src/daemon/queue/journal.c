@@ -10,7 +10,7 @@
 #include "base/scope.h"
 #include "daemon/queue/journal_format.h"
 
-#define REPAIR_INTERVAL (10 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan REPAIR_INTERVAL = 10 * G_TIME_SPAN_SECOND;
 
 enum {
     /* How much the file may outgrow twice its live records. */
@@ -50,7 +50,7 @@ struct ms_journal *ms_journal_new(const char *dir)
         .dir = g_strdup(dir),
         .lock = -1,
         .fd = -1,
-        .live = g_hash_table_new_full(NULL, NULL, NULL, live_record_free),
+        .live = g_hash_table_new_full(nullptr, nullptr, nullptr, live_record_free),
     };
     return journal;
 }
@@ -60,11 +60,11 @@ static enum ms_status write_anew(struct ms_journal *journal, struct ms_error *er
     g_autoptr(GString) data = g_string_new(MS_JOURNAL_HEADER);
     GHashTableIter records;
     g_hash_table_iter_init(&records, journal->live);
-    for (void *value; g_hash_table_iter_next(&records, NULL, &value);) {
+    for (void *value; g_hash_table_iter_next(&records, nullptr, &value);) {
         const GString *bytes = ((const struct live_record *)value)->bytes;
         g_string_append_len(data, bytes->str, (gssize)bytes->len);
     }
-    g_autofree char *draft = g_strconcat(journal->path, ".tmp", NULL);
+    g_autofree char *draft = g_strconcat(journal->path, ".tmp", nullptr);
     MS_AUTO_FD int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0)
         return ms_fail_errno(err, "create %s", draft);
@@ -79,7 +79,7 @@ static enum ms_status write_anew(struct ms_journal *journal, struct ms_error *er
 static void report_fault(struct ms_journal *journal, const struct ms_error *err)
 {
     ms_metric_count(MS_METRIC_JOURNAL_ERRORS);
-    ms_log(MS_LOG_WARN, "queued work may not survive a restart", "error", err->text, NULL);
+    ms_log(MS_LOG_WARN, "queued work may not survive a restart", "error", err->text, nullptr);
     ms_close_fd(&journal->fd);
     journal->next_repair = g_get_monotonic_time() + REPAIR_INTERVAL;
 }
@@ -95,9 +95,9 @@ static void rewrite(struct ms_journal *journal)
 void ms_journal_free(struct ms_journal **journal_p)
 {
     struct ms_journal *journal = g_steal_pointer(journal_p);
-    if (journal == NULL)
+    if (journal == nullptr)
         return;
-    if (journal->path != NULL)
+    if (journal->path != nullptr)
         rewrite(journal);
     ms_close_fd(&journal->fd);
     ms_close_fd(&journal->lock);
@@ -110,7 +110,8 @@ void ms_journal_free(struct ms_journal **journal_p)
 /* The live records already reflect it. */
 static void append(struct ms_journal *journal, const GString *record)
 {
-    if (journal->path == NULL || (journal->fd < 0 && g_get_monotonic_time() < journal->next_repair))
+    if (journal->path == nullptr ||
+        (journal->fd < 0 && g_get_monotonic_time() < journal->next_repair))
         return;
     struct ms_error err;
     journal->file_bytes += record->len;
@@ -124,9 +125,9 @@ void ms_journal_put(struct ms_journal *journal, const void *work,
                     const struct ms_journal_entry *entry)
 {
     struct live_record *record = g_hash_table_lookup(journal->live, work);
-    if (record == NULL) {
+    if (record == nullptr) {
         record = g_new(struct live_record, 1);
-        *record = (struct live_record){journal->next_serial++, g_string_new(NULL)};
+        *record = (struct live_record){journal->next_serial++, g_string_new(nullptr)};
         g_hash_table_insert(journal->live, (void *)work, record);
     }
     g_autoptr(GString) before = record->bytes;
@@ -139,9 +140,9 @@ void ms_journal_put(struct ms_journal *journal, const void *work,
 void ms_journal_drop(struct ms_journal *journal, const void *work)
 {
     const struct live_record *record = g_hash_table_lookup(journal->live, work);
-    if (record == NULL)
+    if (record == nullptr)
         return;
-    g_autoptr(GString) ending = ms_journal_record(record->serial, NULL);
+    g_autoptr(GString) ending = ms_journal_record(record->serial, nullptr);
     journal->live_bytes -= record->bytes->len;
     g_hash_table_remove(journal->live, work);
     append(journal, ending);
@@ -172,8 +173,8 @@ static void take_over(struct ms_journal *journal, unsigned slot, int *lock,
     g_autofree char *path = slot_file(journal, slot, "journal");
     struct ms_error err;
     if (ms_journal_read(path, visit, context, &err) != MS_OK)
-        ms_log(MS_LOG_WARN, "some queued work is lost", "error", err.text, NULL);
-    if (journal->path == NULL) {
+        ms_log(MS_LOG_WARN, "some queued work is lost", "error", err.text, nullptr);
+    if (journal->path == nullptr) {
         journal->path = g_steal_pointer(&path);
         journal->lock = g_steal_fd(lock);
         rewrite(journal);
@@ -188,7 +189,7 @@ static enum ms_status take_free_slots(struct ms_journal *journal, ms_journal_vis
     MS_TRY(ms_make_dirs(journal->dir, err));
     for (unsigned slot = 0; slot < SLOTS_MAX; slot++) {
         MS_AUTO_FD int lock = -1;
-        enum ms_status status = lock_slot(journal, slot, journal->path == NULL, &lock, err);
+        enum ms_status status = lock_slot(journal, slot, journal->path == nullptr, &lock, err);
         if (status == MS_OK)
             take_over(journal, slot, &lock, visit, context);
         else if (status != MS_BUSY)
@@ -204,5 +205,5 @@ void ms_journal_start(struct ms_journal *journal, ms_journal_visitor *visit, voi
         report_fault(journal, &err);
     guint count = g_hash_table_size(journal->live);
     if (count > 0)
-        ms_log(MS_LOG_INFO, "resuming queued work", "jobs", MS_LOG_NUMBER(count), NULL);
+        ms_log(MS_LOG_INFO, "resuming queued work", "jobs", MS_LOG_NUMBER(count), nullptr);
 }

@@ -4,9 +4,9 @@
 
 GString *ms_journal_record(uint64_t serial, const struct ms_journal_entry *entry)
 {
-    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(GString) body = g_string_new(nullptr);
     ms_put_varint(body, serial);
-    if (entry != NULL) {
+    if (entry != nullptr) {
         bool is_pass = entry->kind == MS_JOURNAL_PASS;
         ms_put_varint(body, entry->kind);
         ms_put_varint(body, entry->bulk);
@@ -17,7 +17,7 @@ GString *ms_journal_record(uint64_t serial, const struct ms_journal_entry *entry
         ms_put_string(body, is_pass ? entry->mailbox.name : "");
         ms_put_string(body, is_pass ? entry->mailbox.guid : "");
     }
-    GString *record = g_string_new(NULL);
+    GString *record = g_string_new(nullptr);
     ms_put_bytes(record, body->str, body->len);
     ms_put_u32(record, (uint32_t)ms_hash(body->str, body->len, 0));
     return record;
@@ -28,7 +28,7 @@ struct work {
     struct ms_reader entry;
 };
 
-static int compare_serials(const void *first, const void *second, G_GNUC_UNUSED void *unused)
+static int compare_serials(const void *first, const void *second, void *)
 {
     const struct work *a = first;
     const struct work *b = second;
@@ -46,7 +46,7 @@ static bool apply_record(struct ms_reader *file, GTree *unfinished)
     work.serial = ms_read_varint(&work.entry);
     g_tree_remove(unfinished, &work);
     if (work.entry.next < work.entry.end)
-        g_tree_insert(unfinished, g_memdup2(&work, sizeof work), NULL);
+        g_tree_insert(unfinished, g_memdup2(&work, sizeof work), nullptr);
     return true;
 }
 
@@ -70,9 +70,9 @@ static void visit_entry(struct ms_reader reader, ms_journal_visitor *visit, void
 enum ms_status ms_journal_read(const char *path, ms_journal_visitor *visit, void *context,
                                struct ms_error *err)
 {
-    g_autofree char *data = NULL;
+    g_autofree char *data = nullptr;
     size_t len;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!g_file_get_contents(path, &data, &len, &error)) {
         bool missing = g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
         return missing ? MS_OK : ms_fail(err, MS_FAILED, "%s", error->message);
@@ -82,7 +82,7 @@ enum ms_status ms_journal_read(const char *path, ms_journal_visitor *visit, void
 
     struct ms_reader file = ms_reader_of((struct ms_bytes){(const uint8_t *)data, len});
     ms_read_fixed(&file, strlen(MS_JOURNAL_HEADER));
-    g_autoptr(GTree) unfinished = g_tree_new_full(compare_serials, NULL, g_free, NULL);
+    g_autoptr(GTree) unfinished = g_tree_new_full(compare_serials, nullptr, g_free, nullptr);
     bool intact = true;
     while (intact && file.next < file.end)
         intact = apply_record(&file, unfinished);

@@ -14,7 +14,7 @@ static void user_free(void *data)
     struct user *user = data;
     GHashTableIter passes;
     g_hash_table_iter_init(&passes, user->passes);
-    for (void *namesakes; g_hash_table_iter_next(&passes, NULL, &namesakes);)
+    for (void *namesakes; g_hash_table_iter_next(&passes, nullptr, &namesakes);)
         g_slist_free(namesakes);
     g_hash_table_unref(user->passes);
     g_free(user->name);
@@ -32,16 +32,16 @@ static void job_free(void *data)
 struct ms_queue *ms_queue_new(size_t max_bytes)
 {
     struct ms_queue *queue = g_new0(struct ms_queue, 1);
-    queue->users = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, user_free);
-    queue->jobs = g_hash_table_new_full(NULL, NULL, job_free, NULL);
-    queue->deferred = g_sequence_new(NULL);
+    queue->users = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, user_free);
+    queue->jobs = g_hash_table_new_full(nullptr, nullptr, job_free, nullptr);
+    queue->deferred = g_sequence_new(nullptr);
     queue->max_bytes = max_bytes;
     return queue;
 }
 
 void ms_queue_free(struct ms_queue **queue)
 {
-    if (*queue == NULL)
+    if (*queue == nullptr)
         return;
     g_sequence_free((*queue)->deferred);
     g_hash_table_unref((*queue)->jobs);
@@ -58,18 +58,18 @@ void ms_queue_observe(struct ms_queue *queue, ms_queue_observer *observer, void 
 static void tell_observer(const struct ms_queue *queue, const struct job *job, bool ended)
 {
     enum ms_job_kind kind = job->public.kind;
-    if (queue->observer != NULL && (kind == MS_JOB_PASS || kind == MS_JOB_TIDY))
+    if (queue->observer != nullptr && (kind == MS_JOB_PASS || kind == MS_JOB_TIDY))
         queue->observer(queue->observer_context, &job->public, ended);
 }
 
 static struct user *user_get(struct ms_queue *queue, const char *name)
 {
     struct user *user = g_hash_table_lookup(queue->users, name);
-    if (user != NULL)
+    if (user != nullptr)
         return user;
     user = g_new0(struct user, 1);
     user->name = g_strdup(name);
-    user->passes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    user->passes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (struct lane *lane = user->lanes; lane < user->lanes + MS_PRIORITY_COUNT; lane++)
         *lane = (struct lane){.user = user, .link.data = lane};
     g_hash_table_insert(queue->users, user->name, user);
@@ -104,7 +104,7 @@ void ms_job_remove(struct ms_queue *queue, struct job *job)
     tell_observer(queue, job, true);
     if (job->public.kind == MS_JOB_PASS) {
         GSList *rest = g_slist_remove(g_hash_table_lookup(user->passes, job->name), job);
-        if (rest != NULL)
+        if (rest != nullptr)
             g_hash_table_insert(user->passes, g_strdup(job->name), rest);
         else
             g_hash_table_remove(user->passes, job->name);
@@ -112,7 +112,7 @@ void ms_job_remove(struct ms_queue *queue, struct job *job)
     if (job->public.kind == MS_JOB_REQUEST)
         g_queue_unlink(&queue->requests, &job->request_link);
     if (user->tidy == job)
-        user->tidy = NULL;
+        user->tidy = nullptr;
     queue->paused_count -= job->paused;
     queue->bytes -= job_bytes(job);
     g_hash_table_remove(queue->jobs, job);
@@ -155,8 +155,9 @@ static enum ms_status pass_get(struct ms_queue *queue, const char *user_name,
                                struct ms_error *err)
 {
     const struct user *user = g_hash_table_lookup(queue->users, user_name);
-    GSList *namesakes = user != NULL ? g_hash_table_lookup(user->passes, mailbox->name) : NULL;
-    for (const GSList *next = namesakes; next != NULL; next = next->next) {
+    GSList *namesakes =
+        user != nullptr ? g_hash_table_lookup(user->passes, mailbox->name) : nullptr;
+    for (const GSList *next = namesakes; next != nullptr; next = next->next) {
         if (!contradicts(next->data, mailbox)) {
             *job_r = next->data;
             merge_identity(*job_r, mailbox);
@@ -236,7 +237,7 @@ enum ms_status ms_queue_add_tidy(struct ms_queue *queue, const char *user, int64
                                  struct ms_error *err)
 {
     const struct user *known = g_hash_table_lookup(queue->users, user);
-    if (known != NULL && known->tidy != NULL) {
+    if (known != nullptr && known->tidy != nullptr) {
         known->tidy->asked_again = MS_PRIORITY_UPKEEP;
         return MS_OK;
     }
@@ -277,15 +278,15 @@ void ms_queue_add_push(struct ms_queue *queue, const char *user, void *request,
 void ms_queue_drop_user(struct ms_queue *queue, const char *user_name)
 {
     const struct user *user = g_hash_table_lookup(queue->users, user_name);
-    if (user == NULL)
+    if (user == nullptr)
         return;
     g_autoptr(GPtrArray) doomed = g_ptr_array_new();
-    if (user->tidy != NULL)
+    if (user->tidy != nullptr)
         g_ptr_array_add(doomed, user->tidy);
     GHashTableIter passes;
     g_hash_table_iter_init(&passes, user->passes);
-    for (void *namesakes; g_hash_table_iter_next(&passes, NULL, &namesakes);) {
-        for (const GSList *next = namesakes; next != NULL; next = next->next)
+    for (void *namesakes; g_hash_table_iter_next(&passes, nullptr, &namesakes);) {
+        for (const GSList *next = namesakes; next != nullptr; next = next->next)
             g_ptr_array_add(doomed, next->data);
     }
     for (guint i = 0; i < doomed->len; i++) {
@@ -306,7 +307,7 @@ void ms_queue_add_bulk_request(struct ms_queue *queue, const char *user, void *r
 
 void *ms_queue_withdraw_request(struct ms_queue *queue)
 {
-    for (const GList *link = queue->requests.head; link != NULL; link = link->next) {
+    for (const GList *link = queue->requests.head; link != nullptr; link = link->next) {
         struct job *job = link->data;
         if (job->state != JOB_RUNNING) {
             void *request = job->public.request;
@@ -315,5 +316,5 @@ void *ms_queue_withdraw_request(struct ms_queue *queue)
             return request;
         }
     }
-    return NULL;
+    return nullptr;
 }

@@ -21,13 +21,13 @@ enum ms_priority {
 
 /* A class that has waited this long gets one slice ahead of the more urgent ones. It is short
  * enough for a client that gives up after two seconds without progress. */
-#define MS_QUEUE_PATIENCE G_TIME_SPAN_SECOND
+constexpr GTimeSpan MS_QUEUE_PATIENCE = G_TIME_SPAN_SECOND;
 /* The same for bulk work and upkeep. */
-#define MS_QUEUE_BULK_PATIENCE (5 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan MS_QUEUE_BULK_PATIENCE = 5 * G_TIME_SPAN_SECOND;
 /* How long after its PREPEND a client is taken to be waiting. */
-#define MS_QUEUE_CATCH_UP_TIME (30 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan MS_QUEUE_CATCH_UP_TIME = 30 * G_TIME_SPAN_SECOND;
 /* Upkeep waits this long, so that one run serves a burst of changes. */
-#define MS_QUEUE_TIDY_DELAY (2 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan MS_QUEUE_TIDY_DELAY = 2 * G_TIME_SPAN_SECOND;
 
 enum ms_job_kind {
     MS_JOB_PASS,    /* index a mailbox */

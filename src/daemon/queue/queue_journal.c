@@ -25,14 +25,14 @@ void ms_queue_keep_journal(struct ms_queue *queue, struct ms_journal *journal)
 
 void ms_queue_resume(struct ms_queue *queue, const struct ms_journal_entry *entry, int64_t now)
 {
-    struct ms_error err = {0};
+    struct ms_error err = {};
     if (entry->kind == MS_JOURNAL_TIDY)
-        ms_queue_add_tidy(queue, entry->user, now, &err);
+        (void)ms_queue_add_tidy(queue, entry->user, now, &err);
     else if (entry->bulk && entry->max_backlog == 0)
-        ms_queue_add_pass(queue, entry->user, &entry->mailbox, entry->max_uid, MS_PRIORITY_BULK,
-                          now, &err);
+        (void)ms_queue_add_pass(queue, entry->user, &entry->mailbox, entry->max_uid,
+                                MS_PRIORITY_BULK, now, &err);
     else
-        ms_queue_add_limited_pass(queue, entry->user, &entry->mailbox, entry->max_uid,
-                                  entry->max_backlog, now, &err);
+        (void)ms_queue_add_limited_pass(queue, entry->user, &entry->mailbox, entry->max_uid,
+                                        entry->max_backlog, now, &err);
     ms_metric_add(MS_METRIC_INDEX_DROPPED, err.status != MS_OK);
 }

@@ -34,7 +34,7 @@ void ms_queue_measure(const struct ms_queue *queue, int64_t now)
     int64_t oldest = now;
     GHashTableIter jobs;
     g_hash_table_iter_init(&jobs, queue->jobs);
-    for (void *key; g_hash_table_iter_next(&jobs, &key, NULL);) {
+    for (void *key; g_hash_table_iter_next(&jobs, &key, nullptr);) {
         const struct job *job = key;
         depth += job->state != JOB_RUNNING;
         int64_t messages = (int64_t)job->waiting + job->announced;

@@ -2,12 +2,12 @@
 #include "base/metrics.h"
 #include "daemon/queue/queue_private.h"
 
-#define FIRST_RETRY_DELAY (50 * G_TIME_SPAN_MILLISECOND)
-#define POSTPONEMENT (20 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan FIRST_RETRY_DELAY = 50 * G_TIME_SPAN_MILLISECOND;
+constexpr GTimeSpan POSTPONEMENT = 20 * G_TIME_SPAN_MILLISECOND;
 /* Paused jobs look at the disk again: the more of them there are, the less often each does. */
-#define MIN_PAUSE G_TIME_SPAN_SECOND
-#define PAUSE_PER_JOB (20 * G_TIME_SPAN_MILLISECOND)
-#define MAX_PAUSE (5 * G_TIME_SPAN_MINUTE)
+constexpr GTimeSpan MIN_PAUSE = G_TIME_SPAN_SECOND;
+constexpr GTimeSpan PAUSE_PER_JOB = 20 * G_TIME_SPAN_MILLISECOND;
+constexpr GTimeSpan MAX_PAUSE = 5 * G_TIME_SPAN_MINUTE;
 
 static const struct {
     int64_t max_delay;
@@ -35,7 +35,7 @@ void ms_job_make_ready(struct ms_queue *queue, struct job *job, int64_t now)
     job->ready_since = now;
 }
 
-static int compare_due(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+static int compare_due(const void *a, const void *b, void *)
 {
     const struct job *left = a;
     const struct job *right = b;
@@ -45,7 +45,7 @@ static int compare_due(const void *a, const void *b, G_GNUC_UNUSED void *unused)
 void ms_job_defer(struct ms_queue *queue, struct job *job, int64_t due)
 {
     job->due = due;
-    job->place = g_sequence_insert_sorted(queue->deferred, job, compare_due, NULL);
+    job->place = g_sequence_insert_sorted(queue->deferred, job, compare_due, nullptr);
     job->state = JOB_DEFERRED;
 }
 
@@ -65,12 +65,12 @@ void ms_job_unlink(struct ms_queue *queue, struct job *job)
 static struct job *first_deferred(const struct ms_queue *queue)
 {
     GSequenceIter *first = g_sequence_get_begin_iter(queue->deferred);
-    return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
+    return g_sequence_iter_is_end(first) ? nullptr : g_sequence_get(first);
 }
 
 void ms_queue_advance(struct ms_queue *queue, int64_t now)
 {
-    for (struct job *job; (job = first_deferred(queue)) != NULL && job->due <= now;) {
+    for (struct job *job; (job = first_deferred(queue)) != nullptr && job->due <= now;) {
         ms_job_unlink(queue, job);
         ms_job_make_ready(queue, job, now);
     }
@@ -79,24 +79,24 @@ void ms_queue_advance(struct ms_queue *queue, int64_t now)
 int64_t ms_queue_next_due(const struct ms_queue *queue)
 {
     const struct job *job = first_deferred(queue);
-    return job != NULL ? job->due : INT64_MAX;
+    return job != nullptr ? job->due : INT64_MAX;
 }
 
 /* Passes over at most one lane for each running job. */
 static struct lane *first_free_lane(const struct class *class)
 {
-    for (const GList *link = class->line.head; link != NULL; link = link->next) {
+    for (const GList *link = class->line.head; link != nullptr; link = link->next) {
         struct lane *lane = link->data;
         if (!lane->user->taken)
             return lane;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool ms_queue_has_ready(const struct ms_queue *queue)
 {
     for (int priority = 0; priority < MS_PRIORITY_COUNT; priority++) {
-        if (first_free_lane(&queue->classes[priority]) != NULL)
+        if (first_free_lane(&queue->classes[priority]) != nullptr)
             return true;
     }
     return false;
@@ -115,19 +115,19 @@ static bool is_long(enum ms_priority priority)
 
 static struct lane *choose_lane(struct ms_queue *queue, int64_t now)
 {
-    struct lane *most_urgent = NULL;
+    struct lane *most_urgent = nullptr;
     bool at_limit = now < queue->limited_until && queue->long_jobs >= queue->long_jobs_limit;
     for (int priority = 0; priority < MS_PRIORITY_COUNT; priority++) {
         struct class *class = &queue->classes[priority];
         struct lane *lane = first_free_lane(class);
         if (at_limit && is_long(priority))
             continue;
-        if (lane == NULL) {
+        if (lane == nullptr) {
             ms_metric_add(MS_METRIC_POP_SKIPPED, class->line.length > 0);
             continue;
         }
         int64_t patience = priority < MS_PRIORITY_BULK ? MS_QUEUE_PATIENCE : MS_QUEUE_BULK_PATIENCE;
-        if (most_urgent == NULL) {
+        if (most_urgent == nullptr) {
             most_urgent = lane;
         } else if (now - MAX(lane->waiting_since, class->last_promoted) >= patience) {
             class->last_promoted = now;
@@ -147,8 +147,8 @@ static void send_to_back(GQueue *line, struct lane *lane, int64_t now)
 const struct ms_job *ms_queue_take(struct ms_queue *queue, int64_t now)
 {
     struct lane *lane = choose_lane(queue, now);
-    if (lane == NULL)
-        return NULL;
+    if (lane == nullptr)
+        return nullptr;
     struct job *job = g_queue_peek_head(&lane->jobs);
     ms_job_unlink(queue, job);
     ms_job_begin_slice(job, now);
@@ -258,7 +258,7 @@ bool ms_queue_should_yield(const struct ms_queue *queue, const struct ms_job *ru
     int last = job->priority > MS_PRIORITY_AWAITED ? MS_PRIORITY_AWAITED : MS_PRIORITY_FRESH;
     for (int priority = 0; priority <= last; priority++) {
         if (job->user->lanes[priority].jobs.length > 0 ||
-            first_free_lane(&queue->classes[priority]) != NULL)
+            first_free_lane(&queue->classes[priority]) != nullptr)
             return true;
     }
     return false;

@@ -63,11 +63,11 @@ static void add_jobs_of(const struct ms_queue *queue, const struct user *user,
 {
     GHashTableIter passes;
     g_hash_table_iter_init(&passes, user->passes);
-    for (void *namesakes; g_hash_table_iter_next(&passes, NULL, &namesakes);)
+    for (void *namesakes; g_hash_table_iter_next(&passes, nullptr, &namesakes);)
         g_slist_foreach(namesakes, add_job, report);
-    if (user->tidy != NULL)
+    if (user->tidy != nullptr)
         add_job(user->tidy, report);
-    for (const GList *link = queue->requests.head; link != NULL; link = link->next) {
+    for (const GList *link = queue->requests.head; link != nullptr; link = link->next) {
         if (((struct job *)link->data)->user == user)
             add_job(link->data, report);
     }
@@ -92,10 +92,10 @@ void ms_queue_report(const struct ms_queue *queue, const char *user, int64_t now
 {
     g_autoptr(GPtrArray) listed = g_ptr_array_new();
     struct report report = {.listed = listed};
-    if (user == NULL) {
+    if (user == nullptr) {
         GHashTableIter jobs;
         g_hash_table_iter_init(&jobs, queue->jobs);
-        for (void *job; g_hash_table_iter_next(&jobs, &job, NULL);)
+        for (void *job; g_hash_table_iter_next(&jobs, &job, nullptr);)
             add_job(job, &report);
         ms_reply_number(reply, "users", g_hash_table_size(queue->users));
     } else if (g_hash_table_contains(queue->users, user)) {
@@ -103,7 +103,7 @@ void ms_queue_report(const struct ms_queue *queue, const char *user, int64_t now
     }
 
     for (size_t state = 0; state < G_N_ELEMENTS(state_names); state++) {
-        if (state_names[state] != NULL)
+        if (state_names[state] != nullptr)
             ms_reply_number(reply, state_names[state], report.by_state[state]);
     }
     for (int priority = 0; priority < MS_PRIORITY_COUNT; priority++)

@@ -13,7 +13,7 @@ enum {
 
 static void put_string(GString *out, const char *string)
 {
-    if (string == NULL)
+    if (string == nullptr)
         string = "";
     ms_put_bytes(out, string, strlen(string) + 1);
 }
@@ -30,7 +30,7 @@ static const char *read_string(struct ms_reader *reader)
 /* The head is appended to it. */
 static GString *frame_new(void)
 {
-    return g_string_set_size(g_string_new(NULL), LENGTHS_BYTES);
+    return g_string_set_size(g_string_new(nullptr), LENGTHS_BYTES);
 }
 
 static void frame_end_head(GString *frame, size_t text_len)
@@ -53,9 +53,9 @@ void ms_channel_put_task(struct evbuffer *output, const struct ms_task *task)
     ms_put_varint(frame, task->stripe.index);
     ms_put_varint(frame, task->stripe.count);
     ms_uids_encode(&task->uids, frame);
-    frame_end_head(frame, task->text != NULL ? evbuffer_get_length(task->text) : task->line.len);
+    frame_end_head(frame, task->text != nullptr ? evbuffer_get_length(task->text) : task->line.len);
     evbuffer_add(output, frame->str, frame->len);
-    if (task->text != NULL)
+    if (task->text != nullptr)
         evbuffer_add_buffer(output, task->text);
     else if (task->line.len > 0)
         evbuffer_add(output, task->line.data, task->line.len);
@@ -120,7 +120,7 @@ bool ms_channel_write_result(int fd, const struct ms_task_result *result, const 
     ms_put_varint(frame, result->followup.tidy);
     ms_put_varint(frame, result->followup.complete);
     const GPtrArray *folders = result->followup.index;
-    for (guint i = 0; folders != NULL && i < folders->len; i++)
+    for (guint i = 0; folders != nullptr && i < folders->len; i++)
         put_string(frame, folders->pdata[i]);
     frame_end_head(frame, reply->len);
 
@@ -131,8 +131,8 @@ bool ms_channel_write_result(int fd, const struct ms_task_result *result, const 
 
 bool ms_channel_write_ready(int fd)
 {
-    g_autoptr(GString) no_reply = g_string_new(NULL);
-    return ms_channel_write_result(fd, &(struct ms_task_result){0}, no_reply);
+    g_autoptr(GString) no_reply = g_string_new(nullptr);
+    return ms_channel_write_result(fd, &(struct ms_task_result){}, no_reply);
 }
 
 static enum ms_status decode_result(struct ms_bytes head, struct ms_task_result *result_r)
@@ -142,7 +142,7 @@ static enum ms_status decode_result(struct ms_bytes head, struct ms_task_result 
     uint32_t waiting = (uint32_t)ms_read_varint(&reader);
     bool tidy = ms_read_varint(&reader) != 0;
     bool complete = ms_read_varint(&reader) != 0;
-    g_autoptr(GPtrArray) folders = NULL;
+    g_autoptr(GPtrArray) folders = nullptr;
     if (reader.next < reader.end)
         folders = g_ptr_array_new_with_free_func(g_free);
     while (reader.next < reader.end && !reader.failed)

@@ -14,11 +14,11 @@ enum {
     AFFINITY_SLOTS = 4096
 };
 
-#define START_TIME_LIMIT G_TIME_SPAN_MINUTE
-#define FIRST_RESTART_DELAY (100 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan START_TIME_LIMIT = G_TIME_SPAN_MINUTE;
+constexpr GTimeSpan FIRST_RESTART_DELAY = 100 * G_TIME_SPAN_MILLISECOND;
 /* Reached by the third failed start in a row. One may have been a stray signal. */
-#define HOPELESS_RESTART_DELAY (4 * FIRST_RESTART_DELAY)
-#define MAX_RESTART_DELAY (5 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan HOPELESS_RESTART_DELAY = 4 * FIRST_RESTART_DELAY;
+constexpr GTimeSpan MAX_RESTART_DELAY = 5 * G_TIME_SPAN_SECOND;
 
 enum worker_state {
     WORKER_ABSENT,
@@ -63,7 +63,7 @@ static void log_worker(const struct worker *worker, const char *message, const c
                        const char *value)
 {
     ms_log(MS_LOG_ERROR, message, "role", worker->pool->settings.role, "pid",
-           MS_LOG_NUMBER(worker->process.pid), key, value, NULL);
+           MS_LOG_NUMBER(worker->process.pid), key, value, nullptr);
 }
 
 /* A worker must be replaceable while clients take every free descriptor. Its socket pair needs two:
@@ -132,12 +132,11 @@ static void worker_bury(struct worker *worker)
         log_worker(worker, "worker died", "status", MS_LOG_NUMBER(WEXITSTATUS(status)));
 }
 
-static void on_child_exited(G_GNUC_UNUSED int signal_number, G_GNUC_UNUSED short what,
-                            void *context)
+static void on_child_exited(int, short, void *context)
 {
     GArray *dying = context;
     for (guint i = dying->len; i-- > 0;) {
-        if (waitpid(g_array_index(dying, pid_t, i), NULL, WNOHANG) != 0)
+        if (waitpid(g_array_index(dying, pid_t, i), nullptr, WNOHANG) != 0)
             g_array_remove_index_fast(dying, i);
     }
 }
@@ -162,7 +161,7 @@ static void worker_end_task(struct worker *worker, enum ms_outcome outcome)
 {
     if (worker->pool->settings.counts_busy_time)
         ms_metric_add(MS_METRIC_WORKER_BUSY, ms_metric_clock() - worker->busy_since);
-    if (worker->step_user != NULL && outcome == MS_OUTCOME_MORE)
+    if (worker->step_user != nullptr && outcome == MS_OUTCOME_MORE)
         g_hash_table_add(worker->steps, g_steal_pointer(&worker->step_user));
     g_clear_pointer(&worker->step_user, g_free);
 }
@@ -212,7 +211,7 @@ static void worker_start(struct worker *worker)
 {
     struct ms_pool *pool = worker->pool;
     const struct ms_pool_settings *settings = &pool->settings;
-    if (settings->is_needed != NULL && !settings->is_needed(settings->config))
+    if (settings->is_needed != nullptr && !settings->is_needed(settings->config))
         return;
     struct ms_error err;
     ms_close_fd(&worker->spare_fd);
@@ -222,7 +221,7 @@ static void worker_start(struct worker *worker)
     pool->spare_fd = reserve_fd();
     if (status != MS_OK) {
         ms_log(MS_LOG_ERROR, "cannot start worker", "role", settings->role, "error", err.text,
-               NULL);
+               nullptr);
         schedule_restart(worker, true);
         return;
     }
@@ -241,7 +240,7 @@ static void worker_check_progress(struct worker *worker)
         worker_kill(worker, "it made no progress");
 }
 
-static void on_timer(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *context)
+static void on_timer(int, short, void *context)
 {
     struct worker *worker = context;
     if (worker->state == WORKER_ABSENT)
@@ -260,7 +259,7 @@ struct ms_pool *ms_pool_new(struct event_base *base, const struct ms_pool_settin
     pool->spare_fd = -1;
     pool->dying = g_array_new(FALSE, FALSE, sizeof(pid_t));
     pool->child_exited = evsignal_new(base, SIGCHLD, on_child_exited, pool->dying);
-    evsignal_add(pool->child_exited, NULL);
+    evsignal_add(pool->child_exited, nullptr);
     for (unsigned slot = 0; slot < AFFINITY_SLOTS; slot++)
         pool->affinity[slot] = (uint16_t)(slot % settings->size);
 
@@ -269,7 +268,7 @@ struct ms_pool *ms_pool_new(struct event_base *base, const struct ms_pool_settin
     for (struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
         worker->pool = pool;
         worker->spare_fd = -1;
-        worker->steps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        worker->steps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
         worker->timer = evtimer_new(base, on_timer, worker);
         worker_start(worker);
     }
@@ -279,7 +278,7 @@ struct ms_pool *ms_pool_new(struct event_base *base, const struct ms_pool_settin
 void ms_pool_free(struct ms_pool **pool_p)
 {
     struct ms_pool *pool = g_steal_pointer(pool_p);
-    if (pool == NULL)
+    if (pool == nullptr)
         return;
     for (struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
         if (worker->state != WORKER_ABSENT)
@@ -301,10 +300,10 @@ const char *ms_pool_refusal(const struct ms_pool *pool)
     if (pool->stopping)
         return MS_REFUSAL_STOPPING;
     if (pool->settings.size == 0)
-        return NULL;
+        return nullptr;
     for (const struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
         if (worker->state != WORKER_ABSENT || worker->restart_delay < HOPELESS_RESTART_DELAY)
-            return NULL;
+            return nullptr;
     }
     return "no worker can start; see the daemon's log";
 }
@@ -312,10 +311,11 @@ const char *ms_pool_refusal(const struct ms_pool *pool)
 /* An idle worker, or NULL. One that is between steps is kept free for the next, if another is. */
 static struct worker *best_idle(const struct ms_pool *pool, struct worker *preferred)
 {
-    struct worker *best = preferred != NULL && preferred->state == WORKER_IDLE ? preferred : NULL;
+    struct worker *best =
+        preferred != nullptr && preferred->state == WORKER_IDLE ? preferred : nullptr;
     for (struct worker *worker = pool->workers; worker < pool->workers_end; worker++) {
         if (worker->state == WORKER_IDLE &&
-            (best == NULL || g_hash_table_size(worker->steps) < g_hash_table_size(best->steps)))
+            (best == nullptr || g_hash_table_size(worker->steps) < g_hash_table_size(best->steps)))
             best = worker;
     }
     return best;
@@ -323,7 +323,7 @@ static struct worker *best_idle(const struct ms_pool *pool, struct worker *prefe
 
 bool ms_pool_has_idle(const struct ms_pool *pool)
 {
-    return !pool->stopping && best_idle(pool, NULL) != NULL;
+    return !pool->stopping && best_idle(pool, nullptr) != nullptr;
 }
 
 unsigned ms_pool_count_idle(const struct ms_pool *pool)
@@ -342,27 +342,27 @@ static struct worker *find_keeper(const struct ms_pool *pool, const struct ms_ta
         if (g_hash_table_contains(worker->steps, task->user))
             return worker;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool ms_pool_should_wait(const struct ms_pool *pool, const struct ms_task *task)
 {
     const struct worker *keeper = find_keeper(pool, task);
-    return keeper != NULL && keeper->state == WORKER_BUSY;
+    return keeper != nullptr && keeper->state == WORKER_BUSY;
 }
 
 void ms_pool_send(struct ms_pool *pool, const struct ms_task *task, void *work, unsigned stall_ms)
 {
     uint16_t *preferred = &pool->affinity[g_str_hash(task->user) % AFFINITY_SLOTS];
     struct worker *worker = find_keeper(pool, task);
-    if (worker != NULL)
+    if (worker != nullptr)
         g_hash_table_remove(worker->steps, task->user);
-    if (worker == NULL || worker->state != WORKER_IDLE)
+    if (worker == nullptr || worker->state != WORKER_IDLE)
         worker = best_idle(pool, &pool->workers[*preferred]);
-    g_assert(worker != NULL);
+    g_assert(worker != nullptr);
     *preferred = (uint16_t)(worker - pool->workers);
 
-    worker->step_user = task->step ? g_strdup(task->user) : NULL;
+    worker->step_user = task->step ? g_strdup(task->user) : nullptr;
     worker->busy_since = ms_metric_clock();
     worker->state = WORKER_BUSY;
     worker->work = work;

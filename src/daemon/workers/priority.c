@@ -43,5 +43,6 @@ void ms_priority_lower(unsigned niceness)
     bool lowered = syscall(SYS_sched_setattr, 0, &scheduling, 0) == 0;
     lowered &= syscall(SYS_ioprio_set, IO_WHO_PROCESS, 0, IO_LOWEST_BEST_EFFORT) == 0;
     if (!lowered)
-        ms_log(MS_LOG_INFO, "cannot lower a worker's priority", "error", g_strerror(errno), NULL);
+        ms_log(MS_LOG_INFO, "cannot lower a worker's priority", "error", g_strerror(errno),
+               nullptr);
 }

@@ -27,7 +27,7 @@ static bool set_up_child(const char *role, pid_t supervisor, int channel)
         return false;
     closefrom(CHANNEL_FD + 1);
 
-    g_autofree char *title = g_strconcat("mailseek-", role, NULL);
+    g_autofree char *title = g_strconcat("mailseek-", role, nullptr);
     ms_title_set(title);
     return true;
 }
@@ -44,7 +44,7 @@ enum ms_status ms_process_start(const char *role, ms_worker_main *run,
     if (fcntl(ours, F_SETFL, O_NONBLOCK) < 0)
         return ms_fail_errno(err, "set up a socket pair");
     struct ms_worker_page *page =
-        mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, sizeof *page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED)
         return ms_fail_errno(err, "map shared memory");
 
@@ -57,7 +57,7 @@ enum ms_status ms_process_start(const char *role, ms_worker_main *run,
     pid_t pid = fork();
     if (pid == 0 && !set_up_child(role, supervisor, theirs))
         _exit(EXIT_FAILURE);
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    sigprocmask(SIG_SETMASK, &before, nullptr);
     if (pid == 0) {
         ms_metrics_use(&page->metrics);
         exit(run(CHANNEL_FD, page, config));
@@ -77,5 +77,5 @@ void ms_process_kill(struct ms_process *process)
 {
     kill(process->pid, SIGKILL);
     munmap(process->page, sizeof *process->page);
-    process->page = NULL;
+    process->page = nullptr;
 }

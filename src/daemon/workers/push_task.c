@@ -1,6 +1,7 @@
 #include "daemon/workers/push_task.h"
 
-static void release_message(G_GNUC_UNUSED const void *data, G_GNUC_UNUSED size_t len, void *message)
+static void release_message([[maybe_unused]] const void *data, [[maybe_unused]] size_t len,
+                            void *message)
 {
     g_bytes_unref(message);
 }
@@ -12,7 +13,7 @@ void ms_push_task_add(struct evbuffer *text, const struct ms_request *request, G
     const void *data = g_bytes_get_data(message, &size);
     if (fate != MS_PUSH_INDEX)
         size = 0;
-    size_t flags_size = request->flags != NULL ? strlen(request->flags) + 1 : 0;
+    size_t flags_size = request->flags != nullptr ? strlen(request->flags) + 1 : 0;
     uint32_t head[] = {GUINT32_TO_LE(request->uid), GUINT32_TO_LE(size),
                        GUINT32_TO_LE(request->received), GUINT32_TO_LE(fate),
                        GUINT32_TO_LE(flags_size)};
@@ -37,7 +38,7 @@ static struct ms_pushed read_message(struct ms_reader *reader)
     return (struct ms_pushed){uid,
                               {.data = data, .len = size, .received = received},
                               (enum ms_push_fate)fate,
-                              flags.len > 0 ? (const char *)flags.data : NULL};
+                              flags.len > 0 ? (const char *)flags.data : nullptr};
 }
 
 enum ms_status ms_push_task_run(struct ms_service *service, const struct ms_task *task,

@@ -17,7 +17,7 @@ void ms_title_init(int argc, char **argv)
 void ms_title_set(const char *title)
 {
     prctl(PR_SET_NAME, title);
-    if (arguments == NULL)
+    if (arguments == nullptr)
         return;
     memset(arguments, 0, arguments_size);
     g_strlcpy(arguments, title, arguments_size);

@@ -13,7 +13,7 @@
 #include "service/vanished.h"
 
 /* A slice reads for this long before it yields, so that commits do not crowd out indexing. */
-#define MIN_SLICE_TIME (25 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan MIN_SLICE_TIME = 25 * G_TIME_SPAN_MILLISECOND;
 /* An idle worker lets go of deleted users, and reports vanished mail, this often. */
 #define IDLE_SWEEP_MS 5000
 /* A bulk push is a run of large tasks, and each would otherwise fault in new pages. */
@@ -41,9 +41,9 @@ static void log_failure(enum ms_log_level level, const char *message, const stru
                         const struct ms_error *err)
 {
     static struct ms_log_limit limit;
-    const char *folder = *task->mailbox.name != '\0' ? task->mailbox.name : NULL;
+    const char *folder = *task->mailbox.name != '\0' ? task->mailbox.name : nullptr;
     ms_log_limited(&limit, level, message, "user", task->user, "folder", folder, "error", err->text,
-                   NULL);
+                   nullptr);
 }
 
 static void count_failure(enum ms_status status)
@@ -89,7 +89,7 @@ static enum ms_outcome run_slice(struct ms_service *service, const struct ms_tas
         return outcome_of_failure(task, status, &err);
     ms_log(MS_LOG_DEBUG, "slice indexed", "user", task->user, "folder", task->mailbox.name,
            "messages", MS_LOG_NUMBER(result.indexed), "remaining", MS_LOG_NUMBER(result.remaining),
-           "stripes", MS_LOG_NUMBER(task->stripe.count), NULL);
+           "stripes", MS_LOG_NUMBER(task->stripe.count), nullptr);
     *waiting_r = result.remaining;
     if (result.remaining > 0 && result.indexed > 0)
         return MS_OUTCOME_MORE;
@@ -172,7 +172,7 @@ static enum ms_outcome run_request(struct ms_service *service, const struct ms_t
         [MS_HANDLED_AGAIN] = MS_OUTCOME_MORE,
         [MS_HANDLED_BUSY] = MS_OUTCOME_RETRY,
     };
-    MS_AUTO(ms_request_clear) struct ms_request request = {0};
+    MS_AUTO(ms_request_clear) struct ms_request request = {};
     struct ms_error err;
     if (ms_request_parse((const char *)task->line.data, task->line.len, &request, &err) == MS_OK)
         return outcomes[ms_handle(service, &request, reply)];
@@ -215,8 +215,8 @@ static bool serve_next(struct ms_service *service, int channel, struct ms_worker
         return false;
     atomic_fetch_add(&page->progress, 1);
 
-    g_autoptr(GString) reply = g_string_new(NULL);
-    struct ms_task_result result = {0};
+    g_autoptr(GString) reply = g_string_new(nullptr);
+    struct ms_task_result result = {};
     result.outcome = run_task(service, &task, page, reply, &result.waiting);
     result.followup = ms_service_take_followup(service);
     bool sent = ms_channel_write_result(channel, &result, reply);
@@ -228,16 +228,16 @@ static bool serve_next(struct ms_service *service, int channel, struct ms_worker
 int ms_worker_run(int channel, struct ms_worker_page *page, const struct ms_config *config)
 {
     ms_heap_map_large_blocks(); /* the supervisor may have been in a bulk push */
-    MS_AUTO(ms_service_close) struct ms_service *service = NULL;
+    MS_AUTO(ms_service_close) struct ms_service *service = nullptr;
     struct ms_error err;
     if (ms_service_open(config, &service, &err) != MS_OK) {
-        ms_log(MS_LOG_ERROR, "worker cannot open the service", "error", err.text, NULL);
+        ms_log(MS_LOG_ERROR, "worker cannot open the service", "error", err.text, nullptr);
         return EXIT_FAILURE;
     }
     ms_service_watch_folders(service);
     bool connected = ms_channel_write_ready(channel);
     while (connected) {
-        g_autoptr(GString) frame = g_string_new(NULL);
+        g_autoptr(GString) frame = g_string_new(nullptr);
         do {
             connected = serve_next(service, channel, page, frame);
         } while (connected && frame->len >= BULK_FRAME_BYTES &&

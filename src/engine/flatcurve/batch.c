@@ -51,7 +51,7 @@ enum ms_status ms_flatcurve_batch_begin(struct ms_engine *engine, struct ms_txn 
 {
     if (strspn(mailbox->id.guid, "0123456789abcdef") != MS_GUID_LEN)
         return ms_fail(err, MS_INVALID, "a folder's GUID must be %d hex digits", MS_GUID_LEN);
-    GPtrArray *shards = NULL;
+    GPtrArray *shards = nullptr;
     MS_TRY(ms_shards_load(txn, mailbox->number, &shards, err));
     struct ms_batch *batch = g_new(struct ms_batch, 1);
     *batch = (struct ms_batch){
@@ -69,7 +69,7 @@ enum ms_status ms_flatcurve_batch_begin(struct ms_engine *engine, struct ms_txn 
 
 void ms_flatcurve_batch_free(struct ms_batch *batch)
 {
-    if (batch == NULL)
+    if (batch == nullptr)
         return;
     g_array_unref(batch->shares);
     g_ptr_array_unref(batch->shards);
@@ -90,17 +90,18 @@ static struct share *find_share(struct ms_batch *batch, uint32_t uid)
     GPtrArray *shards = batch->shards;
     while (batch->passed < shards->len && ms_shard_first(shards->pdata[batch->passed]) <= uid)
         batch->passed++;
-    struct ms_shard *below = batch->passed > 0 ? shards->pdata[batch->passed - 1] : NULL;
-    struct share *latest = batch->shares->len > 0 ? share_at(batch, batch->shares->len - 1) : NULL;
+    struct ms_shard *below = batch->passed > 0 ? shards->pdata[batch->passed - 1] : nullptr;
+    struct share *latest =
+        batch->shares->len > 0 ? share_at(batch, batch->shares->len - 1) : nullptr;
 
     struct share share = {.shard = below, .first = batch->count};
-    if (below != NULL && latest != NULL && latest->shard == below) {
+    if (below != nullptr && latest != nullptr && latest->shard == below) {
         if (takes(batch, below, latest->size, uid))
             return latest;
         share.is_new = true;
     } else {
-        share.size = below != NULL ? ms_uids_size(&below->uids) : 0;
-        share.is_new = below == NULL || !takes(batch, below, share.size, uid);
+        share.size = below != nullptr ? ms_uids_size(&below->uids) : 0;
+        share.is_new = below == nullptr || !takes(batch, below, share.size, uid);
     }
     if (share.is_new) {
         share.shard = ms_shard_new(batch->mailbox, batch->guid);
@@ -159,8 +160,8 @@ static enum ms_status open_shard(const struct ms_catalog *catalog, struct share 
 {
     struct ms_shard *shard = share->shard;
     if (!share->is_new) {
-        MS_AUTO_XAPIAN struct ms_xapian *original = NULL;
-        MS_AUTO_UIDS struct ms_uids replaced = {0};
+        MS_AUTO_XAPIAN struct ms_xapian *original = nullptr;
+        MS_AUTO_UIDS struct ms_uids replaced = {};
         MS_TRY(ms_shard_open(catalog, shard, MS_XAPIAN_READ, &original, err));
         MS_TRY(ms_documents_list(original, ms_uids_next(&share->uids, 0), &replaced, err));
         ms_uids_intersect(&replaced, &share->uids);
@@ -178,7 +179,7 @@ static enum ms_status flush_share(struct ms_batch *batch, struct share *share, s
 {
     const struct ms_engine_env *env = batch->env;
     struct ms_shard *shard = share->shard;
-    MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
+    MS_AUTO_XAPIAN struct ms_xapian *db = nullptr;
     MS_TRY(open_shard(env->catalog, share, &db, err));
     share->words = ms_words_writer_new(env->catalog, env->stemmer);
     MS_TRY(ms_postings_write(batch->postings, share->first, &share->uids, db, share->words, err));
@@ -221,7 +222,7 @@ enum ms_status ms_flatcurve_batch_publish(struct ms_batch *batch, struct ms_txn 
         MS_TRY(ms_shard_put(txn, shard, err));
     }
     struct ms_shard_run all = {(struct ms_shard **)batch->shards->pdata, batch->shards->len};
-    if (ms_plan_routine(all, NULL, true, batch->env->settings).job != MS_JOB_NONE)
+    if (ms_plan_routine(all, nullptr, true, batch->env->settings).job != MS_JOB_NONE)
         *untidy_r = true;
     return MS_OK;
 }

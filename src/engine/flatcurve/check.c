@@ -54,7 +54,7 @@ static enum ms_status check_database(struct ms_engine *engine, const struct ms_s
 {
     const struct ms_catalog *catalog = engine->env.catalog;
     g_autofree char *path = ms_shard_path(catalog, shard);
-    MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
+    MS_AUTO_XAPIAN struct ms_xapian *db = nullptr;
     MS_TRY(ms_shard_open(catalog, shard, MS_XAPIAN_READ, &db, err));
     MS_TRY(check_postings(shard, db, path, err));
     enum ms_status status = ms_xapian_check(path, err);
@@ -62,7 +62,7 @@ static enum ms_status check_database(struct ms_engine *engine, const struct ms_s
         return status;
 
     /* To Xapian's check, a writer at work looks like damage. */
-    MS_AUTO_XAPIAN struct ms_xapian *now = NULL;
+    MS_AUTO_XAPIAN struct ms_xapian *now = nullptr;
     MS_TRY(ms_shard_open(catalog, shard, MS_XAPIAN_READ, &now, err));
     if (ms_xapian_revision(now) != ms_xapian_revision(db))
         return ms_fail(err, MS_STALE, "shard %s changed during the check", path);
@@ -85,9 +85,9 @@ static enum ms_status check_folder(struct ms_engine *engine, struct ms_txn *txn,
                                    const struct ms_scope_folder *folder, struct ms_error *err)
 {
     const struct ms_mailbox *mailbox = folder->mailbox;
-    g_autoptr(GPtrArray) shards = NULL;
+    g_autoptr(GPtrArray) shards = nullptr;
     MS_TRY(ms_shards_load(txn, mailbox->number, &shards, err));
-    MS_AUTO_UIDS struct ms_uids covered = {0};
+    MS_AUTO_UIDS struct ms_uids covered = {};
     for (size_t i = 0; i < shards->len; i++) {
         const struct ms_shard *shard = shards->pdata[i];
         if (ms_shard_first(shard) <= ms_uids_last(&covered))

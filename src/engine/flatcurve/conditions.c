@@ -34,7 +34,7 @@ static void add_piece(void *context, const struct ms_piece *piece)
         .follower = ms_wdf_follower(piece->text + piece->len, value->text + value->len),
         .listed = piece->listed,
         .only_narrows = piece->len < value->len || splitting->where == MS_IN_HEADER,
-        .stems = piece->len == value->len ? value->stems : NULL,
+        .stems = piece->len == value->len ? value->stems : nullptr,
     };
     g_array_append_val(splitting->list, condition);
 }

@@ -46,7 +46,7 @@ static uint32_t add_document(void *context, uint32_t docid, const char *summary,
     struct window *window = context;
     if (ms_uids_contains(window->kept, docid)) {
         struct document document = {docid, g_string_new_len(summary, (gssize)len),
-                                    g_string_new(NULL)};
+                                    g_string_new(nullptr)};
         g_array_append_val(window->documents, document);
         window->room -= MIN(window->room, ms_summary_of(summary, len).size + len);
     }
@@ -65,7 +65,7 @@ static void add_term(void *context, uint32_t docid, const struct ms_xapian_term 
     const GArray *documents = context;
     struct document *document =
         bsearch(&docid, documents->data, documents->len, sizeof *document, compare_docids);
-    if (document == NULL)
+    if (document == nullptr)
         return;
     ms_put_bytes(document->terms, term->text, term->len);
     ms_put_varint(document->terms, term->wdf);
@@ -121,7 +121,7 @@ enum ms_status ms_documents_copy(struct ms_xapian *source, const struct ms_uids 
                                  const char *path, size_t memory, struct ms_error *err)
 {
     MS_TRY(ms_make_dirs(path, err));
-    MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
+    MS_AUTO_XAPIAN struct ms_xapian *db = nullptr;
     MS_TRY(ms_xapian_open(path, MS_XAPIAN_DRAFT, &db, err));
     for (uint32_t next = ms_uids_next(kept, 0); next != 0;)
         MS_TRY(copy_window(source, (struct window){kept, .room = memory}, &next, db, err));

@@ -5,7 +5,7 @@
 #include "engine/flatcurve/xapian_shim.h"
 
 /* Enough for about 8,000 common messages. */
-#define MS_COPY_MEMORY ((size_t)24 << 20)
+constexpr size_t MS_COPY_MEMORY = 24 << 20;
 
 /* Adds the docids of the database from `first` on. After a crash, it may have more documents than
  * its record lists. */

@@ -62,7 +62,7 @@ struct ms_lookup *ms_lookup_new(const struct ms_condition *condition)
 void ms_lookup_free(struct ms_lookup **lookup)
 {
     g_autofree struct ms_lookup *old = g_steal_pointer(lookup);
-    if (old == NULL)
+    if (old == nullptr)
         return;
     for (size_t fit = 0; fit < G_N_ELEMENTS(old->terms); fit++)
         g_array_unref(old->terms[fit]);
@@ -98,7 +98,7 @@ enum ms_status ms_lookup_find(struct ms_lookup *lookup, const GArray *vocabulari
     for (size_t i = 0; i < vocabularies->len; i++) {
         const struct ms_vocabulary *vocabulary =
             &g_array_index(vocabularies, struct ms_vocabulary, i);
-        for (size_t j = 0; stems != NULL && j < stems->len; j++) {
+        for (size_t j = 0; stems != nullptr && j < stems->len; j++) {
             const struct ms_stem *stem = &g_array_index(stems, struct ms_stem, j);
             MS_TRY(ms_vocabulary_find_stem(vocabulary, stemmer, stem, add_word, lookup, err));
         }
@@ -131,7 +131,7 @@ static void record(struct run *run, uint32_t wdf, enum ms_fit fit)
         ms_bitset_remove(&run->missing, run->index);
         run->missing_count--;
     }
-    if (run->weights != NULL)
+    if (run->weights != nullptr)
         run->weights[run->index] += ms_wdf_weight(wdf & run->lookup->condition.where, fit);
 }
 
@@ -191,7 +191,7 @@ static enum ms_status read_summaries(struct run *run, struct ms_xapian *db, stru
 /* A short piece is in thousands of words, yet the first few hundred decide most messages. */
 static bool can_stop(const struct run *run, size_t done, size_t left)
 {
-    if (run->weights != NULL && done < RANKED_TERMS)
+    if (run->weights != nullptr && done < RANKED_TERMS)
         return false;
     if (run->lookup->condition.only_narrows)
         return (size_t)run->missing_count * SCAN_COST < left;
@@ -227,7 +227,7 @@ enum ms_status ms_lookup_run(struct ms_lookup *lookup, struct ms_xapian *db, boo
         .missing_count = ms_bitset_size(&candidates->set),
     };
     run.weights = weights;
-    run.sought = weights != NULL ? &candidates->set : &run.missing;
+    run.sought = weights != nullptr ? &candidates->set : &run.missing;
     enum ms_status status = join(&run, db, err);
     ms_bitset_clear(&run.missing);
     return status;

@@ -51,7 +51,7 @@ static bool is_worth_testing(const struct search *search, const struct ms_condit
 {
     const struct ms_pattern *pattern = &condition->pattern;
     bool is_broad = pattern->len < 3 && !(pattern->at_start && pattern->at_end);
-    return !is_broad || search->candidates.set.words == NULL ||
+    return !is_broad || search->candidates.set.words == nullptr ||
            ms_bitset_size(&search->candidates.set) > FEW_CANDIDATES;
 }
 
@@ -65,7 +65,7 @@ static enum ms_status readmit(struct search *search, struct ms_xapian *db,
         struct ms_condition marked = {{mark->text, sizeof mark->text, true, true},
                                       .where = condition->where};
         MS_AUTO(ms_lookup_free) struct ms_lookup *lookup = ms_lookup_new(&marked);
-        MS_TRY(ms_lookup_find(lookup, search->vocabularies, NULL, err));
+        MS_TRY(ms_lookup_find(lookup, search->vocabularies, nullptr, err));
 
         struct ms_candidates others = search->candidates;
         others.set = ms_bitset_copy(before);
@@ -83,19 +83,19 @@ static enum ms_status run_lookup(struct search *search, const struct ms_conditio
                                  struct ms_lookup *lookup, const GArray *marks,
                                  struct ms_error *err)
 {
-    struct ms_xapian *db = NULL;
+    struct ms_xapian *db = nullptr;
     MS_TRY(ms_flatcurve_reader(search->engine, search->shard, &db, err));
-    bool is_ranked = search->match->frequency != NULL &&
+    bool is_ranked = search->match->frequency != nullptr &&
                      condition->pattern.text != search->conditions->header_term;
     bool terms_exist = condition->listed && !search->shard->has_stale_words;
     uint32_t limit = search->candidates.set.limit;
-    g_autofree float *weights = is_ranked ? g_new0(float, limit) : NULL;
+    g_autofree float *weights = is_ranked ? g_new0(float, limit) : nullptr;
     MS_AUTO_BITSET struct ms_bitset before = ms_bitset_copy(&search->candidates.set);
     MS_TRY(ms_lookup_run(lookup, db, terms_exist, &search->candidates, weights, err));
     MS_TRY(readmit(search, db, condition, marks, &before, weights, err));
-    if (search->weights == NULL)
+    if (search->weights == nullptr)
         search->weights = g_steal_pointer(&weights);
-    for (uint32_t i = 0; weights != NULL && i < limit; i++)
+    for (uint32_t i = 0; weights != nullptr && i < limit; i++)
         search->weights[i] = MIN(search->weights[i], weights[i]);
     return MS_OK;
 }
@@ -113,7 +113,7 @@ static enum ms_status narrow(struct search *search, const struct ms_condition *c
         return MS_OK;
 
     struct ms_candidates *candidates = &search->candidates;
-    if (candidates->set.words == NULL) {
+    if (candidates->set.words == nullptr) {
         choose_candidates(candidates, &search->shard->uids, search->match->wanted);
         search->doubtful = ms_bitset_new(candidates->set.limit);
     }
@@ -132,7 +132,7 @@ static void report(const struct ms_candidates *candidates, const float *weights,
         uint32_t message = ms_candidate_place(candidates, i)->message;
         ms_bitset_add(messages, message);
         /* Not a sum: the copies of a message share its number. */
-        if (weights != NULL)
+        if (weights != nullptr)
             frequency[message] = MAX(frequency[message], weights[i]);
     }
 }
@@ -177,7 +177,7 @@ static enum ms_status search_with_retries(struct search *search, struct ms_error
 static void report_partial(struct search *search)
 {
     choose_candidates(&search->candidates, &search->shard->partial, search->match->wanted);
-    report(&search->candidates, NULL, &search->match->maybe, NULL);
+    report(&search->candidates, nullptr, &search->match->maybe, nullptr);
     ms_bitset_clear(&search->candidates.set);
 }
 
@@ -213,7 +213,7 @@ static bool cover(const GPtrArray *shards, const struct ms_mailbox *mailbox)
 static enum ms_status search_folder(struct search *search, struct ms_txn *txn,
                                     const struct ms_scope_folder *folder, struct ms_error *err)
 {
-    g_autoptr(GPtrArray) shards = NULL;
+    g_autoptr(GPtrArray) shards = nullptr;
     MS_TRY(ms_shards_load(txn, folder->mailbox->number, &shards, err));
     if (!cover(shards, folder->mailbox))
         return ms_fail(err, MS_CORRUPT, "mailbox %u has mail in no shard", folder->mailbox->number);

@@ -9,7 +9,7 @@ static bool drops_long_words(const struct ms_engine_env *env)
 
 static bool drops_stopwords(const struct ms_engine_env *env)
 {
-    return env->languages != NULL && ms_languages_have_stopwords(env->languages);
+    return env->languages != nullptr && ms_languages_have_stopwords(env->languages);
 }
 
 bool ms_omissions_apply(const struct ms_engine_env *env)
@@ -44,14 +44,14 @@ static bool has_short_stems(const struct ms_engine_env *env, const struct ms_pie
 
 static bool is_in_address(char byte)
 {
-    return g_ascii_isalnum(byte) || (byte != '\0' && strchr(".-_+=%", byte) != NULL);
+    return g_ascii_isalnum(byte) || (byte != '\0' && strchr(".-_+=%", byte) != nullptr);
 }
 
 static void find_long_address(struct ms_sieve *sieve, const char *from)
 {
     uint32_t longest = sieve->env->settings->flatcurve.address_bytes;
     const char *at;
-    while (longest > 0 && (at = memchr(from, '@', (size_t)(sieve->end - from))) != NULL) {
+    while (longest > 0 && (at = memchr(from, '@', (size_t)(sieve->end - from))) != nullptr) {
         const char *start = at;
         while (start > sieve->start && is_in_address(start[-1]))
             start--;
@@ -89,14 +89,15 @@ enum ms_omission ms_sieve_sort(struct ms_sieve *sieve, const struct ms_piece *pi
         return MS_OMIT_LONG;
     if (is_short(sieve->env, piece->text, piece->len) && has_short_stems(sieve->env, piece))
         return MS_OMIT_SHORT;
-    if (sieve->stopwords != NULL && ms_stopwords_contain(sieve->stopwords, piece->text, piece->len))
+    if (sieve->stopwords != nullptr &&
+        ms_stopwords_contain(sieve->stopwords, piece->text, piece->len))
         return MS_OMIT_STOPWORD + sieve->language;
     return MS_OMIT_NOTHING;
 }
 
 static guint count_stems(const struct ms_condition *condition)
 {
-    return condition->stems != NULL ? condition->stems->len : 0;
+    return condition->stems != nullptr ? condition->stems->len : 0;
 }
 
 static bool short_word_could_meet(const struct ms_engine_env *env,
@@ -128,9 +129,9 @@ static bool stopword_meets(const struct ms_engine_env *env, uint32_t language,
                            const struct ms_condition *condition)
 {
     const struct ms_stopwords *stopwords = ms_languages_stopwords(env->languages, language);
-    if (stopwords == NULL)
+    if (stopwords == nullptr)
         return false;
-    for (const char *const *word = ms_stopwords_words(stopwords); *word != NULL; word++) {
+    for (const char *const *word = ms_stopwords_words(stopwords); *word != nullptr; word++) {
         if (word_meets(env, *word, condition))
             return true;
     }

@@ -21,7 +21,7 @@ enum {
 struct ms_uids ms_shard_live(const struct ms_shard *shard, const struct ms_uids *live)
 {
     struct ms_uids uids = ms_uids_copy(&shard->uids);
-    if (live != NULL)
+    if (live != nullptr)
         ms_uids_intersect(&uids, live);
     return uids;
 }

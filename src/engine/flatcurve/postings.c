@@ -69,7 +69,7 @@ struct ms_postings *ms_postings_new(const struct ms_engine_env *env)
 void ms_postings_free(struct ms_postings **postings)
 {
     g_autofree struct ms_postings *old = g_steal_pointer(postings);
-    if (old == NULL)
+    if (old == nullptr)
         return;
     ms_term_table_free(&old->terms);
     g_array_unref(old->list);
@@ -187,7 +187,8 @@ static void add_field(struct intake *intake, const char *text, const struct ms_f
 
 static void add_accented(struct intake *intake, uint32_t where, const GString *words)
 {
-    for (const char *word = words->str, *end; (end = strchr(word, ' ')) != NULL; word = end + 1) {
+    for (const char *word = words->str, *end; (end = strchr(word, ' ')) != nullptr;
+         word = end + 1) {
         if (ms_stemmer_accepts(word, (size_t)(end - word)))
             add_marked(intake, where, MS_WORD_ACCENTED, word, (size_t)(end - word));
     }
@@ -195,7 +196,7 @@ static void add_accented(struct intake *intake, uint32_t where, const GString *w
 
 bool ms_postings_add(struct ms_postings *postings, const struct ms_document *document)
 {
-    g_autoptr(GString) scratch = g_string_new(NULL);
+    g_autoptr(GString) scratch = g_string_new(nullptr);
     struct intake intake = {postings, postings->list->len,
                             .omits = ms_omissions_apply(postings->env), .complete = true,
                             .scratch = scratch};
@@ -280,7 +281,7 @@ enum ms_status ms_postings_write(struct ms_postings *postings, size_t first,
                                  const struct ms_uids *uids, struct ms_xapian *db,
                                  struct ms_words_writer *words, struct ms_error *err)
 {
-    if (postings->sorted == NULL)
+    if (postings->sorted == nullptr)
         sort_terms(postings);
     uint32_t count = ms_term_table_count(postings->terms);
     MS_AUTO(clear_output)

@@ -11,8 +11,8 @@ static enum ms_status add_source(const struct ms_catalog *catalog, const struct 
                                  struct ms_error *err)
 {
     /* Ask Xapian, not the record: a crash may have left documents that it does not list. */
-    MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
-    MS_AUTO_UIDS struct ms_uids dead = {0};
+    MS_AUTO_XAPIAN struct ms_xapian *db = nullptr;
+    MS_AUTO_UIDS struct ms_uids dead = {};
     MS_TRY(ms_shard_open(catalog, shard, MS_XAPIAN_READ, &db, err));
     MS_TRY(ms_documents_list(db, 1, &dead, err));
     ms_uids_subtract(&dead, kept);
@@ -31,7 +31,7 @@ enum ms_status ms_shards_rewrite(const struct ms_catalog *catalog, struct ms_sha
                                  const struct ms_uids *live, struct ms_shard **shard_r,
                                  struct ms_error *err)
 {
-    *shard_r = NULL;
+    *shard_r = nullptr;
     MS_AUTO_SHARD struct ms_shard *merged =
         ms_shard_new(run.shards[0]->mailbox, run.shards[0]->guid);
     merged->state = MS_SHARD_COMPACT;

@@ -149,10 +149,10 @@ enum ms_status ms_shard_open(const struct ms_catalog *catalog, const struct ms_s
 
 enum ms_status ms_shard_sync(const char *path, struct ms_error *err)
 {
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     MS_TRY(ms_list_dir(path, &names, err));
     for (size_t i = 0; i < names->len; i++) {
-        g_autofree char *file = g_build_filename(path, names->pdata[i], NULL);
+        g_autofree char *file = g_build_filename(path, names->pdata[i], nullptr);
         MS_AUTO_FD int fd = open(file, O_RDONLY | O_CLOEXEC);
         struct stat info;
         if (fd < 0 || fstat(fd, &info) < 0)
@@ -171,7 +171,7 @@ static enum ms_status remove_directory(const char *path, struct ms_error *err)
 {
     if (g_str_has_suffix(path, ".old"))
         return ms_remove_tree(path, err);
-    g_autofree char *old = g_strconcat(path, ".old", NULL);
+    g_autofree char *old = g_strconcat(path, ".old", nullptr);
     if (rename(path, old) < 0)
         return ms_fail_errno(err, "rename %s", path);
     return ms_remove_tree(old, err);
@@ -179,10 +179,10 @@ static enum ms_status remove_directory(const char *path, struct ms_error *err)
 
 static enum ms_status sweep_folder(const char *folder, GHashTable *named, struct ms_error *err)
 {
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     MS_TRY(ms_list_dir(folder, &names, err));
     for (size_t i = 0; i < names->len; i++) {
-        g_autofree char *path = g_strconcat(folder, "/", names->pdata[i], NULL);
+        g_autofree char *path = g_strconcat(folder, "/", names->pdata[i], nullptr);
         if (!g_hash_table_contains(named, path))
             MS_TRY(remove_directory(path, err));
     }
@@ -192,17 +192,17 @@ static enum ms_status sweep_folder(const char *folder, GHashTable *named, struct
 enum ms_status ms_shards_sweep(const struct ms_catalog *catalog, const GPtrArray *all_shards,
                                struct ms_error *err)
 {
-    g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (size_t i = 0; i < all_shards->len; i++) {
         char *path = ms_shard_path(catalog, all_shards->pdata[i]);
         g_hash_table_add(named, g_path_get_dirname(path));
         g_hash_table_add(named, path);
     }
-    g_autofree char *root = g_strconcat(ms_catalog_dir(catalog), "/" ROOT_NAME, NULL);
-    g_autoptr(GPtrArray) folders = NULL;
+    g_autofree char *root = g_strconcat(ms_catalog_dir(catalog), "/" ROOT_NAME, nullptr);
+    g_autoptr(GPtrArray) folders = nullptr;
     MS_TRY(ms_list_dir(root, &folders, err));
     for (size_t i = 0; i < folders->len; i++) {
-        g_autofree char *folder = g_strconcat(root, "/", folders->pdata[i], NULL);
+        g_autofree char *folder = g_strconcat(root, "/", folders->pdata[i], nullptr);
         MS_TRY(sweep_folder(folder, named, err));
     }
     return MS_OK;

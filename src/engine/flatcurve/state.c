@@ -44,7 +44,7 @@ enum ms_status ms_flatcurve_reader(struct ms_engine *engine, const struct ms_sha
 {
     size_t index = find_reader(engine, shard);
     struct ms_xapian **db = &engine->readers[index].db;
-    if (*db == NULL || engine->readers[index].id != shard->id ||
+    if (*db == nullptr || engine->readers[index].id != shard->id ||
         ms_xapian_revision(*db) < shard->revision) {
         close_reader(engine, index);
         engine->readers[index].id = shard->id;

@@ -13,7 +13,7 @@ enum {
     NAMED_SHIFT = 1 + MS_FOLLOWER_BITS,
 };
 
-G_STATIC_ASSERT(NAMED_FIELDS >> NAMED_SHIFT == 0xf8 && COMMON_FIELDS >> COMMON_SHIFT == 0x06);
+static_assert(NAMED_FIELDS >> NAMED_SHIFT == 0xf8 && COMMON_FIELDS >> COMMON_SHIFT == 0x06);
 
 struct ms_summary_writer {
     uint8_t *fields;    /* by code point */
@@ -38,14 +38,14 @@ struct ms_summary_writer *ms_summary_writer_new(void)
     struct ms_summary_writer *writer = g_new(struct ms_summary_writer, 1);
     writer->fields = g_new0(uint8_t, MS_CODE_POINTS);
     writer->characters = g_array_new(FALSE, FALSE, sizeof(gunichar));
-    writer->bytes = g_string_new(NULL);
+    writer->bytes = g_string_new(nullptr);
     return writer;
 }
 
 void ms_summary_writer_free(struct ms_summary_writer **writer)
 {
     g_autofree struct ms_summary_writer *old = g_steal_pointer(writer);
-    if (old == NULL)
+    if (old == nullptr)
         return;
     g_free(old->fields);
     g_array_unref(old->characters);

@@ -11,7 +11,7 @@
 static enum ms_status load_live(struct ms_txn *txn, uint32_t mailbox, struct ms_uids *live,
                                 struct ms_error *err)
 {
-    g_autoptr(GArray) places = NULL;
+    g_autoptr(GArray) places = nullptr;
     MS_TRY(ms_places_load(txn, mailbox, &places, err));
     ms_uids_clear(live);
     for (size_t i = 0; i < places->len; i++)
@@ -29,12 +29,12 @@ static enum ms_status plan_folder(const struct ms_engine *engine, struct ms_txn 
         *plan_r = ms_plan_thorough(folder, live);
         return MS_OK;
     }
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     enum ms_status status = ms_mailbox_get(txn, number, &mailbox, err);
     if (status != MS_OK && status != MS_NOT_FOUND)
         return status;
-    bool is_idle = mailbox == NULL || mailbox->pending.count == 0;
-    if (mailbox != NULL) {
+    bool is_idle = mailbox == nullptr || mailbox->pending.count == 0;
+    if (mailbox != nullptr) {
         /* Places cost in proportion to the folder. Its record shows whether they are needed. */
         *plan_r = ms_plan_routine(folder, &mailbox->indexed, is_idle, engine->env.settings);
         if (plan_r->job == MS_JOB_NONE || plan_r->job == MS_JOB_MERGE_WORDS)
@@ -68,7 +68,7 @@ static enum ms_status write_words(struct ms_catalog *catalog, struct ms_shard_ru
                                   struct ms_xapian *filter, struct ms_words_writer *words,
                                   struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(catalog, &txn, err));
     g_autoptr(GArray) vocabularies = g_array_new(FALSE, FALSE, sizeof(struct ms_vocabulary));
     for (size_t i = 0; i < run.count; i++)
@@ -84,9 +84,9 @@ static enum ms_status merge_words(const struct ms_engine_env *env, struct ms_sha
     size_t first = ms_words_due(shard);
     MS_AUTO(ms_words_writer_free)
     struct ms_words_writer *words = ms_words_writer_new(env->catalog, env->stemmer);
-    MS_TRY(write_words(env->catalog, run, first, NULL, words, err));
+    MS_TRY(write_words(env->catalog, run, first, nullptr, words, err));
 
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(env->catalog, &txn, err));
     MS_TRY(ms_words_delete(txn, shard, first, err));
     MS_TRY(ms_words_writer_publish(words, txn, shard, err));
@@ -98,27 +98,28 @@ static enum ms_status rewrite(const struct ms_engine_env *env, struct ms_plan pl
                               const struct ms_uids *live, struct ms_error *err)
 {
     struct ms_shard_run run = plan.run;
-    MS_AUTO_SHARD struct ms_shard *merged = NULL;
+    MS_AUTO_SHARD struct ms_shard *merged = nullptr;
     MS_TRY(ms_shards_rewrite(env->catalog, run, live, &merged, err));
     MS_AUTO(ms_words_writer_free)
     struct ms_words_writer *words = ms_words_writer_new(env->catalog, env->stemmer);
-    if (merged != NULL) {
-        MS_AUTO_XAPIAN struct ms_xapian *db = NULL;
+    if (merged != nullptr) {
+        MS_AUTO_XAPIAN struct ms_xapian *db = nullptr;
         MS_TRY(ms_shard_open(env->catalog, merged, MS_XAPIAN_READ, &db, err));
         merged->revision = ms_xapian_revision(db);
-        MS_TRY(write_words(env->catalog, run, 0, merged->has_stale_words ? db : NULL, words, err));
+        MS_TRY(
+            write_words(env->catalog, run, 0, merged->has_stale_words ? db : nullptr, words, err));
         merged->has_stale_words = false;
         if (plan.job == MS_JOB_REPACK)
             merged->state = MS_SHARD_OPEN;
     }
 
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(env->catalog, &txn, err));
     for (size_t i = 0; i < run.count; i++) {
         MS_TRY(ms_words_delete(txn, run.shards[i], 0, err));
         MS_TRY(ms_shard_delete(txn, run.shards[i], err));
     }
-    if (merged != NULL) {
+    if (merged != nullptr) {
         MS_TRY(ms_words_writer_publish(words, txn, merged, err));
         MS_TRY(ms_shard_put(txn, merged, err));
     }
@@ -131,13 +132,13 @@ static enum ms_status step(struct ms_engine *engine, uint32_t only, bool thoroug
 {
     const struct ms_engine_env *env = &engine->env;
     *more_r = false;
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     enum ms_status status = ms_txn_begin_read(env->catalog, &txn, err);
     if (status != MS_OK)
         return status == MS_NOT_FOUND ? MS_OK : status;
 
-    g_autoptr(GPtrArray) shards = NULL;
-    MS_AUTO_UIDS struct ms_uids live = {0};
+    g_autoptr(GPtrArray) shards = nullptr;
+    MS_AUTO_UIDS struct ms_uids live = {};
     struct ms_plan plan;
     MS_TRY(ms_shards_load(txn, 0, &shards, err));
     MS_TRY(find_plan(engine, txn, shards, only, thorough, &live, &plan, err));

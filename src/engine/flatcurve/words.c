@@ -44,7 +44,7 @@ enum ms_status ms_words_delete(struct ms_txn *txn, struct ms_shard *shard, size_
 struct ms_words_writer *ms_words_writer_new(struct ms_catalog *catalog, struct ms_stemmer *stemmer)
 {
     struct ms_words_writer *writer = g_new(struct ms_words_writer, 1);
-    writer->bytes = g_string_new(NULL);
+    writer->bytes = g_string_new(nullptr);
     writer->builder = ms_vocabulary_builder_new(stemmer, writer->bytes);
     writer->blob = ms_blob_writer_new(catalog);
     return writer;
@@ -53,7 +53,7 @@ struct ms_words_writer *ms_words_writer_new(struct ms_catalog *catalog, struct m
 void ms_words_writer_free(struct ms_words_writer **writer)
 {
     g_autofree struct ms_words_writer *old = g_steal_pointer(writer);
-    if (old == NULL)
+    if (old == nullptr)
         return;
     ms_vocabulary_builder_free(&old->builder);
     g_string_free(old->bytes, TRUE);
@@ -85,7 +85,7 @@ static enum ms_status merge_word(void *context, const struct ms_word *word,
     (void)cursors;
     const struct merge *merge = context;
     bool in_use = true;
-    if (merge->db != NULL) {
+    if (merge->db != nullptr) {
         struct ms_term_digest digest;
         struct ms_word term = ms_term_stored(word->text, word->len, &digest);
         MS_TRY(ms_xapian_has_term(merge->db, term.text, term.len, &in_use, err));

@@ -214,7 +214,7 @@ ms_status ms_xapian_compact(const char *const *sources, size_t count, const char
     });
     if (status != MS_OK) {
         ms_error ignored;
-        guarded(path, &ignored, [&] { empty_files(path); });
+        (void)guarded(path, &ignored, [&] { empty_files(path); });
     }
     return status;
 }

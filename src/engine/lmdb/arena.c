@@ -1,6 +1,6 @@
 #include "engine/lmdb/arena.h"
 
-G_STATIC_ASSERT(MS_ARENA_UNIT == 2 * MS_ARENA_SLACK);
+static_assert(MS_ARENA_UNIT == 2 * MS_ARENA_SLACK);
 
 /* No block starts at 0, which ends a chain. */
 struct ms_arena ms_arena_new(void)
@@ -11,7 +11,7 @@ struct ms_arena ms_arena_new(void)
 void ms_arena_clear(struct ms_arena *arena)
 {
     g_free(arena->data);
-    *arena = (struct ms_arena){0};
+    *arena = (struct ms_arena){};
 }
 
 static uint32_t take_block(struct ms_arena *arena, unsigned order)

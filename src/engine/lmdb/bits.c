@@ -3,7 +3,7 @@
 void ms_bit_writer_clear(struct ms_bit_writer *writer)
 {
     g_free(writer->data);
-    *writer = (struct ms_bit_writer){0};
+    *writer = (struct ms_bit_writer){};
 }
 
 void ms_bit_writer_grow(struct ms_bit_writer *writer, size_t bytes)

@@ -65,7 +65,7 @@ static void numbers_add(struct numbers *numbers, uint32_t number)
 static void numbers_clear(struct numbers *numbers)
 {
     g_free(numbers->data);
-    *numbers = (struct numbers){0};
+    *numbers = (struct numbers){};
 }
 
 struct ms_inverter *ms_inverter_new(void)
@@ -78,7 +78,7 @@ struct ms_inverter *ms_inverter_new(void)
     inverter->writers = g_array_new(FALSE, FALSE, sizeof(struct ms_positions_writer));
     inverter->name_table = ms_term_table_new();
     inverter->names = g_array_new(FALSE, FALSE, sizeof(struct header_name));
-    inverter->term = g_string_new(NULL);
+    inverter->term = g_string_new(nullptr);
     ms_term_table_intern(inverter->result.table, "\n", 1);
     return inverter;
 }
@@ -91,13 +91,13 @@ static void clear_scratch(struct ms_inverter *inverter)
     }
     numbers_clear(&inverter->distinct);
     numbers_clear(&inverter->frequencies);
-    g_free(g_array_steal(inverter->writers, NULL));
+    g_free(g_array_steal(inverter->writers, nullptr));
 }
 
 void ms_inverter_free(struct ms_inverter **inverter)
 {
     g_autofree struct ms_inverter *done = g_steal_pointer(inverter);
-    if (done == NULL)
+    if (done == nullptr)
         return;
     ms_term_table_free(&done->result.table);
     g_array_unref(done->result.terms);
@@ -135,7 +135,7 @@ static void add_stem_terms(struct ms_inverter *inverter, struct numbers *terms, 
     struct ms_words words;
     ms_words_init(&words, text, len);
     GString *term = inverter->term;
-    for (const struct ms_token *word; (word = ms_words_next(&words)) != NULL;) {
+    for (const struct ms_token *word; (word = ms_words_next(&words)) != nullptr;) {
         g_string_set_size(term, word->len + 1);
         term->str[0] = MS_WORD_ACCENTED;
         memcpy(term->str + 1, word->text, word->len);

@@ -113,7 +113,7 @@ bool ms_list_next(struct ms_list *list, const struct ms_bitset *wanted)
     const uint8_t *data = list->segment->pages.data;
     uint32_t all = list->segment->document_count;
     uint32_t sought = 0;
-    if (wanted != NULL && list->next < list->end)
+    if (wanted != nullptr && list->next < list->end)
         sought = ms_bitset_next(wanted, list->next_document);
     while (list->next < list->end && !list->damaged && sought < all) {
         uint32_t first = list->next_document;
@@ -142,7 +142,7 @@ static enum ms_status check_list(const struct ms_segment *segment, struct ms_ent
 {
     struct ms_list list;
     MS_TRY(ms_list_open(&list, segment, entry, zone, err));
-    while (ms_list_next(&list, NULL)) {
+    while (ms_list_next(&list, nullptr)) {
         uint64_t offsets[MS_BLOCK_DOCUMENTS + 1];
         uint32_t count = list.has_positions ? list.count : 0;
         /* Only an entry's padding may be left. */

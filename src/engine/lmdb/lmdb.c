@@ -34,18 +34,17 @@ static void engine_close(struct ms_engine *engine)
     g_free(engine);
 }
 
-static enum ms_status batch_begin(struct ms_engine *engine, G_GNUC_UNUSED struct ms_txn *txn,
-                                  G_GNUC_UNUSED const struct ms_mailbox *mailbox,
-                                  struct ms_batch **batch_r, G_GNUC_UNUSED struct ms_error *err)
+static enum ms_status batch_begin(struct ms_engine *engine, struct ms_txn *,
+                                  const struct ms_mailbox *, struct ms_batch **batch_r,
+                                  struct ms_error *)
 {
     *batch_r = g_new(struct ms_batch, 1);
     **batch_r = (struct ms_batch){.env = &engine->env, .inverter = ms_inverter_new()};
     return MS_OK;
 }
 
-static enum ms_status batch_add(struct ms_batch *batch, G_GNUC_UNUSED const struct ms_place *place,
-                                const struct ms_document *document,
-                                G_GNUC_UNUSED struct ms_error *err)
+static enum ms_status batch_add(struct ms_batch *batch, const struct ms_place *,
+                                const struct ms_document *document, struct ms_error *)
 {
     ms_inverter_add(batch->inverter, document);
     return MS_OK;
@@ -73,9 +72,9 @@ static enum ms_status batch_publish(struct ms_batch *batch, struct ms_txn *txn, 
     uint32_t count = ms_inverter_result(batch->inverter)->document_count;
     MS_TRY(ms_segment_writer_publish(batch->writer, txn, meta.next_message - count,
                                      meta.next_message - 1, err));
-    g_autoptr(GArray) records = NULL;
+    g_autoptr(GArray) records = nullptr;
     MS_TRY(ms_manifest_load(txn, &records, err));
-    *untidy_r = ms_merge_choose(records, &(struct ms_uids){0}, false).count > 0;
+    *untidy_r = ms_merge_choose(records, &(struct ms_uids){}, false).count > 0;
     return MS_OK;
 }
 
@@ -89,15 +88,15 @@ static void batch_free(struct ms_batch *batch)
 /* Leaves in engine->merge the merge to go on with, if there is one. */
 static enum ms_status choose_merge(struct ms_engine *engine, bool thorough, struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(engine->env.catalog, &txn, err));
-    g_autoptr(GArray) records = NULL;
+    g_autoptr(GArray) records = nullptr;
     MS_TRY(ms_manifest_load(txn, &records, err));
-    if (engine->merge != NULL && ms_merge_is_current(engine->merge, records))
+    if (engine->merge != nullptr && ms_merge_is_current(engine->merge, records))
         return MS_OK;
     ms_merge_free(&engine->merge);
 
-    MS_AUTO_UIDS struct ms_uids deleted = {0};
+    MS_AUTO_UIDS struct ms_uids deleted = {};
     MS_TRY(ms_messages_deleted(txn, &deleted, err));
     struct ms_merge_choice choice = ms_merge_choose(records, &deleted, thorough);
     if (choice.count == 0)
@@ -111,8 +110,8 @@ static enum ms_status tidy(struct ms_engine *engine, bool thorough, bool *more_r
                            struct ms_error *err)
 {
     MS_TRY(choose_merge(engine, thorough, err));
-    *more_r = engine->merge != NULL;
-    if (engine->merge == NULL)
+    *more_r = engine->merge != nullptr;
+    if (engine->merge == nullptr)
         return MS_OK;
     bool done;
     enum ms_status status = ms_merge_step(engine->merge, &done, err);
@@ -152,10 +151,9 @@ static enum ms_status measure_spans(struct ms_engine *engine, const struct ms_sc
     return MS_OK;
 }
 
-static enum ms_status check(G_GNUC_UNUSED struct ms_engine *engine, const struct ms_scope *scope,
-                            struct ms_error *err)
+static enum ms_status check(struct ms_engine *, const struct ms_scope *scope, struct ms_error *err)
 {
-    MS_AUTO(ms_open_segments_clear) struct ms_open_segments open = {0};
+    MS_AUTO(ms_open_segments_clear) struct ms_open_segments open = {};
     MS_TRY(ms_open_segments_update(&open, scope->txn, err));
     MS_AUTO_BITSET struct ms_bitset held = ms_bitset_new(scope->message_limit);
     for (const struct ms_segment *segment = open.segments;

@@ -25,7 +25,7 @@ static enum ms_status lay_out(struct ms_candidates *candidates, struct ms_error 
     const struct ms_bitset *documents = &candidates->documents;
     uint64_t bits = 0;
     for (uint32_t i = 0; (i = ms_bitset_next(documents, i)) < documents->limit; i++) {
-        if (candidates->offsets == NULL)
+        if (candidates->offsets == nullptr)
             candidates->offsets = g_new(uint32_t, documents->limit);
         candidates->offsets[i] = (uint32_t)bits;
         bits += (uint64_t)words_for(candidates, i) * 64;
@@ -46,7 +46,7 @@ enum ms_status ms_candidates_find(const struct ms_segment *segment, enum ms_rank
         struct ms_list list;
         MS_TRY(ms_list_open(&list, segment, g_array_index(choices, struct ms_choice, i).entry, zone,
                             err));
-        while (ms_list_next(&list, NULL)) {
+        while (ms_list_next(&list, nullptr)) {
             for (uint32_t j = 0; j < list.count; j++) {
                 if (ms_bitset_has(wanted, ms_segment_number(segment, list.documents[j])))
                     ms_bitset_add(&candidates_r->documents, list.documents[j]);
@@ -117,7 +117,7 @@ static bool keep_starts(struct step *step, uint32_t base, const uint32_t *positi
             continue;
         uint32_t start = base + positions[i] - index;
         uint64_t bit = UINT64_C(1) << start % 64;
-        if (before != NULL)
+        if (before != nullptr)
             bit &= before[start / 64];
         after[start / 64] |= bit;
         kept |= bit;
@@ -144,7 +144,7 @@ static void apply_positions(struct step *step, const struct ms_list *list, uint3
         ms_bitset_remove(&step->before->documents, document);
 }
 
-G_STATIC_ASSERT(MS_BLOCK_DOCUMENTS <= 64);
+static_assert(MS_BLOCK_DOCUMENTS <= 64);
 
 MS_HOT_LOOP
 static void apply_block(struct step *step, struct ms_list *list)
@@ -198,7 +198,7 @@ enum ms_status ms_locate(const struct ms_candidates *candidates, GArray *slots,
                          struct ms_error *err)
 {
     *located_r = (struct ms_located){.documents = ms_bitset_copy(&candidates->documents)};
-    if (header != NULL && !ms_bitset_is_empty(&located_r->documents))
+    if (header != nullptr && !ms_bitset_is_empty(&located_r->documents))
         MS_TRY(apply_slot(candidates, header, EFFECT_OPENS, located_r, err));
     g_array_sort(slots, compare_costs);
     for (guint i = 0; i < slots->len && !ms_bitset_is_empty(&located_r->documents); i++) {

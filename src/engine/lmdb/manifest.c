@@ -45,7 +45,7 @@ enum ms_status ms_manifest_load(struct ms_txn *txn, GArray **records_r, struct m
 enum ms_status ms_manifest_put(struct ms_txn *txn, const struct ms_segment_record *record,
                                struct ms_error *err)
 {
-    g_autoptr(GString) value = g_string_new(NULL);
+    g_autoptr(GString) value = g_string_new(nullptr);
     ms_put_varint(value, record->last);
     ms_put_varint(value, record->document_count);
     ms_put_varint(value, record->bytes);
@@ -75,8 +75,8 @@ static bool holds_its_messages(const struct ms_segment *segment,
 enum ms_status ms_manifest_open(struct ms_txn *txn, const struct ms_segment_record *record,
                                 struct ms_segment *segment_r, struct ms_error *err)
 {
-    g_autoptr(GBytes) words = NULL;
-    g_autoptr(GBytes) postings = NULL;
+    g_autoptr(GBytes) words = nullptr;
+    g_autoptr(GBytes) postings = nullptr;
     MS_TRY(ms_blob_hold(txn, record->words_blob, &words, err));
     MS_TRY(ms_blob_hold(txn, record->postings_blob, &postings, err));
     MS_TRY(ms_segment_open(words, postings, segment_r, err));
@@ -89,22 +89,22 @@ enum ms_status ms_manifest_open(struct ms_txn *txn, const struct ms_segment_reco
 
 void ms_open_segments_clear(struct ms_open_segments *open)
 {
-    for (guint i = 0; open->records != NULL && i < open->records->len; i++)
+    for (guint i = 0; open->records != nullptr && i < open->records->len; i++)
         ms_segment_close(&open->segments[i]);
     g_clear_pointer(&open->records, g_array_unref);
     g_free(open->segments);
-    *open = (struct ms_open_segments){0};
+    *open = (struct ms_open_segments){};
 }
 
 /* Moves the record's segment out of `open`, if it is there. */
 static bool take_over(struct ms_open_segments *open, const struct ms_segment_record *record,
                       struct ms_segment *segment_r)
 {
-    for (guint i = 0; open->records != NULL && i < open->records->len; i++) {
+    for (guint i = 0; open->records != nullptr && i < open->records->len; i++) {
         if (g_array_index(open->records, struct ms_segment_record, i).postings_blob ==
             record->postings_blob) {
             *segment_r = open->segments[i];
-            open->segments[i] = (struct ms_segment){0};
+            open->segments[i] = (struct ms_segment){};
             return true;
         }
     }
@@ -117,7 +117,7 @@ enum ms_status ms_open_segments_update(struct ms_open_segments *open, struct ms_
     if (open->version == ms_txn_version(txn))
         return MS_OK;
     MS_AUTO(ms_open_segments_clear) struct ms_open_segments before = *open;
-    *open = (struct ms_open_segments){0};
+    *open = (struct ms_open_segments){};
     MS_AUTO(ms_open_segments_clear) struct ms_open_segments now = {.version = ms_txn_version(txn)};
     MS_TRY(ms_manifest_load(txn, &now.records, err));
     now.segments = g_new0(struct ms_segment, now.records->len);
@@ -128,6 +128,6 @@ enum ms_status ms_open_segments_update(struct ms_open_segments *open, struct ms_
             MS_TRY(ms_manifest_open(txn, record, &now.segments[i], err));
     }
     *open = now;
-    now = (struct ms_open_segments){0};
+    now = (struct ms_open_segments){};
     return MS_OK;
 }

@@ -21,7 +21,7 @@ static void add_block(const struct matching *run, const struct ms_list *list, fl
                       enum role role)
 {
     struct ms_match *match = run->match;
-    for (uint32_t i = 0; match->frequency != NULL && i < list->count; i++) {
+    for (uint32_t i = 0; match->frequency != nullptr && i < list->count; i++) {
         uint32_t number = ms_segment_number(run->segment, list->documents[i]);
         if (role == ROLE_TEXT)
             match->frequency[number] += weight * (float)list->frequencies[i];
@@ -43,7 +43,7 @@ static enum ms_status match_any(const struct matching *run, const GArray *choice
             float weight = ms_rank_weight(role == ROLE_NAME ? MS_ZONE_OTHER : zone, choice->fit);
             struct ms_list list;
             MS_TRY(ms_list_open(&list, run->segment, choice->entry, zone, err));
-            while (ms_list_next(&list, NULL))
+            while (ms_list_next(&list, nullptr))
                 add_block(run, &list, weight, role);
             MS_TRY(ms_list_close(&list, err));
         }
@@ -56,17 +56,17 @@ static enum ms_status match_in_zone(const struct matching *run, enum ms_rank_zon
                                     struct ms_error *err)
 {
     struct ms_match *match = run->match;
-    MS_AUTO(ms_candidates_clear) struct ms_candidates candidates = {0};
+    MS_AUTO(ms_candidates_clear) struct ms_candidates candidates = {};
     MS_TRY(ms_candidates_find(run->segment, zone, slots, match->wanted, &candidates, err));
-    MS_AUTO(ms_located_clear) struct ms_located located = {0};
+    MS_AUTO(ms_located_clear) struct ms_located located = {};
     MS_TRY(ms_locate(&candidates, slots, header,
-                     match->frequency != NULL ? MS_LOCATE_STARTS : MS_LOCATE_DOCUMENTS,
+                     match->frequency != nullptr ? MS_LOCATE_STARTS : MS_LOCATE_DOCUMENTS,
                      match->budget, &located, err));
     const struct ms_bitset *found = &located.documents;
     for (uint32_t i = 0; (i = ms_bitset_next(found, i)) < found->limit; i++) {
         uint32_t number = ms_segment_number(run->segment, i);
         ms_bitset_add(located.cut_short ? &match->maybe : &match->definite, number);
-        if (match->frequency != NULL)
+        if (match->frequency != nullptr)
             match->frequency[number] += ms_rank_weight(zone, MS_FIT_WHOLE) *
                                         (float)ms_located_count(&located, &candidates, i);
     }
@@ -81,7 +81,7 @@ static const struct ms_slot *first_slot(const GArray *slots)
 static enum ms_status match_slots(const struct matching *run, GArray *slots,
                                   const struct ms_slot *header, struct ms_error *err)
 {
-    if (slots->len == 1 && header == NULL)
+    if (slots->len == 1 && header == nullptr)
         return match_any(run, first_slot(slots)->choices, ROLE_TEXT, err);
     for (unsigned zones = run->zones; slots->len > 0 && zones != 0; zones &= zones - 1)
         MS_TRY(match_in_zone(run, __builtin_ctz(zones), slots, header, err));
@@ -99,7 +99,7 @@ static bool match_letter(const struct matching *run, const struct ms_value *valu
                 continue;
             uint32_t number = ms_segment_number(run->segment, i);
             ms_bitset_add(&run->match->definite, number);
-            if (run->match->frequency != NULL)
+            if (run->match->frequency != nullptr)
                 run->match->frequency[number] += ms_rank_weight(zone, MS_FIT_INFIX);
         }
     }
@@ -114,7 +114,7 @@ static enum ms_status match_text(const struct matching *run, const struct ms_val
     g_autoptr(GArray) stem_only = g_array_new(FALSE, FALSE, sizeof(struct ms_choice));
     bool literal = !match_letter(run, value);
     MS_TRY(ms_slots_add_value(slots, run->segment, value, literal, stemmer, stem_only, err));
-    MS_TRY(match_slots(run, slots, NULL, err));
+    MS_TRY(match_slots(run, slots, nullptr, err));
     return match_any(run, stem_only, ROLE_STEM_ONLY, err);
 }
 
@@ -137,7 +137,7 @@ static enum ms_status match_names(const struct matching *run, const struct ms_va
         return match_any(run, first_slot(slots)->choices, ROLE_NAME, err);
     MS_TRY(ms_slots_add_text(slots, run->segment, value->text + len + 1, value->len - len - 1, true,
                              err));
-    return match_slots(run, slots, NULL, err);
+    return match_slots(run, slots, nullptr, err);
 }
 
 static enum ms_status match_header(const struct matching *run, const struct ms_value *value,
@@ -181,7 +181,7 @@ enum ms_status ms_segment_match(const struct ms_segment *segment, const struct m
     }
     MS_TRY(match_text(&run, value, stemmer, err));
     /* A rank must not depend on which other messages share the segment. */
-    if (value->field == MS_SEARCH_BODY || (match->frequency == NULL && is_exhausted(&run)))
+    if (value->field == MS_SEARCH_BODY || (match->frequency == nullptr && is_exhausted(&run)))
         return MS_OK;
     return match_names(&run, value, err);
 }

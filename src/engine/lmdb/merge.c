@@ -32,7 +32,7 @@ struct ms_merge {
 void ms_merge_free(struct ms_merge **merge)
 {
     g_autofree struct ms_merge *done = g_steal_pointer(merge);
-    if (done == NULL)
+    if (done == nullptr)
         return;
     for (size_t i = 0; i < done->count; i++) {
         ms_segment_close(&done->inputs[i].segment);
@@ -125,7 +125,7 @@ static enum ms_status copy_lists(struct ms_merge *merge, struct input *input, ui
     for (enum ms_rank_zone zone = 0; zone < MS_ZONES; zone++) {
         struct ms_list list;
         MS_TRY(ms_list_open(&list, &input->segment, entry, zone, err));
-        for (; ms_list_next(&list, NULL); merge->work += list.count)
+        for (; ms_list_next(&list, nullptr); merge->work += list.count)
             copy_block(input, &list, &ms_segment_writer_lists(merge->writer)[zone]);
         MS_TRY(ms_list_close(&list, err));
     }
@@ -154,7 +154,7 @@ static enum ms_status commit(struct ms_merge *merge, struct ms_error *err)
     if (status == MS_STALE)
         return MS_OK;
     MS_TRY(status);
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(merge->catalog, &txn, err));
     for (size_t i = 0; i < merge->count; i++)
         MS_TRY(ms_manifest_delete(txn, &merge->inputs[i].record, err));
@@ -168,7 +168,7 @@ enum ms_status ms_merge_step(struct ms_merge *merge, bool *done_r, struct ms_err
     *done_r = false;
     for (merge->work = 0; merge->work < STEP_WORK;) {
         struct ms_word term = ms_vocabulary_lowest(merge->cursors, merge->count);
-        if (term.text == NULL) {
+        if (term.text == nullptr) {
             *done_r = true;
             ms_metric_count(MS_METRIC_OPTIMIZE_RUNS);
             ms_metric_add(MS_METRIC_OPTIMIZE_SHARDS_MERGED, (int64_t)merge->count);

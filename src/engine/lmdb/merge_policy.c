@@ -19,7 +19,7 @@ static const struct ms_segment_record *record_at(const GArray *records, size_t i
 
 static uint64_t dead_in(const struct ms_segment_record *record, const struct ms_uids *deleted)
 {
-    MS_AUTO_UIDS struct ms_uids live = {0};
+    MS_AUTO_UIDS struct ms_uids live = {};
     ms_uids_add_range(&live, record->first, record->last);
     ms_uids_subtract(&live, deleted);
     return record->document_count - MIN(record->document_count, ms_uids_size(&live));
@@ -55,5 +55,5 @@ struct ms_merge_choice ms_merge_choose(const GArray *records, const struct ms_ui
         if (dead > 0 && (thorough || dead * DEAD_RATIO >= record->document_count))
             return (struct ms_merge_choice){first, 1};
     }
-    return (struct ms_merge_choice){0};
+    return (struct ms_merge_choice){};
 }

@@ -15,7 +15,7 @@ static struct ms_bytes bytes_of(GBytes *blob)
 enum ms_status ms_segment_open(GBytes *words, GBytes *postings, struct ms_segment *segment_r,
                                struct ms_error *err)
 {
-    struct ms_segment segment = {0};
+    struct ms_segment segment = {};
     MS_TRY(ms_vocabulary_open(bytes_of(words), &segment.words, err));
     struct ms_reader summary;
     MS_TRY(ms_pages_open(bytes_of(postings), SUMMARY_BYTES, &segment.pages, &summary, err));

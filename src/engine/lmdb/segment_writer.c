@@ -29,7 +29,7 @@ struct ms_segment_writer {
 
 static struct output output_new(struct ms_catalog *catalog)
 {
-    return (struct output){ms_blob_writer_new(catalog), g_string_new(NULL)};
+    return (struct output){ms_blob_writer_new(catalog), g_string_new(nullptr)};
 }
 
 static void output_clear(struct output *output)
@@ -56,8 +56,8 @@ struct ms_segment_writer *ms_segment_writer_new(const struct ms_engine_env *env,
     writer->words = ms_vocabulary_builder_new(env->stemmer, writer->words_out.pending);
     writer->postings_out = output_new(env->catalog);
     ms_page_writer_init(&writer->postings, writer->postings_out.pending);
-    writer->sizes = g_string_new(NULL);
-    writer->groups = g_string_new(NULL);
+    writer->sizes = g_string_new(nullptr);
+    writer->groups = g_string_new(nullptr);
     for (size_t zone = 0; zone < MS_ZONES; zone++)
         writer->lists[zone].document_count = document_count;
     return writer;
@@ -66,7 +66,7 @@ struct ms_segment_writer *ms_segment_writer_new(const struct ms_engine_env *env,
 void ms_segment_writer_free(struct ms_segment_writer **writer)
 {
     g_autofree struct ms_segment_writer *done = g_steal_pointer(writer);
-    if (done == NULL)
+    if (done == nullptr)
         return;
     ms_vocabulary_builder_free(&done->words);
     ms_page_writer_clear(&done->postings);
@@ -136,7 +136,7 @@ enum ms_status ms_segment_writer_finish(struct ms_segment_writer *writer,
                                         const struct ms_segment_document *documents,
                                         struct ms_error *err)
 {
-    g_autoptr(GString) summary = g_string_new(NULL);
+    g_autoptr(GString) summary = g_string_new(nullptr);
     ms_put_u32(summary, MS_SEGMENT_VERSION);
     ms_put_u32(summary, writer->term_count);
     ms_put_u32(summary, writer->document_count);

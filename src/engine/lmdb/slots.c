@@ -29,14 +29,14 @@ static void note_token(void *context, const struct ms_word *word, enum ms_fit fi
     const struct finding *finding = context;
     if (word->text[0] != MS_WORD_ACCENTED && !ms_term_is_mark(word->text))
         note(finding->terms, word, fit);
-    else if (word->text[0] == MS_WORD_ACCENTED && finding->stem_only != NULL)
+    else if (word->text[0] == MS_WORD_ACCENTED && finding->stem_only != nullptr)
         note(finding->stem_only, word, fit);
 }
 
 static void note_mark(void *context, const struct ms_word *word, enum ms_fit fit)
 {
     const struct finding *finding = context;
-    if (finding->name == NULL ||
+    if (finding->name == nullptr ||
         ms_pattern_matches(finding->name, word->text + 1, word->len - 1, &fit))
         note(finding->terms, word, fit);
 }
@@ -154,7 +154,7 @@ enum ms_status ms_slots_add_value(GArray *slots, const struct ms_segment *segmen
     g_array_sort(terms, compare_found_terms);
     MS_TRY(add_slot(slots, 0, segment, terms, err));
     g_array_sort(accented, compare_found_terms);
-    return stem_only != NULL ? add_choices(stem_only, segment, accented, err) : MS_OK;
+    return stem_only != nullptr ? add_choices(stem_only, segment, accented, err) : MS_OK;
 }
 
 enum ms_status ms_slots_add_names(GArray *slots, const struct ms_segment *segment,
@@ -173,7 +173,7 @@ enum ms_status ms_slots_add_names(GArray *slots, const struct ms_segment *segmen
 enum ms_status ms_slots_add_header(GArray *slots, const struct ms_segment *segment,
                                    const char *name, struct ms_error *err)
 {
-    g_autoptr(GString) mark = g_string_new(NULL);
+    g_autoptr(GString) mark = g_string_new(nullptr);
     ms_term_set_mark(mark, MS_MARK_OWN_HEADER, name, strlen(name));
     struct ms_pattern whole = {mark->str, mark->len, .at_start = true, .at_end = true};
     g_autoptr(GArray) terms = found_terms_new();

@@ -49,14 +49,14 @@ static enum ms_status measure_zone(const struct ms_segment *segment, enum ms_ran
                                    const GPtrArray *phrases, struct ms_spans *spans,
                                    struct ms_error *err)
 {
-    MS_AUTO(sighting_clear) struct sighting sighting = {0};
+    MS_AUTO(sighting_clear) struct sighting sighting = {};
     MS_TRY(ms_candidates_find(segment, zone, phrases->pdata[0], spans->wanted, &sighting.candidates,
                               err));
     struct ms_bitset *documents = &sighting.candidates.documents;
     while (sighting.count < phrases->len) {
         struct ms_located *located = &sighting.located[sighting.count];
-        MS_TRY(ms_locate(&sighting.candidates, phrases->pdata[sighting.count++], NULL,
-                         MS_LOCATE_STARTS, NULL, located, err));
+        MS_TRY(ms_locate(&sighting.candidates, phrases->pdata[sighting.count++], nullptr,
+                         MS_LOCATE_STARTS, nullptr, located, err));
         ms_bitset_intersect(documents, &located->documents);
     }
     for (uint32_t i = 0; (i = ms_bitset_next(documents, i)) < documents->limit; i++) {
@@ -75,7 +75,7 @@ enum ms_status ms_segment_spans(const struct ms_segment *segment, struct ms_stem
     for (size_t i = 0; i < spans->count; i++) {
         GArray *slots = ms_slots_new();
         g_ptr_array_add(phrases, slots);
-        MS_TRY(ms_slots_add_value(slots, segment, spans->values[i], true, stemmer, NULL, err));
+        MS_TRY(ms_slots_add_value(slots, segment, spans->values[i], true, stemmer, nullptr, err));
         if (slots->len == 0)
             return MS_OK;
         body_only |= spans->values[i]->field == MS_SEARCH_BODY;

@@ -19,7 +19,7 @@ static void init_value(struct ms_config *config, const struct ms_config_key *key
         *(GPtrArray **)place = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
 
     struct ms_error err;
-    if (key->fallback != NULL && ms_config_set(config, key, key->fallback, &err) != MS_OK)
+    if (key->fallback != nullptr && ms_config_set(config, key, key->fallback, &err) != MS_OK)
         g_error("default of %s: %s", key->name, err.text);
 }
 
@@ -93,17 +93,17 @@ enum ms_status ms_config_override(struct ms_config *config, const char *name, co
                                   struct ms_error *err)
 {
     const struct ms_config_key *key = ms_config_find_key(MS_CONFIG_OWN_SECTION, name);
-    g_assert(key != NULL);
+    g_assert(key != nullptr);
     MS_TRY(ms_config_set(config, key, text, err));
-    return key->check != NULL ? key->check(config, err) : MS_OK;
+    return key->check != nullptr ? key->check(config, err) : MS_OK;
 }
 
 struct ms_config *ms_config_new(void)
 {
     struct ms_config *config = g_new0(struct ms_config, 1);
-    config->given = g_hash_table_new(NULL, NULL);
-    config->sections = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++)
+    config->given = g_hash_table_new(nullptr, nullptr);
+    config->sections = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    for (const struct ms_config_key *key = ms_config_keys; key->name != nullptr; key++)
         init_value(config, key);
     config->prefix_rule.longest = UINT32_MAX;
     struct ms_error err;
@@ -115,9 +115,9 @@ struct ms_config *ms_config_new(void)
 
 void ms_config_free(struct ms_config **config)
 {
-    if (*config == NULL)
+    if (*config == nullptr)
         return;
-    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++)
+    for (const struct ms_config_key *key = ms_config_keys; key->name != nullptr; key++)
         clear_value(*config, key);
     g_hash_table_unref((*config)->given);
     g_clear_pointer(&(*config)->excluded_folders, g_regex_unref);
@@ -135,38 +135,41 @@ static void log_idle_keys(const struct ms_config *config)
         const char *key;
         const char *needs;
     } table[] = {
-        {decoder->builtin_program != NULL && strcmp(decoder->driver, "builtin") != 0,
+        {decoder->builtin_program != nullptr && strcmp(decoder->driver, "builtin") != 0,
          "fts_decoder_builtin_program", "fts_decoder_driver: builtin"},
-        {decoder->script_addr != NULL && strcmp(decoder->driver, "script") != 0,
+        {decoder->script_addr != nullptr && strcmp(decoder->driver, "script") != 0,
          "fts_decoder_script_addr", "fts_decoder_driver: script"},
-        {decoder->tika_url != NULL && strcmp(decoder->driver, "tika") != 0, "fts_decoder_tika_url",
-         "fts_decoder_driver: tika"},
-        {config->imap.master_user != NULL && !ms_config_reads_imap(config), "fts_imap_master_user",
-         "an IMAP address in fts_mail_location"},
-        {config->imap.credentials_file != NULL && !ms_config_reads_imap(config),
+        {decoder->tika_url != nullptr && strcmp(decoder->driver, "tika") != 0,
+         "fts_decoder_tika_url", "fts_decoder_driver: tika"},
+        {config->imap.master_user != nullptr && !ms_config_reads_imap(config),
+         "fts_imap_master_user", "an IMAP address in fts_mail_location"},
+        {config->imap.credentials_file != nullptr && !ms_config_reads_imap(config),
          "fts_imap_credentials_file", "an IMAP address in fts_mail_location"},
-        {config->builder.header_includes[0] != NULL && config->builder.header_excludes[0] == NULL,
+        {config->builder.header_includes[0] != nullptr &&
+             config->builder.header_excludes[0] == nullptr,
          "fts_header_includes", "fts_header_excludes"},
-        {config->content_labels[0] != NULL && config->catalog_only[0] == NULL, "fts_content_labels",
-         "fts_catalog_only"},
-        {config->replica != NULL && config->replicas[0] == NULL, "fts_replica", "fts_replicas"},
-        {g_hash_table_contains(config->sections, "telemetry") && config->telemetry_listen == NULL,
+        {config->content_labels[0] != nullptr && config->catalog_only[0] == nullptr,
+         "fts_content_labels", "fts_catalog_only"},
+        {config->replica != nullptr && config->replicas[0] == nullptr, "fts_replica",
+         "fts_replicas"},
+        {g_hash_table_contains(config->sections, "telemetry") &&
+             config->telemetry_listen == nullptr,
          "telemetry", "listen"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
         if (table[i].is_idle)
             ms_log(MS_LOG_WARN, "this key has no effect by itself", "key", table[i].key, "needs",
-                   table[i].needs, NULL);
+                   table[i].needs, nullptr);
     }
 }
 
 void ms_config_log_remarks(const struct ms_config *config)
 {
     ms_storage_log_remarks(config);
-    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++) {
+    for (const struct ms_config_key *key = ms_config_keys; key->name != nullptr; key++) {
         if (!ms_config_key_applies(config, key) && g_hash_table_contains(config->given, key))
             ms_log(MS_LOG_WARN, "the engine does not use this key", "key", key->name, "engine",
-                   config->engine, NULL);
+                   config->engine, nullptr);
     }
     log_idle_keys(config);
     ms_config_log_search_remarks(config);

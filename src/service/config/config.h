@@ -114,12 +114,12 @@ void ms_config_free(struct ms_config **config);
 /* Without a source, pushed mail is all that there is. */
 static inline bool ms_config_has_source(const struct ms_config *config)
 {
-    return config->mail_location != NULL || config->storage.selected;
+    return config->mail_location != nullptr || config->storage.selected;
 }
 
 static inline bool ms_config_reads_imap(const struct ms_config *config)
 {
-    return config->mail_location != NULL && ms_imap_is_address(config->mail_location);
+    return config->mail_location != nullptr && ms_imap_is_address(config->mail_location);
 }
 
 /* Sets and checks one key that exists, as if a file gave it that text. */

@@ -37,24 +37,24 @@ static void drop_prefix(char *text, const char *prefix)
 
 static enum ms_status check_engine(struct ms_config *config, struct ms_error *err)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(nullptr);
     for (const struct ms_engine_driver *const *driver = ms_engine_drivers; *driver; driver++) {
         const char *name = (*driver)->name;
-        if (config->engine != NULL && g_ascii_strcasecmp(config->engine, name) == 0) {
+        if (config->engine != nullptr && g_ascii_strcasecmp(config->engine, name) == 0) {
             g_free(config->engine);
             config->engine = g_strdup(name);
             return MS_OK;
         }
         g_string_append_printf(names, "%s%s", names->len > 0 ? " or " : "", name);
     }
-    if (config->engine == NULL)
+    if (config->engine == nullptr)
         return ms_fail(err, MS_INVALID, "required under \"fts:\"; set it to %s", names->str);
     return ms_fail(err, MS_INVALID, "unknown engine \"%s\"; use %s", config->engine, names->str);
 }
 
 static enum ms_status check_mail_location(struct ms_config *config, struct ms_error *err)
 {
-    if (config->mail_location == NULL)
+    if (config->mail_location == nullptr)
         return MS_OK;
     /* First, as the template's errors might quote a password. */
     MS_TRY(ms_source_check_location(config->mail_location, err));
@@ -62,16 +62,16 @@ static enum ms_status check_mail_location(struct ms_config *config, struct ms_er
     if (ms_config_reads_imap(config))
         return ms_imap_settings_check(&config->imap, err);
     const char *colon = strchr(config->mail_location, ':');
-    return ms_config_check_absolute(colon != NULL ? colon + 1 : config->mail_location, err);
+    return ms_config_check_absolute(colon != nullptr ? colon + 1 : config->mail_location, err);
 }
 
 static enum ms_status check_index_root(struct ms_config *config, struct ms_error *err)
 {
     /* In yarilo's file, an empty value means the directory of yarilo's own index. */
-    if (config->storage.selected && config->index_root == NULL &&
-        g_hash_table_contains(config->given, ms_config_find_key(NULL, "fts_index_root")))
+    if (config->storage.selected && config->index_root == nullptr &&
+        g_hash_table_contains(config->given, ms_config_find_key(nullptr, "fts_index_root")))
         config->index_root = g_strdup("");
-    if (config->index_root == NULL || *config->index_root == '\0')
+    if (config->index_root == nullptr || *config->index_root == '\0')
         return MS_OK;
     drop_prefix(config->index_root, "posix:prefix=");
     drop_prefix(config->index_root, "posix:");
@@ -92,15 +92,17 @@ static enum ms_status check_state_dir(struct ms_config *config, struct ms_error 
 
 static enum ms_status check_secret_file(struct ms_config *config, struct ms_error *err)
 {
-    return config->secret_file != NULL ? ms_config_check_absolute(config->secret_file, err) : MS_OK;
+    return config->secret_file != nullptr ? ms_config_check_absolute(config->secret_file, err)
+                                          : MS_OK;
 }
 
 static enum ms_status check_tls(struct ms_config *config, struct ms_error *err)
 {
     const struct ms_tls_settings *tls = &config->tls;
-    if (tls->cert == NULL && tls->key == NULL && tls->ca == NULL && tls->server_name == NULL)
+    if (tls->cert == nullptr && tls->key == nullptr && tls->ca == nullptr &&
+        tls->server_name == nullptr)
         return MS_OK;
-    if (tls->cert == NULL || tls->key == NULL || tls->ca == NULL)
+    if (tls->cert == nullptr || tls->key == nullptr || tls->ca == nullptr)
         return ms_fail(err, MS_INVALID, "TLS needs fts_tls_cert, fts_tls_key and fts_tls_ca");
     MS_TRY(ms_config_check_absolute(tls->cert, err));
     MS_TRY(ms_config_check_absolute(tls->key, err));
@@ -110,7 +112,7 @@ static enum ms_status check_tls(struct ms_config *config, struct ms_error *err)
 /* In place, so that letter case changes no checksum. */
 static void lower_each(char **texts)
 {
-    for (; *texts != NULL; texts++) {
+    for (; *texts != nullptr; texts++) {
         for (char *c = *texts; *c != '\0'; c++)
             *c = g_ascii_tolower(*c);
     }
@@ -127,7 +129,7 @@ static enum ms_status check_enabled(struct ms_config *config, struct ms_error *e
 static enum ms_status check_header_names(char **names, struct ms_error *err)
 {
     lower_each(names);
-    for (; *names != NULL; names++) {
+    for (; *names != nullptr; names++) {
         const char *rest = *names + strcspn(*names, ":*");
         if (*rest != '\0' && strcmp(rest, "*") != 0)
             return ms_fail(err, MS_INVALID,
@@ -150,7 +152,7 @@ static enum ms_status check_header_excludes(struct ms_config *config, struct ms_
 
 static enum ms_status check_decoder(struct ms_config *config, struct ms_error *err)
 {
-    lower_each((char *[]){config->decoder.driver, NULL});
+    lower_each((char *[]){config->decoder.driver, nullptr});
     return ms_decoder_settings_check(&config->decoder, err);
 }
 
@@ -161,7 +163,7 @@ static enum ms_status check_catalog_only(struct ms_config *config, struct ms_err
 
 static enum ms_status check_content_labels(struct ms_config *config, struct ms_error *err)
 {
-    for (char **name = config->content_labels; *name != NULL; name++) {
+    for (char **name = config->content_labels; *name != nullptr; name++) {
         char *plain;
         MS_TRY(ms_label_parse(*name, &plain, err));
         g_free(*name);
@@ -172,19 +174,19 @@ static enum ms_status check_content_labels(struct ms_config *config, struct ms_e
 
 static enum ms_status check_telemetry_listen(struct ms_config *config, struct ms_error *err)
 {
-    if (config->telemetry_listen == NULL)
+    if (config->telemetry_listen == nullptr)
         return MS_OK;
-    return ms_host_port_parse(config->telemetry_listen, &(struct ms_host_port){0}, err);
+    return ms_host_port_parse(config->telemetry_listen, &(struct ms_host_port){}, err);
 }
 
 static enum ms_status check_log_level(struct ms_config *config, struct ms_error *err)
 {
-    return ms_log_parse_level(config->log_level, &(enum ms_log_level){0}, err);
+    return ms_log_parse_level(config->log_level, &(enum ms_log_level){}, err);
 }
 
 static enum ms_status check_log_format(struct ms_config *config, struct ms_error *err)
 {
-    return ms_log_parse_format(config->log_format, &(enum ms_log_format){0}, err);
+    return ms_log_parse_format(config->log_format, &(enum ms_log_format){}, err);
 }
 
 static enum ms_status check_refresh_saved(struct ms_config *config, struct ms_error *err)
@@ -369,25 +371,25 @@ const char *const ms_config_session_keys[] = {
     "fts_search_read_fallback",
     "fts_search_timeout",
     "fts_search_timeout_secs",
-    NULL,
+    nullptr,
 };
 
 bool ms_config_key_applies(const struct ms_config *config, const struct ms_config_key *key)
 {
-    return key->engine == NULL || g_strcmp0(key->engine, config->engine) == 0;
+    return key->engine == nullptr || g_strcmp0(key->engine, config->engine) == 0;
 }
 
 static bool is_name(const char *known, const char *name)
 {
-    return known != NULL && g_ascii_strcasecmp(known, name) == 0;
+    return known != nullptr && g_ascii_strcasecmp(known, name) == 0;
 }
 
 const struct ms_config_key *ms_config_find_key(const char *section, const char *name)
 {
-    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++) {
-        if ((section == NULL || strcmp(key->section, section) == 0) &&
+    for (const struct ms_config_key *key = ms_config_keys; key->name != nullptr; key++) {
+        if ((section == nullptr || strcmp(key->section, section) == 0) &&
             (is_name(key->name, name) || is_name(key->alias, name)))
             return key;
     }
-    return NULL;
+    return nullptr;
 }

@@ -37,13 +37,13 @@ static enum ms_status parse_argument(struct ms_rank_rule *rule, const char *argu
 {
     if (rule->signal == MS_SIGNAL_AGE || rule->signal == MS_SIGNAL_RECEIVED) {
         rule->days = DEFAULT_DAYS;
-        return argument != NULL ? ms_config_parse_number(argument, 1, DAYS_MAX, &rule->days, err)
-                                : MS_OK;
+        return argument != nullptr ? ms_config_parse_number(argument, 1, DAYS_MAX, &rule->days, err)
+                                   : MS_OK;
     }
     const char *signal = signals[rule->signal];
     if (rule->signal != MS_SIGNAL_LABEL && rule->signal != MS_SIGNAL_FOLDER)
-        return argument != NULL ? ms_fail(err, MS_INVALID, "%s takes no colon", signal) : MS_OK;
-    if (argument == NULL || *argument == '\0')
+        return argument != nullptr ? ms_fail(err, MS_INVALID, "%s takes no colon", signal) : MS_OK;
+    if (argument == nullptr || *argument == '\0')
         return ms_fail(err, MS_INVALID, "say which, as in %s:NAME=0.5", signal);
     return ms_filter_parse(rule->signal == MS_SIGNAL_LABEL ? MS_FILTER_LABEL : MS_FILTER_FOLDER,
                            argument, &rule->filter, err);
@@ -52,15 +52,15 @@ static enum ms_status parse_argument(struct ms_rank_rule *rule, const char *argu
 static enum ms_status parse_rule(const char *text, struct ms_rank_rule *rule, struct ms_error *err)
 {
     const char *equals = strrchr(text, '=');
-    char *end = NULL;
-    double weight = equals != NULL ? g_ascii_strtod(equals + 1, &end) : NAN;
+    char *end = nullptr;
+    double weight = equals != nullptr ? g_ascii_strtod(equals + 1, &end) : NAN;
     if (!(fabs(weight) <= WEIGHT_MAX) || end == equals + 1 || *end != '\0')
         return ms_fail(err, MS_INVALID, "write SIGNAL=WEIGHT, with a weight from -%d to %d",
                        WEIGHT_MAX, WEIGHT_MAX);
     rule->weight = (float)weight;
     rule->name = g_strstrip(g_utf8_make_valid(text, equals - text));
     g_auto(GStrv) parts = g_strsplit(rule->name, ":", 2);
-    for (size_t i = 0; parts[0] != NULL && i < G_N_ELEMENTS(signals); i++) {
+    for (size_t i = 0; parts[0] != nullptr && i < G_N_ELEMENTS(signals); i++) {
         rule->signal = (enum ms_signal)i;
         if (g_ascii_strcasecmp(parts[0], signals[i]) == 0)
             return parse_argument(rule, parts[1], err);
@@ -98,7 +98,7 @@ enum ms_status ms_config_check_ranking(struct ms_config *config, struct ms_error
     if (g_strv_length(config->ranking) > RULES_MAX)
         return ms_fail(err, MS_INVALID, "there may be at most %d rules", RULES_MAX);
     g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func(rule_free);
-    for (char **text = config->ranking; *text != NULL; text++)
+    for (char **text = config->ranking; *text != nullptr; text++)
         MS_TRY(add_rule(rules, *text, false, err));
     for (size_t i = 0; i < G_N_ELEMENTS(default_rules); i++)
         MS_TRY(add_rule(rules, default_rules[i], true, err));
@@ -140,7 +140,7 @@ enum ms_status ms_config_check_merge(struct ms_config *config, struct ms_error *
 {
     config->merge_flags = MS_MERGE_MAX;
     config->merge_received = MS_MERGE_MIN;
-    for (char **text = config->merge; *text != NULL; text++)
+    for (char **text = config->merge; *text != nullptr; text++)
         MS_TRY(set_strategy(config, *text, err));
     return MS_OK;
 }

@@ -28,16 +28,16 @@ static bool keep_value(const struct ms_config *config, struct ms_config *fresh,
 enum ms_status ms_config_reload(struct ms_config *config, const char *path, ms_config_vet_fn *vet,
                                 void *context, struct ms_error *err)
 {
-    MS_AUTO(ms_config_free) struct ms_config *fresh = NULL;
+    MS_AUTO(ms_config_free) struct ms_config *fresh = nullptr;
     MS_TRY(ms_config_load(path, &fresh, err));
-    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++) {
+    for (const struct ms_config_key *key = ms_config_keys; key->name != nullptr; key++) {
         if (key->needs_restart && keep_value(config, fresh, key))
             ms_log(MS_LOG_WARN, "the new value needs a restart", "section", key->section, "key",
-                   key->name, NULL);
+                   key->name, nullptr);
     }
     /* The values that stay must suit the new ones. */
-    for (const struct ms_config_key *key = ms_config_keys; key->name != NULL; key++) {
-        if (key->check != NULL && key->check(fresh, err) != MS_OK)
+    for (const struct ms_config_key *key = ms_config_keys; key->name != nullptr; key++) {
+        if (key->check != nullptr && key->check(fresh, err) != MS_OK)
             return ms_error_prefix(err, "%s: until a restart: %s", path, key->name);
     }
     MS_TRY(vet(context, fresh, err));

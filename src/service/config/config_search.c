@@ -17,12 +17,12 @@ static enum ms_status fail_unknown_language(const char *name, struct ms_error *e
 enum ms_status ms_config_check_languages(struct ms_config *config, struct ms_error *err)
 {
     char **names = config->languages;
-    if (names[0] == NULL)
+    if (names[0] == nullptr)
         return ms_fail(err, MS_INVALID, "name at least one language, as in [en]");
     g_auto(GStrv) codes = g_new0(char *, g_strv_length(names) + 1);
-    for (size_t i = 0, count = 0; names[i] != NULL; i++) {
+    for (size_t i = 0, count = 0; names[i] != nullptr; i++) {
         g_autofree char *code = ms_language_code(names[i]);
-        if (code == NULL)
+        if (code == nullptr)
             return fail_unknown_language(names[i], err);
         if (!g_strv_contains((const char *const *)codes, code))
             codes[count++] = g_steal_pointer(&code);
@@ -39,7 +39,7 @@ static enum ms_status check_override(struct ms_config *config, const char *name,
                                      struct ms_error *err)
 {
     g_autofree char *code = ms_language_code(name);
-    if (code == NULL)
+    if (code == nullptr)
         return fail_unknown_language(name, err);
     if (!g_strv_contains((const char *const *)config->languages, code))
         return ms_fail(err, MS_INVALID, "\"%s\" is not one of those in \"languages\"", name);
@@ -55,9 +55,9 @@ static enum ms_status check_override(struct ms_config *config, const char *name,
 
 enum ms_status ms_config_check_filter_overrides(struct ms_config *config, struct ms_error *err)
 {
-    g_autofree void *keys = g_hash_table_get_keys_as_array(config->filter_overrides, NULL);
+    g_autofree void *keys = g_hash_table_get_keys_as_array(config->filter_overrides, nullptr);
     g_auto(GStrv) names = g_strdupv(keys);
-    for (char **name = names; *name != NULL; name++)
+    for (char **name = names; *name != nullptr; name++)
         MS_TRY(check_override(config, *name, err));
     return MS_OK;
 }
@@ -65,7 +65,7 @@ enum ms_status ms_config_check_filter_overrides(struct ms_config *config, struct
 enum ms_status ms_config_check_filters(struct ms_config *config, struct ms_error *err)
 {
     MS_TRY(ms_language_check_filters(config->language_filters, err));
-    MS_AUTO(ms_languages_free) struct ms_languages *languages = NULL;
+    MS_AUTO(ms_languages_free) struct ms_languages *languages = nullptr;
     return ms_config_languages(config, &languages, err);
 }
 
@@ -114,7 +114,7 @@ static bool parse_prefix_rule(const char *text, struct ms_prefix_rule *rule_r)
     if (ms_config_parse_number(g_strstrip(bounds[0]), 0, UINT32_MAX, &rule_r->shortest, &ignored) !=
         MS_OK)
         return false;
-    return bounds[1] == NULL ||
+    return bounds[1] == nullptr ||
            ms_config_parse_number(g_strstrip(bounds[1]), rule_r->shortest, UINT32_MAX,
                                   &rule_r->longest, &ignored) == MS_OK;
 }
@@ -147,37 +147,37 @@ bool ms_config_uses_stopwords(const struct ms_config *config)
 
 const struct ms_prefix_rule *ms_config_prefix_rule(const struct ms_config *config)
 {
-    return is_flatcurve(config) && !config->substring_search ? &config->prefix_rule : NULL;
+    return is_flatcurve(config) && !config->substring_search ? &config->prefix_rule : nullptr;
 }
 
 static void log_filter_remarks(const struct ms_config *config, const char *code)
 {
     char **own = g_hash_table_lookup(config->filter_overrides, code);
-    char **filters = own != NULL ? own : config->language_filters;
+    char **filters = own != nullptr ? own : config->language_filters;
     if (!ms_language_has_filter(filters, "lowercase"))
         ms_log(MS_LOG_WARN, "letter case is folded even without the lowercase filter", "language",
-               code, NULL);
+               code, nullptr);
     if (ms_language_has_filter(filters, "snowball") && !ms_stemmer_knows(code))
-        ms_log(MS_LOG_INFO, "the language has no stemmer", "language", code, NULL);
+        ms_log(MS_LOG_INFO, "the language has no stemmer", "language", code, nullptr);
     if (ms_language_has_filter(filters, "stopwords") && !ms_config_uses_stopwords(config))
         ms_log(MS_LOG_WARN, "the engine does not use the stopwords filter", "language", code,
-               "engine", config->engine, NULL);
+               "engine", config->engine, nullptr);
 }
 
 void ms_config_log_search_remarks(const struct ms_config *config)
 {
-    for (char **code = config->languages; *code != NULL; code++)
+    for (char **code = config->languages; *code != nullptr; code++)
         log_filter_remarks(config, *code);
     if (!config->search)
-        ms_log(MS_LOG_WARN, "searches are refused, since fts_search is false", NULL);
+        ms_log(MS_LOG_WARN, "searches are refused, since fts_search is false", nullptr);
     bool is_narrow = config->prefix_rule.shortest > 1 || config->prefix_rule.longest < UINT32_MAX;
-    if (ms_config_prefix_rule(config) != NULL)
+    if (ms_config_prefix_rule(config) != nullptr)
         ms_log(MS_LOG_WARN,
                "searches match at word starts only, since fts_flatcurve_substring_search is false",
-               "prefix_search", config->prefix_search, NULL);
+               "prefix_search", config->prefix_search, nullptr);
     else if (is_flatcurve(config) && is_narrow)
         ms_log(MS_LOG_WARN,
                "fts_flatcurve_prefix_search has no effect while "
                "fts_flatcurve_substring_search is true",
-               NULL);
+               nullptr);
 }

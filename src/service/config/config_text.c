@@ -28,8 +28,8 @@ static uint64_t factor_of(const char *name, const struct unit *units)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
     g_autofree char *spaced = g_strdup_printf(" %s ", g_strstrip(lower));
-    for (; units->spellings != NULL; units++) {
-        if (strstr(units->spellings, spaced) != NULL)
+    for (; units->spellings != nullptr; units++) {
+        if (strstr(units->spellings, spaced) != nullptr)
             return units->factor;
     }
     return 0;
@@ -42,7 +42,8 @@ static bool parse_quantity(const char *text, const struct unit *units, uint64_t 
     g_autofree char *digits = g_strndup(text, length);
     uint64_t factor = text[length] == '\0' ? bare_factor : factor_of(text + length, units);
     guint64 count = 0;
-    if (factor == 0 || !g_ascii_string_to_unsigned(digits, 10, 0, INT64_MAX / factor, &count, NULL))
+    if (factor == 0 ||
+        !g_ascii_string_to_unsigned(digits, 10, 0, INT64_MAX / factor, &count, nullptr))
         return false;
     *value_r = count * factor;
     return true;
@@ -52,7 +53,7 @@ enum ms_status ms_config_parse_number(const char *text, uint32_t min, uint32_t m
                                       uint32_t *number_r, struct ms_error *err)
 {
     guint64 number = 0;
-    if (!g_ascii_string_to_unsigned(text, 10, min, max, &number, NULL))
+    if (!g_ascii_string_to_unsigned(text, 10, min, max, &number, nullptr))
         return ms_fail(err, MS_INVALID, "\"%.64s\" is not a whole number from %u to %u", text, min,
                        max);
     *number_r = (uint32_t)number;
@@ -61,8 +62,8 @@ enum ms_status ms_config_parse_number(const char *text, uint32_t min, uint32_t m
 
 enum ms_status ms_config_parse_bool(const char *text, bool *value_r, struct ms_error *err)
 {
-    static const char *const yes[] = {"true", "yes", "on", "1", NULL};
-    static const char *const no[] = {"false", "no", "off", "0", NULL};
+    static const char *const yes[] = {"true", "yes", "on", "1", nullptr};
+    static const char *const no[] = {"false", "no", "off", "0", nullptr};
     g_autofree char *word = g_ascii_strdown(text, -1);
     *value_r = g_strv_contains(yes, word);
     if (!*value_r && !g_strv_contains(no, word))
@@ -93,7 +94,7 @@ char **ms_config_parse_list(const char *text)
 {
     g_auto(GStrv) items = g_strsplit(text, ",", -1);
     g_autoptr(GStrvBuilder) list = g_strv_builder_new();
-    for (char **item = items; *item != NULL; item++) {
+    for (char **item = items; *item != nullptr; item++) {
         if (*g_strstrip(*item) != '\0')
             g_strv_builder_add(list, *item);
     }

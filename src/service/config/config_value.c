@@ -6,7 +6,7 @@
 static enum ms_status read_list(yaml_document_t *document, const yaml_node_t *node, char ***list_r,
                                 struct ms_error *err)
 {
-    if (ms_yaml_text(node) != NULL) {
+    if (ms_yaml_text(node) != nullptr) {
         *list_r = ms_config_parse_list(ms_yaml_is_empty(node) ? "" : ms_yaml_text(node));
         return MS_OK;
     }
@@ -16,7 +16,7 @@ static enum ms_status read_list(yaml_document_t *document, const yaml_node_t *no
     for (const yaml_node_item_t *item = node->data.sequence.items.start;
          item < node->data.sequence.items.top; item++) {
         const char *text = ms_yaml_text(yaml_document_get_node(document, *item));
-        if (text == NULL)
+        if (text == nullptr)
             return ms_fail(err, MS_INVALID, "each item must be one line of text");
         if (*text != '\0')
             g_strv_builder_add(list, text);
@@ -31,9 +31,9 @@ static enum ms_status read_map(yaml_document_t *document, const yaml_node_t *nod
     for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
          pair < node->data.mapping.pairs.top; pair++) {
         const char *name = ms_yaml_text(yaml_document_get_node(document, pair->key));
-        if (name == NULL)
+        if (name == nullptr)
             return ms_fail(err, MS_INVALID, "each name must be one line of text");
-        char **list = NULL;
+        char **list = nullptr;
         MS_TRY(read_list(document, yaml_document_get_node(document, pair->value), &list, err));
         if (!g_hash_table_insert(map, g_strdup(name), list))
             return ms_fail(err, MS_INVALID, "\"%.64s\" is given twice; keep one", name);
@@ -49,7 +49,7 @@ static GHashTable *read_record(yaml_document_t *document, const yaml_node_t *nod
          pair < node->data.mapping.pairs.top; pair++) {
         const char *name = ms_yaml_text(yaml_document_get_node(document, pair->key));
         const yaml_node_t *value = yaml_document_get_node(document, pair->value);
-        if (name != NULL && ms_yaml_text(value) != NULL && !ms_yaml_is_empty(value))
+        if (name != nullptr && ms_yaml_text(value) != nullptr && !ms_yaml_is_empty(value))
             g_hash_table_insert(record, g_ascii_strdown(name, -1), g_strdup(ms_yaml_text(value)));
     }
     return record;
@@ -75,7 +75,7 @@ enum ms_status ms_config_load_value(struct ms_config *config, const struct ms_co
     if (ms_yaml_is_empty(node))
         return MS_OK;
     if (key->type == MS_CONFIG_LIST) {
-        char **list = NULL;
+        char **list = nullptr;
         MS_TRY(read_list(document, node, &list, err));
         ms_config_set_list(config, key, list);
         return MS_OK;
@@ -86,7 +86,7 @@ enum ms_status ms_config_load_value(struct ms_config *config, const struct ms_co
         return read_records(document, node, *(GPtrArray **)ms_config_place(config, key), err);
     if (key->type == MS_CONFIG_MAP || key->type == MS_CONFIG_RECORDS)
         return ms_config_set(config, key, "", err);
-    if (ms_yaml_text(node) == NULL)
+    if (ms_yaml_text(node) == nullptr)
         return ms_fail(err, MS_INVALID, "expected one value on one line");
     return ms_config_set(config, key, ms_yaml_text(node), err);
 }

@@ -52,13 +52,13 @@ static enum ms_status check_blanks(const struct input *input, size_t last_line,
                                    struct ms_error *err)
 {
     g_auto(GStrv) lines = g_strsplit(input->text->str, "\n", -1);
-    for (size_t i = 0; i <= last_line && lines[i] != NULL; i++) {
+    for (size_t i = 0; i <= last_line && lines[i] != nullptr; i++) {
         char *line = lines[i];
         line[strcspn(line, "#")] = '\0';
         if (i == last_line && line[strspn(line, " ")] == '\t')
             return ms_fail(err, MS_INVALID, "%s:%zu: YAML is indented with spaces, not tabs",
                            input->path, i + 1);
-        if (strstr(line, "\u00a0") != NULL)
+        if (strstr(line, "\u00a0") != nullptr)
             return ms_fail(err, MS_INVALID, "%s:%zu: a no-break space; type a plain one instead",
                            input->path, i + 1);
     }
@@ -87,7 +87,7 @@ static enum ms_status syntax_error(const struct input *input, const yaml_parser_
         return ms_fail(err, MS_INVALID,
                        "%s:%zu: not valid YAML: %s; put the value in 'single quotes'", input->path,
                        line + 1, parser->problem);
-    if (parser->context != NULL)
+    if (parser->context != nullptr)
         return ms_fail(err, MS_INVALID, "%s:%zu: not valid YAML: %s (%s from line %zu)",
                        input->path, line + 1, parser->problem, parser->context,
                        parser->context_mark.line + 1);
@@ -124,7 +124,7 @@ static enum ms_status check_shape(const struct input *input, struct ms_error *er
 enum ms_status ms_config_read_yaml(const char *path, yaml_document_t *document_r,
                                    struct ms_error *err)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     const struct input input = {path, text};
     MS_TRY(read_text(&input, err));
     MS_TRY(check_shape(&input, err));
@@ -136,11 +136,11 @@ enum ms_status ms_config_read_yaml(const char *path, yaml_document_t *document_r
 const char *ms_yaml_text(const yaml_node_t *node)
 {
     if (node->type != YAML_SCALAR_NODE)
-        return NULL;
+        return nullptr;
     const char *text = (const char *)node->data.scalar.value;
     for (size_t i = 0; i < node->data.scalar.length; i++) {
         if (g_ascii_iscntrl(text[i]))
-            return NULL;
+            return nullptr;
     }
     return text;
 }
@@ -148,7 +148,7 @@ const char *ms_yaml_text(const yaml_node_t *node)
 bool ms_yaml_is_empty(const yaml_node_t *node)
 {
     const char *text = ms_yaml_text(node);
-    if (text == NULL)
+    if (text == nullptr)
         return false;
     bool is_null = strcmp(text, "~") == 0 || g_ascii_strcasecmp(text, "null") == 0;
     return *text == '\0' || (is_null && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE);

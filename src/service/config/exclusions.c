@@ -10,14 +10,14 @@
 /* RFC 6154 and RFC 8457. */
 static const char *const special_uses[] = {"\\All",     "\\Archive",   "\\Drafts",
                                            "\\Flagged", "\\Important", "\\Junk",
-                                           "\\Sent",    "\\Trash",     NULL};
+                                           "\\Sent",    "\\Trash",     nullptr};
 
 static char separator_of(const struct ms_config *config)
 {
-    if (config->mail_location != NULL)
+    if (config->mail_location != nullptr)
         return ms_source_separator(config->mail_location);
     const char *separator = ms_storage_personal(config, "separator");
-    return *(separator != NULL ? separator : ".");
+    return *(separator != nullptr ? separator : ".");
 }
 
 static void append_literal(GString *regex, gunichar character)
@@ -70,10 +70,10 @@ static enum ms_status add_pattern(GString *regex, const char *pattern, char sepa
                                   struct ms_error *err)
 {
     g_autofree char *glob = ms_folder_loose_name(pattern, separator);
-    g_autoptr(GString) own = g_string_new(NULL);
+    g_autoptr(GString) own = g_string_new(nullptr);
     bool is_closed = append_glob(own, glob, separator);
-    g_autoptr(GRegex) trial = is_closed ? g_regex_new(own->str, 0, 0, NULL) : NULL;
-    if (trial == NULL)
+    g_autoptr(GRegex) trial = is_closed ? g_regex_new(own->str, 0, 0, nullptr) : nullptr;
+    if (trial == nullptr)
         return ms_fail(err, MS_INVALID,
                        "\"%.64s\" has a [ that is not closed, or a bad range in it", pattern);
     g_string_append_printf(regex, "|%s", own->str);
@@ -93,14 +93,14 @@ static enum ms_status add_flag(GString *regex, const struct ms_config *config, c
                                struct ms_error *err)
 {
     const char *flag = ms_nearest_name(typed, special_uses);
-    if (flag == NULL || g_ascii_strcasecmp(flag, typed) != 0)
+    if (flag == nullptr || g_ascii_strcasecmp(flag, typed) != 0)
         return ms_fail(err, MS_INVALID, "\"%.64s\" is no special-use flag such as %s", typed,
-                       flag != NULL ? flag : "\\Junk");
+                       flag != nullptr ? flag : "\\Junk");
     size_t before = regex->len;
     GHashTableIter folders;
     g_hash_table_iter_init(&folders, config->special_use_defaults);
     for (void *name, *flags; g_hash_table_iter_next(&folders, &name, &flags);) {
-        for (char **own = flags; *own != NULL; own++) {
+        for (char **own = flags; *own != nullptr; own++) {
             if (g_ascii_strcasecmp(*own + (**own == '\\'), flag + 1) == 0)
                 add_name(regex, name, separator_of(config));
         }
@@ -114,34 +114,34 @@ enum ms_status ms_folder_list_compile(const struct ms_config *config, char *cons
                                       GRegex **regex, struct ms_error *err)
 {
     g_clear_pointer(regex, g_regex_unref);
-    if (entries[0] == NULL)
+    if (entries[0] == nullptr)
         return MS_OK;
     /* Each entry adds "|" and itself, so the first alternative is one that never matches. */
     g_autoptr(GString) text = g_string_new("\\A(?:(?!)");
-    for (char *const *entry = entries; *entry != NULL; entry++) {
+    for (char *const *entry = entries; *entry != nullptr; entry++) {
         if (**entry == '\\' && g_ascii_isalpha((*entry)[1]))
             MS_TRY(add_flag(text, config, *entry, err));
         else
             MS_TRY(add_pattern(text, *entry, separator_of(config), err));
     }
     g_string_append(text, ")\\z");
-    *regex = g_regex_new(text->str, 0, 0, NULL);
-    if (*regex == NULL)
+    *regex = g_regex_new(text->str, 0, 0, nullptr);
+    if (*regex == nullptr)
         return ms_fail(err, MS_INVALID, "the list is too long; use wildcards");
     return MS_OK;
 }
 
 bool ms_folder_list_matches(const struct ms_config *config, const GRegex *regex, const char *folder)
 {
-    if (regex == NULL || !g_utf8_validate(folder, -1, NULL))
+    if (regex == nullptr || !g_utf8_validate(folder, -1, nullptr))
         return false;
     g_autofree char *loose = ms_folder_loose_name(folder, separator_of(config));
-    if (g_regex_match(regex, loose, 0, NULL))
+    if (g_regex_match(regex, loose, 0, nullptr))
         return true;
     /* A session may send the name as its client typed it. */
     const char *prefix = ms_storage_personal(config, "prefix");
-    return prefix != NULL && g_str_has_prefix(loose, prefix) &&
-           g_regex_match(regex, loose + strlen(prefix), 0, NULL);
+    return prefix != nullptr && g_str_has_prefix(loose, prefix) &&
+           g_regex_match(regex, loose + strlen(prefix), 0, nullptr);
 }
 
 enum ms_status ms_exclusions_compile(struct ms_config *config, struct ms_error *err)

@@ -23,14 +23,14 @@ struct ms_networks {
 
 const char *ms_network_unix_path(const char *address)
 {
-    return g_str_has_prefix(address, UNIX_PREFIX) ? address + strlen(UNIX_PREFIX) : NULL;
+    return g_str_has_prefix(address, UNIX_PREFIX) ? address + strlen(UNIX_PREFIX) : nullptr;
 }
 
 /* NULL if the text is no network. */
 static GInetAddressMask *parse_mask(const char *text)
 {
-    g_autoptr(GInetAddressMask) mask = g_inet_address_mask_new_from_string(text, NULL);
-    if (mask == NULL || g_inet_address_mask_get_family(mask) != G_SOCKET_FAMILY_IPV6)
+    g_autoptr(GInetAddressMask) mask = g_inet_address_mask_new_from_string(text, nullptr);
+    if (mask == nullptr || g_inet_address_mask_get_family(mask) != G_SOCKET_FAMILY_IPV6)
         return g_steal_pointer(&mask);
     struct in6_addr start;
     memcpy(&start, g_inet_address_to_bytes(g_inet_address_mask_get_address(mask)), sizeof start);
@@ -39,16 +39,16 @@ static GInetAddressMask *parse_mask(const char *text)
     g_autoptr(GInetAddress) plain =
         g_inet_address_new_from_bytes(start.s6_addr + MAPPED_PREFIX_BYTES, G_SOCKET_FAMILY_IPV4);
     guint length = g_inet_address_mask_get_length(mask) - MAPPED_PREFIX_BYTES * CHAR_BIT;
-    return g_inet_address_mask_new(plain, length, NULL);
+    return g_inet_address_mask_new(plain, length, nullptr);
 }
 
 enum ms_status ms_networks_parse(char *const *items, struct ms_networks **networks_r,
                                  struct ms_error *err)
 {
     g_autoptr(GPtrArray) masks = g_ptr_array_new_with_free_func(g_object_unref);
-    for (; *items != NULL; items++) {
+    for (; *items != nullptr; items++) {
         GInetAddressMask *mask = parse_mask(*items);
-        if (mask == NULL)
+        if (mask == nullptr)
             return ms_fail(err, MS_INVALID,
                            "\"%.64s\" is neither an address nor a network given by its first "
                            "address, as in 10.1.0.0/16",
@@ -62,7 +62,7 @@ enum ms_status ms_networks_parse(char *const *items, struct ms_networks **networ
 
 void ms_networks_free(struct ms_networks **networks)
 {
-    if (*networks != NULL)
+    if (*networks != nullptr)
         g_ptr_array_unref((*networks)->masks);
     g_clear_pointer(networks, g_free);
 }
@@ -70,8 +70,8 @@ void ms_networks_free(struct ms_networks **networks)
 /* NULL unless it is IPv4 or IPv6. GIO takes a mapped address for IPv4. */
 static GInetAddress *host_of(const struct sockaddr *address)
 {
-    if (address == NULL || (address->sa_family != AF_INET && address->sa_family != AF_INET6))
-        return NULL;
+    if (address == nullptr || (address->sa_family != AF_INET && address->sa_family != AF_INET6))
+        return nullptr;
     size_t len =
         address->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
     g_autoptr(GSocketAddress) whole = g_socket_address_new_from_native((void *)address, len);
@@ -81,7 +81,7 @@ static GInetAddress *host_of(const struct sockaddr *address)
 bool ms_networks_hold(const struct ms_networks *networks, const struct sockaddr *peer)
 {
     g_autoptr(GInetAddress) host = host_of(peer);
-    for (guint i = 0; host != NULL && i < networks->masks->len; i++) {
+    for (guint i = 0; host != nullptr && i < networks->masks->len; i++) {
         if (g_inet_address_mask_matches(networks->masks->pdata[i], host))
             return true;
     }
@@ -93,9 +93,10 @@ static char *allowed_own_address(const struct ms_networks *allowed, bool ipv4_on
 {
     struct ifaddrs *all;
     if (getifaddrs(&all) < 0)
-        return NULL;
-    char *address = NULL;
-    for (const struct ifaddrs *own = all; own != NULL && address == NULL; own = own->ifa_next) {
+        return nullptr;
+    char *address = nullptr;
+    for (const struct ifaddrs *own = all; own != nullptr && address == nullptr;
+         own = own->ifa_next) {
         if ((own->ifa_flags & IFF_UP) == 0 || !ms_networks_hold(allowed, own->ifa_addr))
             continue;
         g_autoptr(GInetAddress) host = host_of(own->ifa_addr);
@@ -111,14 +112,14 @@ static char *allowed_own_address(const struct ms_networks *allowed, bool ipv4_on
 
 static bool takes_credentials(const struct ms_config *config)
 {
-    return config->secret_file != NULL || config->tls.cert != NULL;
+    return config->secret_file != nullptr || config->tls.cert != nullptr;
 }
 
 enum ms_status ms_network_own_address(const struct ms_config *config, char **address_r,
                                       struct ms_error *err)
 {
-    for (char **address = config->listen; *address != NULL; address++) {
-        if (ms_network_unix_path(*address) != NULL) {
+    for (char **address = config->listen; *address != nullptr; address++) {
+        if (ms_network_unix_path(*address) != nullptr) {
             *address_r = g_strdup(*address);
             return MS_OK;
         }
@@ -134,10 +135,10 @@ enum ms_status ms_network_own_address(const struct ms_config *config, char **add
         *address_r = g_strdup_printf("127.0.0.1:%u", parsed.port);
         return MS_OK;
     }
-    MS_AUTO(ms_networks_free) struct ms_networks *allowed = NULL;
+    MS_AUTO(ms_networks_free) struct ms_networks *allowed = nullptr;
     MS_TRY(ms_networks_parse(config->allow_networks, &allowed, err));
     *address_r = allowed_own_address(allowed, ipv4_only, parsed.port);
-    if (*address_r == NULL)
+    if (*address_r == nullptr)
         return ms_fail(err, MS_INVALID,
                        "fts_allow_networks holds no address of this host; add 127.0.0.1 to it, "
                        "or a unix:PATH to fts_listen");
@@ -146,13 +147,13 @@ enum ms_status ms_network_own_address(const struct ms_config *config, char **add
 
 enum ms_status ms_network_check_allowed(struct ms_config *config, struct ms_error *err)
 {
-    MS_AUTO(ms_networks_free) struct ms_networks *networks = NULL;
+    MS_AUTO(ms_networks_free) struct ms_networks *networks = nullptr;
     return ms_networks_parse(config->allow_networks, &networks, err);
 }
 
 static enum ms_status check_socket_path(const char *path, struct ms_error *err)
 {
-    size_t longest = sizeof((struct sockaddr_un){0}).sun_path - 1;
+    size_t longest = sizeof((struct sockaddr_un){}).sun_path - 1;
     if (strlen(path) > longest)
         return ms_fail(err, MS_INVALID, "a socket's path has at most %zu bytes", longest);
     return ms_config_check_absolute(path, err);
@@ -165,7 +166,7 @@ static enum ms_status check_guarded(const struct ms_config *config, const char *
     if (ms_host_port_parse(address, &parsed, err) != MS_OK || parsed.port == 0)
         return ms_fail(err, MS_INVALID,
                        "\"%.128s\" is not unix:PATH, HOST:PORT, [IPV6]:PORT or :PORT", address);
-    if (config->allow_networks[0] != NULL || takes_credentials(config))
+    if (config->allow_networks[0] != nullptr || takes_credentials(config))
         return MS_OK;
     return ms_fail(err, MS_INVALID,
                    "anyone who can reach %s could search all mail; under \"fts:\" add the line "
@@ -176,11 +177,12 @@ static enum ms_status check_guarded(const struct ms_config *config, const char *
 
 enum ms_status ms_network_check_listen(struct ms_config *config, struct ms_error *err)
 {
-    if (config->listen[0] == NULL)
+    if (config->listen[0] == nullptr)
         return ms_fail(err, MS_INVALID, "name at least one address");
-    for (char **address = config->listen; *address != NULL; address++) {
+    for (char **address = config->listen; *address != nullptr; address++) {
         const char *path = ms_network_unix_path(*address);
-        MS_TRY(path != NULL ? check_socket_path(path, err) : check_guarded(config, *address, err));
+        MS_TRY(path != nullptr ? check_socket_path(path, err)
+                               : check_guarded(config, *address, err));
         if (g_strv_contains((const char *const *)address + 1, *address))
             return ms_fail(err, MS_INVALID, "%s is given twice; keep one", *address);
     }
@@ -190,9 +192,9 @@ enum ms_status ms_network_check_listen(struct ms_config *config, struct ms_error
 static enum ms_status read_mode(const struct ms_config *config, mode_t *mode_r,
                                 struct ms_error *err)
 {
-    guint64 mode = config->listen_group != NULL ? 0660 : 0600;
-    if (config->listen_mode != NULL &&
-        !g_ascii_string_to_unsigned(config->listen_mode, 8, 0600, 0777, &mode, NULL))
+    guint64 mode = config->listen_group != nullptr ? 0660 : 0600;
+    if (config->listen_mode != nullptr &&
+        !g_ascii_string_to_unsigned(config->listen_mode, 8, 0600, 0777, &mode, nullptr))
         return ms_fail(err, MS_INVALID, "expected an octal mode from 0600 to 0777, such as 0660");
     *mode_r = (mode_t)mode;
     return MS_OK;
@@ -209,7 +211,7 @@ enum ms_status ms_network_socket_access(const struct ms_config *config,
 {
     access_r->group = (gid_t)-1;
     MS_TRY(read_mode(config, &access_r->mode, err));
-    if (config->listen_group != NULL &&
+    if (config->listen_group != nullptr &&
         ms_group_find(config->listen_group, &access_r->group, err) != MS_OK)
         return ms_error_prefix(err, "fts_listen_group");
     return MS_OK;

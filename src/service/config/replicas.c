@@ -24,9 +24,9 @@ enum ms_status ms_replicas_find_self(const struct ms_config *config, uint32_t *s
 {
     *self_r = 0;
     const char *name = g_getenv("MAILSEEK_REPLICA");
-    if (name == NULL || *name == '\0')
-        name = config->replica != NULL ? config->replica : g_get_host_name();
-    if (config->replicas[0] == NULL || parse_place(name, self_r))
+    if (name == nullptr || *name == '\0')
+        name = config->replica != nullptr ? config->replica : g_get_host_name();
+    if (config->replicas[0] == nullptr || parse_place(name, self_r))
         return MS_OK;
 
     uint32_t count = g_strv_length(config->replicas);
@@ -40,7 +40,7 @@ enum ms_status ms_replicas_find_self(const struct ms_config *config, uint32_t *s
     /* A StatefulSet's pod may start before the list has it, or outlast its entry. */
     const char *dash = strrchr(name, '-');
     if (matches == 1 ||
-        (matches == 0 && dash != NULL && parse_place(dash + 1, self_r) && *self_r >= count))
+        (matches == 0 && dash != nullptr && parse_place(dash + 1, self_r) && *self_r >= count))
         return MS_OK;
     return ms_fail(err, MS_INVALID,
                    "\"%.128s\" names %u hosts of fts_replicas; set $MAILSEEK_REPLICA or "
@@ -51,15 +51,15 @@ enum ms_status ms_replicas_find_self(const struct ms_config *config, uint32_t *s
 static bool listens_on_tcp(const struct ms_config *config)
 {
     char **address = config->listen;
-    while (*address != NULL && ms_network_unix_path(*address) != NULL)
+    while (*address != nullptr && ms_network_unix_path(*address) != nullptr)
         address++;
-    return *address != NULL;
+    return *address != nullptr;
 }
 
 /* Names that differ in their domain are placed apart, so they must not share an index. */
 static enum ms_status check_names_stay_apart(const struct ms_config *config, struct ms_error *err)
 {
-    if (config->userdb_address != NULL)
+    if (config->userdb_address != nullptr)
         return MS_OK;
     g_autofree char *template = ms_user_paths_index_template(config);
     struct ms_coverage index;
@@ -73,11 +73,11 @@ static enum ms_status check_names_stay_apart(const struct ms_config *config, str
 
 enum ms_status ms_replicas_check(struct ms_config *config, struct ms_error *err)
 {
-    if (config->replicas[0] == NULL)
+    if (config->replicas[0] == nullptr)
         return MS_OK;
     if (g_strv_length(config->replicas) > MS_REPLICAS_MAX)
         return ms_fail(err, MS_INVALID, "there can be at most %d", MS_REPLICAS_MAX);
-    for (char **text = config->replicas; *text != NULL; text++) {
+    for (char **text = config->replicas; *text != nullptr; text++) {
         struct ms_host_port address;
         if (ms_host_port_parse(*text, &address, err) != MS_OK || address.port == 0 ||
             address.host[0] == '\0')

@@ -9,11 +9,11 @@
 #include "service/resolve.h"
 
 /* Most documents take a tenth of this. */
-#define MESSAGE_PATIENCE (200 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan MESSAGE_PATIENCE = 200 * G_TIME_SPAN_MILLISECOND;
 /* With the commit itself, the checkpoint still rises once a second. */
-#define COMMIT_PATIENCE (700 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan COMMIT_PATIENCE = 700 * G_TIME_SPAN_MILLISECOND;
 /* After this long a step starts on no further message, so that users take turns. */
-#define STEP_TIME (2 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan STEP_TIME = 2 * G_TIME_SPAN_SECOND;
 
 enum {
     STEP_MESSAGES = 256, /* of one folder */
@@ -31,7 +31,7 @@ static struct ms_attachment_text decode_part(void *context, const struct ms_atta
     service->decoding.time += ms_metric_clock() - start;
     service->decoding.faults += text.reading != MS_READING_DONE;
     if (text.reading == MS_READING_DELAYED && service->decoding.is_only_chance) {
-        if (service->background == NULL)
+        if (service->background == nullptr)
             service->background = ms_background_new(&service->config->decoder);
         ms_background_add(service->background, part);
     }
@@ -42,7 +42,7 @@ void ms_attachments_open(struct ms_service *service)
 {
     service->decoder = ms_decoder_new(&service->config->decoder);
     ms_builder_configure(service->builder, &service->config->builder,
-                         service->decoder != NULL ? decode_part : NULL, service);
+                         service->decoder != nullptr ? decode_part : nullptr, service);
 }
 
 void ms_service_wait_for_decoder(struct ms_service *service)
@@ -58,7 +58,7 @@ const struct ms_mail *ms_attachments_build(struct ms_service *service,
     service->decoding.time = 0;
     service->decoding.faults = 0;
     const struct ms_mail *mail = ms_builder_build(service->builder, stored->data, stored->len);
-    service->decoding.patience = (struct ms_patience){0};
+    service->decoding.patience = (struct ms_patience){};
     service->decoding.is_only_chance = false;
     return mail;
 }
@@ -71,10 +71,10 @@ static struct ms_patience full_patience(const struct ms_decoder *decoder, const 
 
 static struct ms_patience index_patience(const struct ms_service *service, int64_t began)
 {
-    if (service->decoder == NULL)
-        return (struct ms_patience){0};
+    if (service->decoder == nullptr)
+        return (struct ms_patience){};
     if (service->waits_for_decoder)
-        return full_patience(service->decoder, NULL);
+        return full_patience(service->decoder, nullptr);
     struct ms_patience commit = {.deadline = began + COMMIT_PATIENCE};
     return ms_patience_within(commit, MESSAGE_PATIENCE);
 }
@@ -84,9 +84,9 @@ const struct ms_mail *ms_attachments_build_for_index(const struct ms_user *user,
                                                      int64_t began)
 {
     struct ms_service *service = user->service;
-    if (service->background != NULL)
+    if (service->background != nullptr)
         ms_background_collect(service->background, service->decoder);
-    service->decoding.is_only_chance = user->source == NULL;
+    service->decoding.is_only_chance = user->source == nullptr;
     const struct ms_mail *mail =
         ms_attachments_build(service, stored, index_patience(service, began));
     ms_metric_observe(MS_METRIC_STAGE_DECODE, service->decoding.time);
@@ -109,7 +109,7 @@ static uint32_t count_incomplete(const struct ms_mailbox *mailbox)
 
 void ms_attachments_request_completion(struct ms_user *user, const struct ms_mailbox *mailbox)
 {
-    if (user->source != NULL && count_incomplete(mailbox) > 0)
+    if (user->source != nullptr && count_incomplete(mailbox) > 0)
         user->service->followup.complete = true;
 }
 
@@ -118,7 +118,7 @@ static enum ms_status list_mailboxes(struct ms_user *user, const struct ms_snaps
 {
     GPtrArray **mailboxes = context;
     g_clear_pointer(mailboxes, g_ptr_array_unref);
-    return ms_resolve_for_reading(user, snapshot, NULL, mailboxes, err);
+    return ms_resolve_for_reading(user, snapshot, nullptr, mailboxes, err);
 }
 
 /* Adds to `ready` the messages that a slice can now deal with at once. */
@@ -135,14 +135,14 @@ static enum ms_status decode_ahead(struct ms_user *user, const struct ms_mailbox
     for (uint32_t left = MIN(ms_uids_size(&incomplete), STEP_MESSAGES); left > 0; left--) {
         struct ms_stored_message stored;
         struct ms_error ignored;
-        const struct ms_mail *mail = NULL;
+        const struct ms_mail *mail = nullptr;
         if (ms_folder_read(folder, uid, &stored, &ignored) == MS_OK) {
             mail =
                 ms_attachments_build(service, &stored, full_patience(service->decoder, step.stop));
             text_bytes += mail->fields.text->len;
         }
         /* What becomes of mail that cannot be read is for the slice to say. */
-        if (mail == NULL || !mail->incomplete)
+        if (mail == nullptr || !mail->incomplete)
             ms_uids_add(ready, uid);
         if (text_bytes >= STEP_TEXT_BYTES || ms_patience_is_over(step) ||
             ms_decoder_is_down(service->decoder))
@@ -158,7 +158,7 @@ static enum ms_status complete_folder(struct ms_service *service, const char *us
 {
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    MS_AUTO_UIDS struct ms_uids ready = {0};
+    MS_AUTO_UIDS struct ms_uids ready = {};
     MS_TRY(decode_ahead(user, mailbox, step, &ready, err));
     /* The user may have been deleted while the decoder worked. */
     if (ready.count == 0 || !ms_user_is_current(user))
@@ -176,12 +176,12 @@ enum ms_status ms_service_complete(struct ms_service *service, const char *user_
                                    const atomic_bool *stop, struct ms_completion *result_r,
                                    struct ms_error *err)
 {
-    *result_r = (struct ms_completion){0};
+    *result_r = (struct ms_completion){};
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    if (service->decoder == NULL || user->source == NULL)
+    if (service->decoder == nullptr || user->source == nullptr)
         return MS_OK;
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_user_read(user, list_mailboxes, &mailboxes, err));
 
     struct ms_patience step = {g_get_monotonic_time() + STEP_TIME, stop};

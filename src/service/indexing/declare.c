@@ -39,11 +39,11 @@ static void apply(const struct ms_declaration *declaration, struct ms_mailbox *m
 static enum ms_status store(struct ms_user *user, const struct ms_mailbox_ref *ref,
                             const struct ms_declaration *declaration, struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_claim_for_writing(user, txn, ref, &mailbox, err));
-    MS_AUTO_UIDS struct ms_uids dropped = {0};
+    MS_AUTO_UIDS struct ms_uids dropped = {};
     apply(declaration, mailbox, &dropped);
     if (ms_mailbox_is_stored(txn, mailbox))
         return MS_OK;
@@ -64,7 +64,7 @@ static enum ms_status read_wanted(struct ms_user *user, const struct ms_snapshot
                                   void *context, struct ms_error *err)
 {
     const struct report *report = context;
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     if (ms_claim_suffices(user, report->ref))
         MS_TRY(ms_claim_for_reading(snapshot->txn, report->ref, &mailbox, err));
     else
@@ -87,7 +87,7 @@ enum ms_status ms_service_declare(struct ms_service *service, const char *user_n
                                   const struct ms_declaration *declaration,
                                   struct ms_declared *declared_r, struct ms_error *err)
 {
-    *declared_r = (struct ms_declared){0};
+    *declared_r = (struct ms_declared){};
     struct ms_user *user;
     MS_TRY(ms_claim_open_user(service, user_name, mailbox, &user, err));
     enum ms_status status = store(user, mailbox, declaration, err);

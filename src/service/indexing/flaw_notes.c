@@ -8,13 +8,13 @@ struct ms_flaw_notes {
 struct ms_flaw_notes *ms_flaw_notes_new(void)
 {
     struct ms_flaw_notes *notes = g_new(struct ms_flaw_notes, 1);
-    *notes = (struct ms_flaw_notes){ms_flaw_array_new(), g_hash_table_new(NULL, NULL)};
+    *notes = (struct ms_flaw_notes){ms_flaw_array_new(), g_hash_table_new(nullptr, nullptr)};
     return notes;
 }
 
 void ms_flaw_notes_free(struct ms_flaw_notes **notes)
 {
-    if (*notes == NULL)
+    if (*notes == nullptr)
         return;
     g_array_unref((*notes)->flaws);
     g_hash_table_unref((*notes)->by_message);
@@ -51,13 +51,13 @@ enum ms_status ms_flaw_notes_add_copy(struct ms_flaw_notes *notes, struct ms_txn
                                       const struct ms_place *place, struct ms_error *err)
 {
     void *index;
-    if (g_hash_table_lookup_extended(notes->by_message, GUINT_TO_POINTER(place->message), NULL,
+    if (g_hash_table_lookup_extended(notes->by_message, GUINT_TO_POINTER(place->message), nullptr,
                                      &index)) {
         struct ms_flaw fresh = flaw_at(notes, GPOINTER_TO_UINT(index));
         ms_flaw_notes_add(notes, place->uid, fresh.kind, fresh.cause);
         return MS_OK;
     }
-    MS_AUTO(ms_flaw_clear) struct ms_flaw stored = {0};
+    MS_AUTO(ms_flaw_clear) struct ms_flaw stored = {};
     enum ms_status status = ms_flaw_get(txn, MS_FLAWS_BY_MESSAGE, place->message, &stored, err);
     if (status == MS_OK)
         ms_flaw_notes_add(notes, place->uid, stored.kind, stored.cause);
@@ -67,7 +67,7 @@ enum ms_status ms_flaw_notes_add_copy(struct ms_flaw_notes *notes, struct ms_txn
 void ms_flaw_notes_renumber(struct ms_flaw_notes *notes, uint32_t first, uint32_t shift)
 {
     g_autoptr(GHashTable) before = g_steal_pointer(&notes->by_message);
-    notes->by_message = g_hash_table_new(NULL, NULL);
+    notes->by_message = g_hash_table_new(nullptr, nullptr);
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, before);
     for (void *key, *index; g_hash_table_iter_next(&iter, &key, &index);) {

@@ -59,7 +59,7 @@ enum ms_status ms_ingest_begin(struct ms_user *user, const struct ms_mailbox *ma
         .user = user,
         .mailbox = mailbox,
         .folder = folder,
-        .defers_content = folder != NULL && ms_tiers_defers_content(user, mailbox),
+        .defers_content = folder != nullptr && ms_tiers_defers_content(user, mailbox),
         .began = g_get_monotonic_time(),
         .places = g_array_new(FALSE, FALSE, sizeof(struct ms_place)),
         .messages = g_ptr_array_new_with_free_func(new_message_free),
@@ -75,10 +75,10 @@ enum ms_status ms_ingest_begin(struct ms_user *user, const struct ms_mailbox *ma
 void ms_ingest_free(struct ms_ingest **ingest)
 {
     struct ms_ingest *done = g_steal_pointer(ingest);
-    if (done == NULL)
+    if (done == nullptr)
         return;
     ms_txn_end(&done->txn);
-    if (done->batch != NULL)
+    if (done->batch != nullptr)
         done->user->service->driver->batch_free(done->batch);
     g_array_unref(done->places);
     g_hash_table_unref(done->by_identity);
@@ -94,9 +94,11 @@ void ms_ingest_free(struct ms_ingest **ingest)
 static void log_message(const struct ms_ingest *ingest, enum ms_log_level level,
                         const char *outcome, uint32_t uid, const char *cause)
 {
-    g_autofree char *file = ingest->folder != NULL ? ms_folder_describe(ingest->folder, uid) : NULL;
+    g_autofree char *file =
+        ingest->folder != nullptr ? ms_folder_describe(ingest->folder, uid) : nullptr;
     ms_log(level, outcome, "user", ingest->user->name, "folder", ingest->mailbox->name, "guid",
-           ingest->mailbox->id.guid, "uid", MS_LOG_NUMBER(uid), "file", file, "cause", cause, NULL);
+           ingest->mailbox->id.guid, "uid", MS_LOG_NUMBER(uid), "file", file, "cause", cause,
+           nullptr);
 }
 
 static void take(struct ms_ingest *ingest, uint32_t uid)
@@ -134,12 +136,12 @@ static enum ms_status find_copy(struct ms_ingest *ingest, struct intake *intake,
 {
     const struct ms_identity *identity = &intake->identity;
     const struct new_message *fresh = g_hash_table_lookup(ingest->by_identity, identity);
-    if (fresh != NULL) {
+    if (fresh != nullptr) {
         use_copy(intake, fresh->number, &fresh->record);
         return MS_OK;
     }
     uint32_t number;
-    MS_AUTO(ms_message_clear) struct ms_message stored = {0};
+    MS_AUTO(ms_message_clear) struct ms_message stored = {};
     enum ms_status status = ms_message_find(ingest->txn, identity, &number, &stored, err);
     if (status == MS_OK)
         use_copy(intake, number, &stored);
@@ -165,7 +167,7 @@ static enum ms_status index_document(struct ms_ingest *ingest, const struct ms_p
 {
     struct ms_user *user = ingest->user;
     const struct ms_engine_driver *driver = user->service->driver;
-    if (ingest->batch == NULL)
+    if (ingest->batch == nullptr)
         MS_TRY(
             driver->batch_begin(user->engine, ingest->txn, ingest->mailbox, &ingest->batch, err));
     int64_t start = ms_metric_clock();
@@ -289,13 +291,13 @@ bool ms_ingest_is_full(const struct ms_ingest *ingest)
     const struct ms_service *service = ingest->user->service;
     uint32_t limit = service->config->commit_limit;
     return ingest->count >= (limit != 0 ? limit : COMMIT_MAX_MESSAGES) ||
-           (ingest->batch != NULL && service->driver->batch_is_full(ingest->batch));
+           (ingest->batch != nullptr && service->driver->batch_is_full(ingest->batch));
 }
 
 enum ms_status ms_ingest_flush(struct ms_ingest *ingest, struct ms_error *err)
 {
     ms_txn_end(&ingest->txn);
-    if (ingest->batch == NULL)
+    if (ingest->batch == nullptr)
         return MS_OK;
     return ingest->user->service->driver->batch_flush(ingest->batch, err);
 }
@@ -310,7 +312,7 @@ static enum ms_status renumber(struct ms_ingest *ingest, struct ms_txn *txn, uin
     for (guint i = 0; i < ingest->messages->len; i++) {
         struct new_message *message = ingest->messages->pdata[i];
         numbers[i] = message->number += shift;
-        MS_AUTO(ms_message_clear) struct ms_message copy = {0};
+        MS_AUTO(ms_message_clear) struct ms_message copy = {};
         if (message->complete)
             MS_TRY(ms_allow_missing(
                 ms_message_find(txn, &message->record.identity, &numbers[i], &copy, err)));
@@ -344,7 +346,7 @@ static enum ms_status publish_messages(struct ms_ingest *ingest, struct ms_txn *
     for (guint i = 0; i < count; i++) {
         const struct new_message *message = ingest->messages->pdata[i];
         MS_TRY(ms_message_put(txn, message->number, &message->record, message->complete, err));
-        if (message->file_names != NULL)
+        if (message->file_names != nullptr)
             MS_TRY(ms_file_names_put(txn, message->number, message->file_names, err));
         traits[i] = message->traits;
     }
@@ -356,7 +358,7 @@ static enum ms_status publish_content(const struct ms_ingest *ingest, struct ms_
                                       struct ms_mailbox *mailbox, struct ms_error *err)
 {
     ms_uids_unite(&mailbox->shallow, &ingest->shallow);
-    g_autoptr(GHashTable) successors = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) successors = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < ingest->messages->len; i++) {
         const struct new_message *message = ingest->messages->pdata[i];
         if (message->supersedes != 0 && message->complete)
@@ -389,7 +391,7 @@ enum ms_status ms_ingest_publish(struct ms_ingest *ingest, struct ms_txn *txn,
     MS_TRY(ms_places_remove(txn, mailbox->number, &overtaken, err));
 
     bool untidy = false;
-    if (ingest->batch != NULL)
+    if (ingest->batch != nullptr)
         MS_TRY(service->driver->batch_publish(ingest->batch, txn, &untidy, err));
     ms_metric_add(MS_METRIC_INDEX_MESSAGES, ingest->places->len);
     service->followup.tidy |= untidy || overtaken.count > 0;

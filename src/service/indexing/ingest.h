@@ -6,7 +6,7 @@
 
 /* How long one commit takes on messages. With the commit itself that stays under a second, and so
  * the checkpoint rises that often. */
-#define MS_INGEST_TIME (500 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan MS_INGEST_TIME = 500 * G_TIME_SPAN_MILLISECOND;
 
 struct ms_ingest;
 

@@ -23,12 +23,12 @@ struct pass {
 static enum ms_status create_record(struct ms_user *user, const struct ms_mailbox_ref *ref,
                                     struct ms_mailbox **mailbox_r, struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
     MS_TRY(ms_resolve_mailbox(user, txn, ref, mailbox_r, err));
-    MS_AUTO_MAILBOX struct ms_mailbox *namesake = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *namesake = nullptr;
     MS_TRY(ms_allow_missing(ms_mailbox_find_name(txn, (*mailbox_r)->name, &namesake, err)));
-    if (namesake != NULL)
+    if (namesake != nullptr)
         MS_TRY(ms_resolve_drop_gone(user, txn, err));
     MS_TRY(ms_mailbox_put(txn, *mailbox_r, err));
     return ms_txn_commit(&txn, err);
@@ -37,7 +37,7 @@ static enum ms_status create_record(struct ms_user *user, const struct ms_mailbo
 static enum ms_status load_or_create_record(struct ms_user *user, const struct ms_mailbox_ref *ref,
                                             struct ms_mailbox **mailbox_r, struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(user->catalog, &txn, err));
     MS_TRY(ms_resolve_mailbox(user, txn, ref, mailbox_r, err));
     if ((*mailbox_r)->number != 0)
@@ -56,7 +56,7 @@ static struct ms_uids pending_up_to(const struct ms_mailbox *mailbox, uint32_t m
 
 static void keep_stripe(struct ms_uids *uids, struct ms_stripe stripe)
 {
-    MS_AUTO_UIDS struct ms_uids stripes = {0};
+    MS_AUTO_UIDS struct ms_uids stripes = {};
     for (uint32_t uid = 0; (uid = ms_uids_next(uids, uid)) != 0; uid |= STRIPE_UIDS - 1) {
         if (uid / STRIPE_UIDS % stripe.count == stripe.index)
             ms_uids_add_range(&stripes, uid, uid | (STRIPE_UIDS - 1));
@@ -73,7 +73,7 @@ static const struct ms_uids *retriable(const struct ms_user *user, const struct 
 /* From a random start, so that messages that keep failing cannot starve the others. */
 static struct ms_uids choose_retries(const struct ms_uids *retry)
 {
-    struct ms_uids chosen = {0};
+    struct ms_uids chosen = {};
     uint32_t uid = ms_uids_any(retry);
     for (uint32_t i = 0; i < MIN(ms_uids_size(retry), RETRIES_PER_SLICE); i++) {
         ms_uids_add(&chosen, uid);
@@ -85,7 +85,7 @@ static struct ms_uids choose_retries(const struct ms_uids *retry)
 static enum ms_status take_message(struct ms_ingest *ingest, struct ms_folder *folder, uint32_t uid,
                                    const struct ms_slice *slice, struct ms_error *err)
 {
-    if (slice->skip != NULL && ms_uids_contains(slice->skip, uid))
+    if (slice->skip != nullptr && ms_uids_contains(slice->skip, uid))
         return ms_ingest_skip(ingest, uid, MS_METRIC_SKIPPED_CRASH, "it stopped a worker twice",
                               err);
     struct ms_stored_message stored;
@@ -105,7 +105,7 @@ static enum ms_status take_message(struct ms_ingest *ingest, struct ms_folder *f
 
 static bool announce(const struct ms_slice *slice, uint32_t uid)
 {
-    return slice->on_message == NULL || slice->on_message(slice->context, uid);
+    return slice->on_message == nullptr || slice->on_message(slice->context, uid);
 }
 
 static enum ms_status take_messages(const struct ms_config *config, struct ms_ingest *ingest,
@@ -134,7 +134,7 @@ static enum ms_status commit(struct ms_user *user, struct ms_ingest *ingest,
                              struct ms_mailbox **mailbox, struct ms_error *err)
 {
     MS_TRY(ms_ingest_flush(ingest, err));
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
     MS_AUTO_MAILBOX struct ms_mailbox *before = g_steal_pointer(mailbox);
     enum ms_status status = ms_mailbox_get(txn, before->number, mailbox, err);
@@ -168,11 +168,11 @@ static enum ms_status run_slice(struct ms_user *user, void *context, struct ms_e
 {
     const struct pass *pass = context;
     uint32_t max_uid = pass->slice->max_uid;
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(load_or_create_record(user, pass->ref, &mailbox, err));
-    MS_AUTO_CENSUS struct ms_census census = {0};
+    MS_AUTO_CENSUS struct ms_census census = {};
     MS_TRY(ms_census_take(user, mailbox, &census, err));
-    MS_AUTO_UIDS struct ms_uids vanished = {0};
+    MS_AUTO_UIDS struct ms_uids vanished = {};
     ms_census_apply(&census, mailbox, &vanished);
 
     MS_AUTO_UIDS struct ms_uids pending = pending_up_to(mailbox, max_uid);
@@ -182,7 +182,7 @@ static enum ms_status run_slice(struct ms_user *user, void *context, struct ms_e
     }
     const struct ms_uids *again = pass->slice->again;
     MS_AUTO_UIDS struct ms_uids retries =
-        again != NULL ? ms_uids_copy(again) : choose_retries(retriable(user, mailbox));
+        again != nullptr ? ms_uids_copy(again) : choose_retries(retriable(user, mailbox));
     ms_uids_intersect(&retries, &mailbox->retry);
     bool has_news = pending.count > 0;
     uint32_t shallow_before = ms_uids_size(&mailbox->shallow);
@@ -197,7 +197,7 @@ static enum ms_status run_slice(struct ms_user *user, void *context, struct ms_e
     uint32_t retries_before = ms_uids_size(retriable(user, mailbox));
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
-    MS_AUTO(ms_ingest_free) struct ms_ingest *ingest = NULL;
+    MS_AUTO(ms_ingest_free) struct ms_ingest *ingest = nullptr;
     MS_TRY(ms_ingest_begin(user, mailbox, folder, &ingest, err));
     MS_TRY(take_messages(user->service->config, ingest, folder,
                          pending.count > 0 ? &pending : &retries, pass->slice, err));
@@ -222,7 +222,7 @@ enum ms_status ms_service_index_slice(struct ms_service *service, const char *us
                                       const struct ms_slice *slice,
                                       struct ms_slice_result *result_r, struct ms_error *err)
 {
-    *result_r = (struct ms_slice_result){0};
+    *result_r = (struct ms_slice_result){};
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
     /* First, so that a request for no user or no folder leaves nothing on disk. */

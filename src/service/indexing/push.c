@@ -17,7 +17,7 @@ struct pushing {
 static enum ms_status claim_record(struct ms_user *user, const struct ms_mailbox_ref *ref,
                                    struct ms_mailbox **mailbox_r, struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
     MS_TRY(ms_claim_for_writing(user, txn, ref, mailbox_r, err));
     if (ms_mailbox_is_stored(txn, *mailbox_r))
@@ -36,7 +36,7 @@ static bool is_needed(const struct ms_mailbox *mailbox, const struct ms_pushed *
 
 static bool announce(const struct ms_push *push, uint32_t uid)
 {
-    return push->on_message == NULL || push->on_message(push->context, uid);
+    return push->on_message == nullptr || push->on_message(push->context, uid);
 }
 
 static enum ms_status take_message(struct ms_ingest *ingest, const struct ms_pushed *pushed,
@@ -83,7 +83,7 @@ static enum ms_status take_messages(struct ms_ingest *ingest, const struct ms_ma
 static bool has_flags(const struct pushing *pushing)
 {
     for (size_t i = 0; i < pushing->done; i++) {
-        if (pushing->push->messages[i].flags != NULL)
+        if (pushing->push->messages[i].flags != nullptr)
             return true;
     }
     return false;
@@ -92,11 +92,11 @@ static bool has_flags(const struct pushing *pushing)
 static enum ms_status store_flags(struct ms_txn *txn, uint32_t mailbox,
                                   const struct pushing *pushing, struct ms_error *err)
 {
-    MS_AUTO_UIDS struct ms_uids uids = {0};
+    MS_AUTO_UIDS struct ms_uids uids = {};
     g_autoptr(GHashTable) stated = ms_flags_new();
     for (size_t i = 0; i < pushing->done; i++) {
         const struct ms_pushed *pushed = &pushing->push->messages[i];
-        if (pushed->flags == NULL)
+        if (pushed->flags == nullptr)
             continue;
         ms_uids_add(&uids, pushed->uid);
         struct ms_uid_range one = {pushed->uid, pushed->uid};
@@ -112,16 +112,16 @@ static enum ms_status commit(struct ms_user *user, struct ms_ingest *ingest, uin
                              struct ms_error *err)
 {
     MS_TRY(ms_ingest_flush(ingest, err));
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_allow_missing(ms_mailbox_get(txn, number, &mailbox, err)));
-    if (mailbox == NULL) {
+    if (mailbox == nullptr) {
         /* The folder was deleted meanwhile, and these messages with it. */
         user->service->followup.tidy = true;
         return MS_OK;
     }
-    if (user->source != NULL)
+    if (user->source != nullptr)
         ms_mailbox_note_unlisted(mailbox, taken);
     MS_TRY(ms_ingest_publish(ingest, txn, mailbox, err));
     if (has_flags(pushing))
@@ -133,11 +133,11 @@ static enum ms_status commit(struct ms_user *user, struct ms_ingest *ingest, uin
 static enum ms_status run_push(struct ms_user *user, void *context, struct ms_error *err)
 {
     struct pushing *pushing = context;
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(claim_record(user, pushing->ref, &mailbox, err));
-    MS_AUTO(ms_ingest_free) struct ms_ingest *ingest = NULL;
-    MS_TRY(ms_ingest_begin(user, mailbox, NULL, &ingest, err));
-    MS_AUTO_UIDS struct ms_uids taken = {0};
+    MS_AUTO(ms_ingest_free) struct ms_ingest *ingest = nullptr;
+    MS_TRY(ms_ingest_begin(user, mailbox, nullptr, &ingest, err));
+    MS_AUTO_UIDS struct ms_uids taken = {};
     MS_TRY(take_messages(ingest, mailbox, pushing, &taken, err));
     if (taken.count == 0 && !has_flags(pushing))
         return MS_OK;

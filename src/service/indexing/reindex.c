@@ -17,9 +17,9 @@ static enum ms_status make_pending(struct ms_txn *txn, struct ms_mailbox *mailbo
 enum ms_status ms_reindex_skipped(struct ms_txn *txn, struct ms_mailbox *mailbox,
                                   struct ms_error *err)
 {
-    g_autoptr(GArray) flaws = NULL;
+    g_autoptr(GArray) flaws = nullptr;
     MS_TRY(ms_flaws_load(txn, mailbox->number, &flaws, err));
-    MS_AUTO_UIDS struct ms_uids skipped = {0};
+    MS_AUTO_UIDS struct ms_uids skipped = {};
     for (guint i = 0; i < flaws->len; i++) {
         const struct ms_flaw *flaw = &g_array_index(flaws, struct ms_flaw, i);
         if (flaw->kind == MS_FLAW_SKIPPED)
@@ -33,9 +33,9 @@ static enum ms_status unindex_copies(struct ms_user *user, struct ms_txn *txn,
                                      struct ms_mailbox *mailbox, const struct ms_bitset *messages,
                                      struct ms_error *err)
 {
-    g_autoptr(GArray) places = NULL;
+    g_autoptr(GArray) places = nullptr;
     MS_TRY(ms_places_load(txn, mailbox->number, &places, err));
-    MS_AUTO_UIDS struct ms_uids uids = {0};
+    MS_AUTO_UIDS struct ms_uids uids = {};
     for (guint i = 0; i < places->len; i++) {
         const struct ms_place *place = &g_array_index(places, struct ms_place, i);
         if (place->message < messages->limit && ms_bitset_has(messages, place->message))
@@ -53,20 +53,20 @@ static enum ms_status unindex_copies(struct ms_user *user, struct ms_txn *txn,
 static enum ms_status rebuild_folder(struct ms_user *user, const struct ms_mailbox_ref *ref,
                                      struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_resolve_mailbox(user, txn, ref, &mailbox, err));
     ms_user_request_pass(user, mailbox->name);
     struct ms_meta meta;
     MS_TRY(ms_meta_get(txn, &meta, err));
     MS_AUTO_BITSET struct ms_bitset messages = ms_bitset_new(meta.next_message);
-    g_autoptr(GArray) places = NULL;
+    g_autoptr(GArray) places = nullptr;
     MS_TRY(ms_places_load_checked(txn, mailbox, &messages, &places, err));
     for (guint i = 0; i < places->len; i++)
         MS_TRY(ms_message_retire(txn, g_array_index(places, struct ms_place, i).message, err));
 
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_mailbox_list(txn, &mailboxes, err));
     for (guint i = 0; i < mailboxes->len; i++)
         MS_TRY(unindex_copies(user, txn, mailboxes->pdata[i], &messages, err));
@@ -77,16 +77,17 @@ static enum ms_status rebuild_folder(struct ms_user *user, const struct ms_mailb
 static enum ms_status rebuild(struct ms_user *user, void *context, struct ms_error *err)
 {
     const struct ms_mailbox_ref *const *ref = context;
-    return *ref != NULL ? rebuild_folder(user, *ref, err) : ms_user_start_rebuild(user, false, err);
+    return *ref != nullptr ? rebuild_folder(user, *ref, err)
+                           : ms_user_start_rebuild(user, false, err);
 }
 
 static enum ms_status check_listable(struct ms_user *user, const struct ms_mailbox_ref *ref,
                                      struct ms_error *err)
 {
-    g_autoptr(GPtrArray) mailboxes = NULL;
-    MS_TRY(ms_resolve_for_reading(user, &(struct ms_snapshot){0}, ref, &mailboxes, err));
+    g_autoptr(GPtrArray) mailboxes = nullptr;
+    MS_TRY(ms_resolve_for_reading(user, &(struct ms_snapshot){}, ref, &mailboxes, err));
     for (guint i = 0; i < mailboxes->len; i++) {
-        MS_AUTO_CENSUS struct ms_census census = {0};
+        MS_AUTO_CENSUS struct ms_census census = {};
         MS_TRY(ms_census_take(user, mailboxes->pdata[i], &census, err));
     }
     return MS_OK;
@@ -97,7 +98,7 @@ enum ms_status ms_service_rebuild(struct ms_service *service, const char *user_n
 {
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    if (user->source == NULL)
+    if (user->source == nullptr)
         return ms_fail(err, MS_INVALID,
                        "the mail is not at hand, as it is pushed; delete the folders "
                        "and have the mail server push it again");

@@ -8,8 +8,8 @@
 enum ms_status ms_service_list_users(struct ms_service *service, GString *lines,
                                      struct ms_error *err)
 {
-    g_autoptr(GPtrArray) names = NULL;
-    MS_TRY(ms_users_list(service->config, &names, NULL, err));
+    g_autoptr(GPtrArray) names = nullptr;
+    MS_TRY(ms_users_list(service->config, &names, nullptr, err));
     for (guint i = 0; i < names->len; i++) {
         if (ms_placement_owns(service->config->placement, names->pdata[i]))
             g_string_append_printf(lines, "%s\n", (const char *)names->pdata[i]);
@@ -32,10 +32,10 @@ static enum ms_status take_survey(struct ms_user *user, const struct ms_snapshot
 {
     struct survey *survey = context;
     survey_clear(survey);
-    MS_TRY(ms_resolve_for_reading(user, snapshot, NULL, &survey->folders, err));
-    if (snapshot->txn == NULL)
+    MS_TRY(ms_resolve_for_reading(user, snapshot, nullptr, &survey->folders, err));
+    if (snapshot->txn == nullptr)
         return MS_OK;
-    g_autoptr(GPtrArray) stored = NULL;
+    g_autoptr(GPtrArray) stored = nullptr;
     MS_TRY(ms_mailbox_list(snapshot->txn, &stored, err));
     guint still_there = 0;
     for (guint i = 0; i < survey->folders->len; i++)
@@ -44,8 +44,7 @@ static enum ms_status take_survey(struct ms_user *user, const struct ms_snapshot
     return MS_OK;
 }
 
-static enum ms_status drop_gone(struct ms_user *user, G_GNUC_UNUSED void *context,
-                                struct ms_error *err)
+static enum ms_status drop_gone(struct ms_user *user, void *, struct ms_error *err)
 {
     return ms_resolve_commit_drop_gone(user, err);
 }
@@ -84,9 +83,9 @@ enum ms_status ms_service_sweep(struct ms_service *service, const char *user_nam
         return MS_OK;
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    if (user->source == NULL)
+    if (user->source == nullptr)
         return MS_OK;
-    MS_AUTO(survey_clear) struct survey survey = {0};
+    MS_AUTO(survey_clear) struct survey survey = {};
     MS_TRY(ms_user_read(user, take_survey, &survey, err));
     /* One folder that cannot be read must not keep the others waiting. */
     enum ms_status status = MS_OK;
@@ -98,5 +97,5 @@ enum ms_status ms_service_sweep(struct ms_service *service, const char *user_nam
         }
     }
     MS_TRY(status);
-    return survey.some_are_gone ? ms_user_write(user, drop_gone, NULL, err) : MS_OK;
+    return survey.some_are_gone ? ms_user_write(user, drop_gone, nullptr, err) : MS_OK;
 }

@@ -13,7 +13,7 @@
 
 static char *wanted_path(const struct ms_user *user, const struct ms_mailbox *mailbox)
 {
-    return g_build_filename(user->paths.index_dir, WANTED_DIR, mailbox->id.guid, NULL);
+    return g_build_filename(user->paths.index_dir, WANTED_DIR, mailbox->id.guid, nullptr);
 }
 
 bool ms_tiers_defers_content(const struct ms_user *user, const struct ms_mailbox *mailbox)
@@ -34,7 +34,7 @@ static void pick_shallow(const struct ms_mailbox *mailbox, const GArray *places,
     for (guint i = 0; i < places->len; i++) {
         const struct ms_place *place = &g_array_index(places, struct ms_place, i);
         if (ms_bitset_has(among, place->message) &&
-            (but == NULL || !ms_bitset_has(but, place->message)) &&
+            (but == nullptr || !ms_bitset_has(but, place->message)) &&
             ms_uids_contains(&mailbox->shallow, place->uid))
             ms_uids_add(picked, place->uid);
     }
@@ -51,16 +51,16 @@ static enum ms_status find_labelled(struct ms_user *user, const struct ms_snapsh
     const struct labelled *labelled = context;
     if (!snapshot->usable)
         return MS_OK;
-    MS_TRY(ms_labels_update(user, snapshot, NULL, err));
+    MS_TRY(ms_labels_update(user, snapshot, nullptr, err));
     MS_AUTO_BITSET struct ms_bitset chosen = ms_bitset_new(snapshot->meta.next_message);
-    for (char **name = user->service->config->content_labels; *name != NULL; name++) {
+    for (char **name = user->service->config->content_labels; *name != nullptr; name++) {
         const struct ms_bitset *messages;
         MS_TRY(ms_labels_find(user, *name, &messages, err));
         ms_bitset_unite(&chosen, messages);
     }
-    g_autoptr(GArray) places = NULL;
+    g_autoptr(GArray) places = nullptr;
     MS_TRY(ms_places_load(snapshot->txn, labelled->mailbox->number, &places, err));
-    pick_shallow(labelled->mailbox, places, &chosen, NULL, labelled->due);
+    pick_shallow(labelled->mailbox, places, &chosen, nullptr, labelled->due);
     return MS_OK;
 }
 
@@ -71,7 +71,7 @@ enum ms_status ms_tiers_due(struct ms_user *user, const struct ms_mailbox *mailb
         return MS_OK;
     if (!ms_tiers_defers_content(user, mailbox))
         ms_uids_unite(due, &mailbox->shallow);
-    else if (user->service->config->content_labels[0] != NULL)
+    else if (user->service->config->content_labels[0] != nullptr)
         return ms_user_read(user, find_labelled, &(struct labelled){mailbox, due}, err);
     return MS_OK;
 }
@@ -89,11 +89,12 @@ static enum ms_status want_content(const struct ms_user *user, const struct ms_m
 void ms_tiers_note_search(const struct ms_searching *run)
 {
     struct ms_user *user = run->user;
-    for (guint i = 0; run->txn != NULL && user->source != NULL && i < run->mailboxes->len; i++) {
+    for (guint i = 0; run->txn != nullptr && user->source != nullptr && i < run->mailboxes->len;
+         i++) {
         const struct ms_search_folder *folder = &run->folders[i];
         if (folder->mailbox->shallow.count == 0 || ms_query_needs_only_headers(run->search->query))
             continue;
-        MS_AUTO_UIDS struct ms_uids needed = {0};
+        MS_AUTO_UIDS struct ms_uids needed = {};
         pick_shallow(folder->mailbox, folder->places, &folder->answer->possible,
                      &folder->answer->definite, &needed);
         if (needed.count == 0)
@@ -102,15 +103,15 @@ void ms_tiers_note_search(const struct ms_searching *run)
         if (want_content(user, folder->mailbox, &err) == MS_OK)
             ms_user_request_pass(user, folder->mailbox->name);
         else
-            ms_log(MS_LOG_WARN, "cannot ask for a folder's content", "error", err.text, NULL);
+            ms_log(MS_LOG_WARN, "cannot ask for a folder's content", "error", err.text, nullptr);
     }
 }
 
 enum ms_status ms_tiers_note_labels(struct ms_user *user, struct ms_txn *txn, struct ms_error *err)
 {
-    if (user->source == NULL || user->service->config->content_labels[0] == NULL)
+    if (user->source == nullptr || user->service->config->content_labels[0] == nullptr)
         return MS_OK;
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_mailbox_list(txn, &mailboxes, err));
     for (guint i = 0; i < mailboxes->len; i++) {
         const struct ms_mailbox *mailbox = mailboxes->pdata[i];
@@ -124,16 +125,16 @@ static enum ms_status supply_folder(struct ms_user *user, struct ms_txn *txn,
                                     GHashTable *successors, struct ms_mailbox *mailbox,
                                     struct ms_error *err)
 {
-    g_autoptr(GArray) places = NULL;
+    g_autoptr(GArray) places = nullptr;
     MS_TRY(ms_places_load(txn, mailbox->number, &places, err));
-    MS_AUTO_UIDS struct ms_uids supplied = {0};
+    MS_AUTO_UIDS struct ms_uids supplied = {};
     for (guint i = 0; i < places->len; i++) {
         struct ms_place place = g_array_index(places, struct ms_place, i);
         place.message =
             GPOINTER_TO_UINT(g_hash_table_lookup(successors, GUINT_TO_POINTER(place.message)));
         if (place.message == 0)
             continue;
-        MS_AUTO(ms_message_clear) struct ms_message full = {0};
+        MS_AUTO(ms_message_clear) struct ms_message full = {};
         MS_TRY(ms_message_get(txn, place.message, &full, err));
         place.length = full.length;
         MS_TRY(ms_places_add(txn, mailbox->number, &place, 1, err));
@@ -152,7 +153,7 @@ enum ms_status ms_tiers_supply(struct ms_user *user, struct ms_txn *txn, GHashTa
         return MS_OK;
     user->service->followup.tidy = true;
     MS_TRY(supply_folder(user, txn, successors, in_hand, err));
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_mailbox_list(txn, &mailboxes, err));
     for (guint i = 0; i < mailboxes->len; i++) {
         struct ms_mailbox *mailbox = mailboxes->pdata[i];

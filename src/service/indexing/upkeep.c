@@ -15,13 +15,13 @@ static enum ms_status rescan_mailbox(struct ms_user *user, struct ms_mailbox *li
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder_of(user, listed, &folder, err));
     ms_folder_doubt(folder);
-    MS_AUTO_CENSUS struct ms_census census = {0};
+    MS_AUTO_CENSUS struct ms_census census = {};
     MS_TRY(ms_census_take(user, listed, &census, err));
 
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
     struct ms_mailbox_ref ref = {listed->name, listed->id.guid, listed->id.uidvalidity};
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_resolve_mailbox(user, txn, &ref, &mailbox, err));
     /* Expunges that came after the listing still hold. */
     ms_uids_subtract(&mailbox->expunged, &listed->expunged);
@@ -38,11 +38,11 @@ static enum ms_status rescan_mailbox(struct ms_user *user, struct ms_mailbox *li
 static enum ms_status rescan(struct ms_user *user, void *context, struct ms_error *err)
 {
     const struct ms_mailbox_ref *const *ref = context;
-    if (*ref == NULL)
+    if (*ref == nullptr)
         MS_TRY(ms_resolve_commit_drop_gone(user, err));
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(user->catalog, &txn, err));
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     struct ms_snapshot snapshot = {.txn = txn, .usable = true};
     MS_TRY(ms_resolve_for_reading(user, &snapshot, *ref, &mailboxes, err));
     ms_txn_end(&txn);
@@ -56,7 +56,7 @@ enum ms_status ms_service_rescan(struct ms_service *service, const char *user_na
 {
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    if (user->source == NULL)
+    if (user->source == nullptr)
         return ms_fail(err, MS_INVALID,
                        "no mail can be listed, as fts_mail_location is not set; rescan from the "
                        "mail server that pushes it");
@@ -64,19 +64,19 @@ enum ms_status ms_service_rescan(struct ms_service *service, const char *user_na
     MS_TRY(ms_resolve_user(user, err));
     enum ms_status status = ms_user_write(user, rescan, &mailbox, err);
     /* A folder that a mail server names by GUID exists, though maybe not in this user's store. */
-    return mailbox != NULL && mailbox->guid[0] != '\0' ? ms_allow_missing(status) : status;
+    return mailbox != nullptr && mailbox->guid[0] != '\0' ? ms_allow_missing(status) : status;
 }
 
 static enum ms_status drop_vanished_of(struct ms_user *user, const struct ms_mailbox *listed,
                                        struct ms_error *err)
 {
-    MS_AUTO_CENSUS struct ms_census census = {0};
+    MS_AUTO_CENSUS struct ms_census census = {};
     MS_TRY(ms_census_take(user, listed, &census, err));
     if (!census.taken)
         return MS_OK;
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_write(user->catalog, &txn, err));
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_mailbox_get(txn, listed->number, &mailbox, err));
     MS_TRY(ms_census_store(user, txn, &census, mailbox, err));
     MS_TRY(ms_mailbox_put(txn, mailbox, err));
@@ -87,9 +87,9 @@ static enum ms_status drop_vanished_of(struct ms_user *user, const struct ms_mai
 static enum ms_status drop_vanished(struct ms_user *user, struct ms_error *err)
 {
     MS_TRY(ms_resolve_commit_drop_gone(user, err));
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(user->catalog, &txn, err));
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_resolve_all(user, txn, &mailboxes, err));
     ms_txn_end(&txn);
     for (guint i = 0; i < mailboxes->len; i++) {
@@ -147,9 +147,9 @@ struct compaction {
 static enum ms_status compact(struct ms_user *user, void *context, struct ms_error *err)
 {
     const struct compaction *compaction = context;
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(user->catalog, &txn, err));
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_resolve_mailbox(user, txn, compaction->ref, &mailbox, err));
     ms_txn_end(&txn);
     if (mailbox->number == 0)
@@ -164,7 +164,7 @@ enum ms_status ms_service_compact(struct ms_service *service, const char *user_n
 {
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    if (service->driver->compact_folder == NULL || access(user->paths.index_dir, F_OK) < 0)
+    if (service->driver->compact_folder == nullptr || access(user->paths.index_dir, F_OK) < 0)
         return ms_service_tidy(service, user_name, true, more_r, err);
     *more_r = false;
     return ms_user_write(user, compact, &(struct compaction){mailbox, more_r}, err);

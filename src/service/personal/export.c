@@ -59,10 +59,10 @@ enum ms_status ms_service_export(struct ms_service *service, const char *user_na
 {
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_AUTO_PERSONAL struct ms_personal personal = {};
     MS_TRY(ms_personal_read(user->personal, &personal, err));
     /* A misspelt user must not pass for one who has nothing. */
-    if (personal.txn == NULL)
+    if (personal.txn == nullptr)
         MS_TRY(ms_resolve_user(user, err));
     add_head(&personal, lines);
     for (guint i = 0; i < personal.labels->len; i++)

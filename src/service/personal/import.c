@@ -22,24 +22,24 @@ struct import {
 /* Reads the first digits of a text that has `len` of them. */
 static bool parse_mark(const char *text, size_t len, uint64_t *mark_r)
 {
-    if (text == NULL || strlen(text) != len || strspn(text, "0123456789abcdef") != len)
+    if (text == nullptr || strlen(text) != len || strspn(text, "0123456789abcdef") != len)
         return false;
     g_autofree char *digits = g_strndup(text, MS_EXPORT_MARK_DIGITS);
-    *mark_r = g_ascii_strtoull(digits, NULL, 16);
+    *mark_r = g_ascii_strtoull(digits, nullptr, 16);
     return true;
 }
 
 static enum ms_status read_head(struct import *import, struct ms_error *err)
 {
-    json_auto_t *head = json_loads(import->lines[0] != NULL ? import->lines[0] : "", 0, NULL);
+    json_auto_t *head = json_loads(import->lines[0] != nullptr ? import->lines[0] : "", 0, nullptr);
     int version = 0;
-    const char *key = NULL;
+    const char *key = nullptr;
     if (json_unpack(head, "{sis?s}", "mailseek_export", &version, "key", &key) < 0)
         return ms_fail(err, MS_INVALID, "this is no export of mailseek's");
     if (version != MS_EXPORT_VERSION)
         return ms_fail(err, MS_INVALID, "the export has format %d, and this release reads %d",
                        version, MS_EXPORT_VERSION);
-    import->has_key = key != NULL;
+    import->has_key = key != nullptr;
     for (size_t i = 0; import->has_key && i < 2; i++) {
         uint64_t half;
         if (!parse_mark(key + i * MS_EXPORT_MARK_DIGITS, (2 - i) * MS_EXPORT_MARK_DIGITS, &half))
@@ -52,7 +52,7 @@ static enum ms_status read_head(struct import *import, struct ms_error *err)
 static enum ms_status add_label(const struct import *import, struct ms_personal *personal,
                                 const char *typed, const json_t *messages, struct ms_error *err)
 {
-    g_autofree char *name = NULL;
+    g_autofree char *name = nullptr;
     MS_TRY(ms_label_parse(typed, &name, err));
     uint32_t id = ms_label_intern(personal, name);
     for (size_t i = 0; i < json_array_size(messages); i++) {
@@ -60,7 +60,7 @@ static enum ms_status add_label(const struct import *import, struct ms_personal 
         if (!import->has_key || !parse_mark(json_string_value(json_array_get(messages, i)),
                                             MS_EXPORT_MARK_DIGITS, &mark))
             return ms_fail(err, MS_INVALID, "a label of the export has a malformed message");
-        MS_TRY(ms_personal_mark(personal, id, mark, true, &(uint32_t){0}, err));
+        MS_TRY(ms_personal_mark(personal, id, mark, true, &(uint32_t){}, err));
     }
     return MS_OK;
 }
@@ -68,8 +68,8 @@ static enum ms_status add_label(const struct import *import, struct ms_personal 
 static enum ms_status add_alias(struct ms_personal *personal, const char *typed_alias,
                                 const char *typed_name, struct ms_error *err)
 {
-    g_autofree char *alias = NULL;
-    g_autofree char *name = NULL;
+    g_autofree char *alias = nullptr;
+    g_autofree char *name = nullptr;
     MS_TRY(ms_label_parse(typed_alias, &alias, err));
     MS_TRY(ms_label_parse(typed_name, &name, err));
     g_autofree char *meaning = ms_label_resolve(personal->aliases, name);
@@ -80,7 +80,7 @@ static enum ms_status add_alias(struct ms_personal *personal, const char *typed_
 static enum ms_status add_line(const struct import *import, struct ms_personal *personal,
                                const char *line, struct ms_error *err)
 {
-    json_auto_t *object = json_loads(line, 0, NULL);
+    json_auto_t *object = json_loads(line, 0, nullptr);
     const char *name;
     const char *other;
     json_t *messages;
@@ -114,7 +114,7 @@ static enum ms_status translate_folder(struct ms_user *user, const char *name,
         struct ms_identity identity = ms_identity_of(ours, stored.data, stored.len);
         uint64_t *successor =
             g_hash_table_lookup(new_marks, &(uint64_t){ms_identity_mark(&identity)});
-        if (successor != NULL) {
+        if (successor != nullptr) {
             identity = ms_identity_of(theirs, stored.data, stored.len);
             *successor = ms_identity_mark(&identity);
         }
@@ -126,13 +126,13 @@ static enum ms_status translate(struct ms_user *user, const struct ms_personal *
                                 const struct ms_meta *theirs, GHashTable *new_marks,
                                 struct ms_error *err)
 {
-    if (user->source == NULL)
+    if (user->source == nullptr)
         return ms_fail(err, MS_INVALID,
                        "the user has labels under another key than the export's, and pushed mail "
                        "is not at hand to match the two; delete those labels first");
-    struct ms_meta ours = {0};
+    struct ms_meta ours = {};
     memcpy(ours.identity_key, personal->key, sizeof personal->key);
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     MS_TRY(ms_source_list_folders(user->source, &names, err));
     for (guint i = 0; i < names->len; i++)
         MS_TRY(translate_folder(user, names->pdata[i], &ours, theirs, new_marks, err));
@@ -146,7 +146,7 @@ static enum ms_status mark_anew(struct ms_personal *personal, uint32_t id, const
     for (guint i = 0; i < marks->len; i++) {
         const uint64_t *mark = g_hash_table_lookup(new_marks, &g_array_index(marks, uint64_t, i));
         if (*mark != 0)
-            MS_TRY(ms_personal_mark(personal, id, *mark, true, &(uint32_t){0}, err));
+            MS_TRY(ms_personal_mark(personal, id, *mark, true, &(uint32_t){}, err));
     }
     return MS_OK;
 }
@@ -161,7 +161,7 @@ static enum ms_status change_key(struct ms_user *user, struct ms_personal *perso
 {
     g_autoptr(GPtrArray) by_label = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     g_autoptr(GHashTable) new_marks =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, g_free);
     for (guint i = 0; i < personal->labels->len; i++) {
         GArray *marks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
         g_ptr_array_add(by_label, marks);
@@ -178,13 +178,13 @@ static enum ms_status change_key(struct ms_user *user, struct ms_personal *perso
 
 static enum ms_status store(struct ms_user *user, const struct import *import, struct ms_error *err)
 {
-    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_AUTO_PERSONAL struct ms_personal personal = {};
     MS_TRY(ms_personal_write(user->personal, &personal, err));
     if (import->has_key && ms_personal_has_other_key(&personal, import->theirs.identity_key))
         MS_TRY(change_key(user, &personal, &import->theirs, err));
     if (import->has_key)
         ms_personal_set_key(&personal, import->theirs.identity_key);
-    for (char **line = import->lines + 1; *line != NULL; line++) {
+    for (char **line = import->lines + 1; *line != nullptr; line++) {
         if (*g_strstrip(*line) != '\0')
             MS_TRY(add_line(import, &personal, *line, err));
     }
@@ -197,7 +197,7 @@ static enum ms_status run_import(struct ms_user *user, void *context, struct ms_
 {
     const struct import *import = context;
     MS_TRY(store(user, import, err));
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(user->catalog, &txn, err));
     struct ms_meta meta;
     MS_TRY(ms_meta_get(txn, &meta, err));

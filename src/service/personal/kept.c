@@ -27,10 +27,10 @@ static enum ms_status take_state(struct ms_user *user, const struct ms_snapshot 
     uint64_t parts[] = {changes, snapshot->meta.build, user->service->settings,
                         ms_config_digest(config), (uint64_t)ms_config_ranking_time(config)};
     uint64_t state = ms_hash(parts, sizeof parts, 0);
-    g_autoptr(GPtrArray) mailboxes = NULL;
-    if (user->source != NULL)
-        MS_TRY(ms_resolve_for_reading(user, snapshot, NULL, &mailboxes, err));
-    for (guint i = 0; mailboxes != NULL && i < mailboxes->len; i++) {
+    g_autoptr(GPtrArray) mailboxes = nullptr;
+    if (user->source != nullptr)
+        MS_TRY(ms_resolve_for_reading(user, snapshot, nullptr, &mailboxes, err));
+    for (guint i = 0; mailboxes != nullptr && i < mailboxes->len; i++) {
         const struct ms_mailbox *mailbox = mailboxes->pdata[i];
         /* Whether unlisted mail is gone depends on the time. */
         if (mailbox->source_stamp == 0 || mailbox->unlisted.count > 0)
@@ -53,12 +53,12 @@ static uint64_t checksum_of(const char *file, size_t len)
 
 GString *ms_kept_load(const char *dir, const char *name, uint64_t *state_r)
 {
-    g_autofree char *path = g_build_filename(dir, name, NULL);
-    g_autofree char *file = NULL;
+    g_autofree char *path = g_build_filename(dir, name, nullptr);
+    g_autofree char *file = nullptr;
     size_t len;
-    if (!g_file_get_contents(path, &file, &len, NULL) || len < HEAD_BYTES ||
+    if (!g_file_get_contents(path, &file, &len, nullptr) || len < HEAD_BYTES ||
         ms_load_u64(file) != checksum_of(file, len))
-        return NULL;
+        return nullptr;
     *state_r = ms_load_u64(file + CHECKSUM_BYTES);
     return g_string_new_len(file + HEAD_BYTES, (gssize)(len - HEAD_BYTES));
 }
@@ -66,7 +66,7 @@ GString *ms_kept_load(const char *dir, const char *name, uint64_t *state_r)
 enum ms_status ms_kept_store(const char *dir, const char *name, uint64_t state, const GString *data,
                              struct ms_error *err)
 {
-    g_autoptr(GString) file = g_string_new(NULL);
+    g_autoptr(GString) file = g_string_new(nullptr);
     ms_put_u64(file, 0);
     ms_put_u64(file, state);
     g_string_append_len(file, data->str, (gssize)data->len);
@@ -74,8 +74,8 @@ enum ms_status ms_kept_store(const char *dir, const char *name, uint64_t state, 
 
     /* Not synced: a search waits for this, and the checksum shows what a crash has left. */
     MS_TRY(ms_make_dirs(dir, err));
-    g_autofree char *path = g_build_filename(dir, name, NULL);
-    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
+    g_autofree char *path = g_build_filename(dir, name, nullptr);
+    g_autofree char *draft = g_strconcat(path, ".XXXXXX", nullptr);
     MS_AUTO_FD int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
     if (fd < 0)
         return ms_fail_errno(err, "create %s", draft);
@@ -102,12 +102,12 @@ static int compare_newest_first(const void *first, const void *second)
 void ms_kept_trim(const char *dir, unsigned most)
 {
     struct ms_error ignored; /* the next call tries again */
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     if (ms_list_dir(dir, &names, &ignored) != MS_OK || names->len <= most)
         return;
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
     for (guint i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
+        g_autofree char *path = g_build_filename(dir, names->pdata[i], nullptr);
         struct stat info;
         if (lstat(path, &info) < 0)
             continue;
@@ -118,7 +118,7 @@ void ms_kept_trim(const char *dir, unsigned most)
     g_array_sort(entries, compare_newest_first);
     for (guint i = most; i < entries->len; i++) {
         g_autofree char *path =
-            g_build_filename(dir, g_array_index(entries, struct entry, i).name, NULL);
-        ms_remove_tree(path, &ignored);
+            g_build_filename(dir, g_array_index(entries, struct entry, i).name, nullptr);
+        (void)ms_remove_tree(path, &ignored);
     }
 }

@@ -5,11 +5,11 @@
 char *ms_label_resolve(GHashTable *aliases, const char *name)
 {
     g_autofree char *parent = g_strdup(name);
-    for (char *end = parent + strlen(parent); end != NULL; end = strrchr(parent, '/')) {
+    for (char *end = parent + strlen(parent); end != nullptr; end = strrchr(parent, '/')) {
         *end = '\0';
         const char *meaning = g_hash_table_lookup(aliases, parent);
-        if (meaning != NULL)
-            return g_strconcat(meaning, name + (end - parent), NULL);
+        if (meaning != nullptr)
+            return g_strconcat(meaning, name + (end - parent), nullptr);
     }
     return g_strdup(name);
 }
@@ -41,11 +41,11 @@ struct move {
 static enum ms_status move_name(struct move *move, const char *name, char **moved_r,
                                 struct ms_error *err)
 {
-    *moved_r = NULL;
+    *moved_r = nullptr;
     if (!ms_label_is_within(name, move->from))
         return MS_OK;
     move->count++;
-    g_autofree char *moved = g_strconcat(move->to, name + strlen(move->from), NULL);
+    g_autofree char *moved = g_strconcat(move->to, name + strlen(move->from), nullptr);
     return ms_label_parse(moved, moved_r, err);
 }
 
@@ -57,16 +57,16 @@ static enum ms_status move_all(struct ms_personal *personal, struct move *move,
     for (guint i = 0; i < personal->labels->len; i++) {
         struct ms_label *label = label_at(personal, i);
         MS_TRY(move_name(move, label->name, &moved, err));
-        if (moved != NULL) {
+        if (moved != nullptr) {
             g_free(label->name);
             label->name = moved;
         }
     }
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, personal->aliases);
-    for (void *meaning; g_hash_table_iter_next(&iter, NULL, &meaning);) {
+    for (void *meaning; g_hash_table_iter_next(&iter, nullptr, &meaning);) {
         MS_TRY(move_name(move, meaning, &moved, err));
-        if (moved != NULL)
+        if (moved != nullptr)
             g_hash_table_iter_replace(&iter, moved);
     }
     return MS_OK;

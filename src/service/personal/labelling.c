@@ -21,7 +21,7 @@ static enum ms_status read_mark(struct ms_user *user, const struct ms_meta *meta
                                 const struct ms_mailbox *mailbox, uint32_t uid, uint64_t *mark_r,
                                 struct ms_error *err)
 {
-    if (user->source == NULL)
+    if (user->source == nullptr)
         return MS_OK;
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
@@ -42,16 +42,16 @@ static enum ms_status collect_marks(struct ms_user *user, struct ms_txn *txn,
     if (found->definite.count == 0)
         return MS_OK;
     struct ms_mailbox_ref ref = {found->name, found->id.guid, found->id.uidvalidity};
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_resolve_mailbox(user, txn, &ref, &mailbox, err));
-    g_autoptr(GArray) places = NULL;
+    g_autoptr(GArray) places = nullptr;
     MS_TRY(ms_places_load(txn, mailbox->number, &places, err));
     const struct ms_place *all = (const struct ms_place *)places->data;
     struct ms_traits_reader reader = {.txn = txn};
     size_t at = 0;
     for (uint32_t uid = 0; (uid = ms_uids_next(&found->definite, uid)) != 0;) {
         at = ms_places_seek(places, at, uid);
-        struct ms_traits traits = {0};
+        struct ms_traits traits = {};
         if (at < places->len && all[at].uid == uid)
             MS_TRY(ms_traits_read(&reader, all[at].message, &traits, err));
         else
@@ -108,7 +108,7 @@ static enum ms_status apply(struct ms_user *user, void *context, struct ms_error
 {
     const struct job *job = context;
     job->labelling->matched = job->labelling->changed = 0;
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     MS_TRY(ms_txn_begin_read(user->catalog, &txn, err));
     struct ms_meta meta;
     MS_TRY(ms_meta_get(txn, &meta, err));
@@ -116,7 +116,7 @@ static enum ms_status apply(struct ms_user *user, void *context, struct ms_error
     for (guint i = 0; i < job->found->folders->len; i++)
         MS_TRY(collect_marks(user, txn, &meta, job->found->folders->pdata[i], marks, err));
 
-    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_AUTO_PERSONAL struct ms_personal personal = {};
     MS_TRY(ms_personal_write(user->personal, &personal, err));
     if (ms_personal_has_other_key(&personal, meta.identity_key))
         return ms_fail(err, MS_CORRUPT, MS_OTHER_KEY_TEXT);
@@ -128,11 +128,11 @@ static enum ms_status apply(struct ms_user *user, void *context, struct ms_error
 enum ms_status ms_service_label(struct ms_service *service, const char *user_name,
                                 struct ms_labelling *labelling, struct ms_error *err)
 {
-    g_autofree char *name = NULL;
+    g_autofree char *name = nullptr;
     MS_TRY(ms_label_parse(labelling->name, &name, err));
     struct ms_search search = {
         .mailbox = labelling->mailbox, .query = labelling->query, .strict = labelling->strict};
-    MS_AUTO(ms_search_result_free) struct ms_search_result *found = NULL;
+    MS_AUTO(ms_search_result_free) struct ms_search_result *found = nullptr;
     MS_TRY(ms_service_search(service, user_name, &search, &found, err));
     if (found->unsettled > 0)
         return ms_fail(err, MS_FAILED,
@@ -150,15 +150,15 @@ enum ms_status ms_service_change_label(struct ms_service *service, const char *u
                                        enum ms_vocabulary_change change, const char *name,
                                        const char *other, struct ms_error *err)
 {
-    g_autofree char *first = NULL;
-    g_autofree char *second = NULL;
+    g_autofree char *first = nullptr;
+    g_autofree char *second = nullptr;
     MS_TRY(ms_label_parse(name, &first, err));
     if (change != MS_LABEL_DELETE)
         MS_TRY(ms_label_parse(other, &second, err));
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
     MS_TRY(ms_resolve_user(user, err));
-    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_AUTO_PERSONAL struct ms_personal personal = {};
     MS_TRY(ms_personal_write(user->personal, &personal, err));
     if (change == MS_LABEL_DELETE)
         MS_TRY(ms_label_delete(&personal, first, err));
@@ -181,7 +181,7 @@ static enum ms_status report_label(struct ms_user *user, const char *name, GArra
     const struct ms_bitset *messages;
     MS_TRY(ms_labels_find(user, name, &messages, err));
     MS_AUTO_BITSET struct ms_bitset present = ms_bitset_copy(messages);
-    if (ms_labels_placed(user) != NULL)
+    if (ms_labels_placed(user) != nullptr)
         ms_bitset_intersect(&present, ms_labels_placed(user));
     struct ms_label_report report = {.name = g_strdup(name), .messages = ms_bitset_size(&present)};
     g_array_append_val(reports, report);
@@ -192,7 +192,7 @@ static enum ms_status list(struct ms_user *user, const struct ms_snapshot *snaps
                            struct ms_error *err)
 {
     GArray *reports = g_array_set_size(context, 0);
-    MS_TRY(ms_labels_update(user, snapshot, NULL, err));
+    MS_TRY(ms_labels_update(user, snapshot, nullptr, err));
     g_autoptr(GPtrArray) names = ms_labels_names(user);
     for (guint i = 0; i < names->len; i++)
         MS_TRY(report_label(user, names->pdata[i], reports, err));

@@ -39,7 +39,7 @@ struct ms_labels {
     struct ms_view *own_view; /* for a search of one folder */
 };
 
-static void forget_flags(G_GNUC_UNUSED void *name, void *element, G_GNUC_UNUSED void *unused)
+static void forget_flags([[maybe_unused]] void *name, void *element, void *)
 {
     struct label *label = element;
     ms_bitset_clear(&label->messages);
@@ -49,7 +49,7 @@ static void forget_flags(G_GNUC_UNUSED void *name, void *element, G_GNUC_UNUSED 
 static void label_free(void *element)
 {
     struct label *label = element;
-    forget_flags(NULL, label, NULL);
+    forget_flags(nullptr, label, nullptr);
     ms_bitset_clear(&label->given);
     g_hash_table_unref(label->mark_set);
     g_array_unref(label->marks);
@@ -69,7 +69,7 @@ struct ms_labels *ms_labels_new(void)
 void ms_labels_free(struct ms_labels **labels)
 {
     struct ms_labels *done = g_steal_pointer(labels);
-    if (done == NULL)
+    if (done == nullptr)
         return;
     ms_personal_end(&done->head);
     g_hash_table_unref(done->by_name);
@@ -82,9 +82,9 @@ void ms_labels_free(struct ms_labels **labels)
 static enum ms_status update_head(struct ms_user *user, struct ms_error *err)
 {
     struct ms_labels *labels = user->labels;
-    MS_AUTO_PERSONAL struct ms_personal head = {0};
+    MS_AUTO_PERSONAL struct ms_personal head = {};
     MS_TRY(ms_personal_read(user->personal, &head, err));
-    uint64_t version = head.txn != NULL ? ms_txn_version(head.txn) : 0;
+    uint64_t version = head.txn != nullptr ? ms_txn_version(head.txn) : 0;
     ms_txn_end(&head.txn);
     if (version != labels->head_version || labels->meta.build != labels->build ||
         g_hash_table_size(labels->by_name) > KEPT_LABELS_MAX)
@@ -93,7 +93,7 @@ static enum ms_status update_head(struct ms_user *user, struct ms_error *err)
     labels->build = labels->meta.build;
     ms_personal_end(&labels->head);
     labels->head = head;
-    head = (struct ms_personal){0};
+    head = (struct ms_personal){};
 
     if (labels->meta.next_message > 1 &&
         ms_personal_has_other_key(&labels->head, labels->meta.identity_key))
@@ -108,7 +108,7 @@ static uint64_t state_of(const struct ms_user *user, const struct ms_snapshot *s
     if (!snapshot->usable)
         return 0;
     uint64_t state = ms_txn_version(snapshot->txn);
-    for (guint i = 0; user->source != NULL && i < user->labels->mailboxes->len; i++) {
+    for (guint i = 0; user->source != nullptr && i < user->labels->mailboxes->len; i++) {
         const struct ms_mailbox *mailbox = user->labels->mailboxes->pdata[i];
         if (mailbox->source_stamp == 0)
             return 0;
@@ -122,11 +122,11 @@ static enum ms_status load_flags(struct ms_user *user, struct ms_txn *txn,
                                  const struct ms_mailbox *mailbox, GHashTable **flags_r,
                                  struct ms_error *err)
 {
-    MS_AUTO_CENSUS struct ms_census census = {0};
+    MS_AUTO_CENSUS struct ms_census census = {};
     MS_TRY(ms_census_take(user, mailbox, &census, err));
-    if (census.flags == NULL && mailbox->number != 0)
+    if (census.flags == nullptr && mailbox->number != 0)
         return ms_folder_flags_load(txn, mailbox->number, flags_r, err);
-    *flags_r = census.flags != NULL ? g_steal_pointer(&census.flags) : ms_flags_new();
+    *flags_r = census.flags != nullptr ? g_steal_pointer(&census.flags) : ms_flags_new();
     return MS_OK;
 }
 
@@ -138,7 +138,7 @@ static enum ms_status update_flags(struct ms_user *user, const struct ms_snapsho
     if (state != 0 && state == labels->state)
         return MS_OK;
     labels->state = 0;
-    g_hash_table_foreach(labels->by_name, forget_flags, NULL);
+    g_hash_table_foreach(labels->by_name, forget_flags, nullptr);
     g_ptr_array_set_size(labels->flags, 0);
     for (guint i = 0; i < labels->mailboxes->len; i++) {
         GHashTable *flags;
@@ -153,24 +153,24 @@ enum ms_status ms_labels_update(struct ms_user *user, const struct ms_snapshot *
                                 GPtrArray *all, struct ms_error *err)
 {
     struct ms_labels *labels = user->labels;
-    labels->txn = snapshot->usable ? snapshot->txn : NULL;
+    labels->txn = snapshot->usable ? snapshot->txn : nullptr;
     labels->meta = snapshot->usable ? snapshot->meta : (struct ms_meta){.next_message = 1};
     MS_TRY(update_head(user, err));
 
     g_clear_pointer(&labels->mailboxes, g_ptr_array_unref);
-    if (all != NULL)
+    if (all != nullptr)
         labels->mailboxes = g_ptr_array_ref(all);
     else
-        MS_TRY(ms_resolve_for_reading(user, snapshot, NULL, &labels->mailboxes, err));
-    labels->view = all != NULL ? user->view : labels->own_view;
-    if (labels->txn != NULL)
+        MS_TRY(ms_resolve_for_reading(user, snapshot, nullptr, &labels->mailboxes, err));
+    labels->view = all != nullptr ? user->view : labels->own_view;
+    if (labels->txn != nullptr)
         MS_TRY(ms_view_update(labels->view, labels->txn, labels->mailboxes, err));
     return update_flags(user, snapshot, err);
 }
 
 static enum ms_status load_marks(struct ms_user *user, struct label *label, struct ms_error *err)
 {
-    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_AUTO_PERSONAL struct ms_personal personal = {};
     MS_TRY(ms_personal_read(user->personal, &personal, err));
     /* By the ids of the last update: what a newer commit changed shows at the next one. */
     const GArray *ids = user->labels->head.labels;
@@ -207,7 +207,7 @@ static enum ms_status extend_given(const struct ms_labels *labels, struct label 
 {
     MS_AUTO_BITSET struct ms_bitset given =
         ms_bitset_resized(&label->given, labels->meta.next_message);
-    MS_AUTO_UIDS struct ms_uids deleted = {0};
+    MS_AUTO_UIDS struct ms_uids deleted = {};
     if (label->marks->len > 0 && label->given.limit < given.limit)
         MS_TRY(ms_messages_deleted(labels->txn, &deleted, err));
     struct ms_traits_reader reader = {.txn = labels->txn};
@@ -226,8 +226,8 @@ static enum ms_status extend_given(const struct ms_labels *labels, struct label 
 /* NULL for a flag that can be no label. The caller frees it. */
 static char *label_of_flag(const struct ms_labels *labels, const char *flag)
 {
-    g_autofree char *name = strlen(flag) <= MS_LABEL_MAX_BYTES ? ms_label_name(flag) : NULL;
-    return name != NULL ? ms_label_resolve(labels->head.aliases, name) : NULL;
+    g_autofree char *name = strlen(flag) <= MS_LABEL_MAX_BYTES ? ms_label_name(flag) : nullptr;
+    return name != nullptr ? ms_label_resolve(labels->head.aliases, name) : nullptr;
 }
 
 static void collect_flagged(const struct ms_labels *labels, GHashTable *flags, const char *parent,
@@ -237,8 +237,8 @@ static void collect_flagged(const struct ms_labels *labels, GHashTable *flags, c
     g_hash_table_iter_init(&iter, flags);
     for (void *flag, *uids; g_hash_table_iter_next(&iter, &flag, &uids);) {
         g_autofree char *name =
-            ((struct ms_uids *)uids)->count > 0 ? label_of_flag(labels, flag) : NULL;
-        if (name != NULL && ms_label_is_within(name, parent))
+            ((struct ms_uids *)uids)->count > 0 ? label_of_flag(labels, flag) : nullptr;
+        if (name != nullptr && ms_label_is_within(name, parent))
             ms_uids_unite(flagged, uids);
     }
 }
@@ -251,7 +251,7 @@ static void add_flags(const struct ms_labels *labels, enum ms_merge strategy, st
         struct ms_uids *flagged = ms_flags_uids(label->flagged, mailbox->name);
         collect_flagged(labels, labels->flags->pdata[i], label->name, flagged);
     }
-    if (labels->txn != NULL)
+    if (labels->txn != nullptr)
         ms_copies_add_flagged(ms_view_scope(labels->view), strategy, label->flagged,
                               &label->messages);
 }
@@ -260,9 +260,9 @@ enum ms_status ms_labels_find(struct ms_user *user, const char *name,
                               const struct ms_bitset **messages_r, struct ms_error *err)
 {
     struct label *label = g_hash_table_lookup(user->labels->by_name, name);
-    if (label == NULL)
+    if (label == nullptr)
         MS_TRY(add_label(user, name, &label, err));
-    if (label->flagged == NULL) {
+    if (label->flagged == nullptr) {
         MS_TRY(extend_given(user->labels, label, err));
         label->messages = ms_bitset_copy(&label->given);
         add_flags(user->labels, user->service->config->merge_flags, label);
@@ -282,22 +282,22 @@ bool ms_labels_has(const struct ms_user *user, const char *name, const char *fol
     if (g_hash_table_contains(label->mark_set, &(uint64_t){ms_identity_mark(&identity)}))
         return true;
     uint32_t number;
-    MS_AUTO(ms_message_clear) struct ms_message copy = {0};
+    MS_AUTO(ms_message_clear) struct ms_message copy = {};
     struct ms_error ignored;
-    return labels->txn != NULL &&
+    return labels->txn != nullptr &&
            ms_message_find(labels->txn, &identity, &number, &copy, &ignored) == MS_OK &&
            number < label->messages.limit && ms_bitset_has(&label->messages, number);
 }
 
 const struct ms_bitset *ms_labels_placed(const struct ms_user *user)
 {
-    return user->labels->txn != NULL ? ms_view_messages(user->labels->view) : NULL;
+    return user->labels->txn != nullptr ? ms_view_messages(user->labels->view) : nullptr;
 }
 
 GPtrArray *ms_labels_names(const struct ms_user *user)
 {
     const struct ms_labels *labels = user->labels;
-    g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (guint i = 0; i < labels->head.labels->len; i++)
         g_hash_table_add(found,
                          g_strdup(g_array_index(labels->head.labels, struct ms_label, i).name));
@@ -305,8 +305,9 @@ GPtrArray *ms_labels_names(const struct ms_user *user)
     for (guint i = 0; i < labels->flags->len; i++) {
         g_hash_table_iter_init(&iter, labels->flags->pdata[i]);
         for (void *flag, *uids; g_hash_table_iter_next(&iter, &flag, &uids);) {
-            char *name = ((struct ms_uids *)uids)->count > 0 ? label_of_flag(labels, flag) : NULL;
-            if (name != NULL)
+            char *name =
+                ((struct ms_uids *)uids)->count > 0 ? label_of_flag(labels, flag) : nullptr;
+            if (name != nullptr)
                 g_hash_table_add(found, name);
         }
     }

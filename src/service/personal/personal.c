@@ -16,7 +16,7 @@ enum {
 
 struct ms_catalog *ms_personal_store_new(const char *index_dir)
 {
-    g_autofree char *dir = g_strconcat(index_dir, MS_PERSONAL_SUFFIX, NULL);
+    g_autofree char *dir = g_strconcat(index_dir, MS_PERSONAL_SUFFIX, nullptr);
     return ms_catalog_new_plain(dir, FORMAT_VERSION);
 }
 
@@ -24,10 +24,11 @@ static enum ms_status explain(enum ms_status status, struct ms_error *err)
 {
     if (status != MS_CORRUPT)
         return status;
-    ms_error_prefix(err,
-                    "the user's labels and saved searches are damaged; move mailseek%s away from "
-                    "beside the index, and import an export",
-                    MS_PERSONAL_SUFFIX);
+    (void)ms_error_prefix(
+        err,
+        "the user's labels and saved searches are damaged; move mailseek%s away from "
+        "beside the index, and import an export",
+        MS_PERSONAL_SUFFIX);
     err->status = MS_FAILED;
     return MS_FAILED;
 }
@@ -60,7 +61,7 @@ static enum ms_status decode_head(struct ms_bytes record, struct ms_personal *pe
 
 static GString *encode_head(const struct ms_personal *personal)
 {
-    GString *record = g_string_new(NULL);
+    GString *record = g_string_new(nullptr);
     ms_put_varint(record, personal->revision);
     ms_put_varint(record, personal->last_id);
     ms_put_bytes(record, personal->key, personal->has_key ? sizeof personal->key : 0);
@@ -104,7 +105,7 @@ enum ms_status ms_personal_write(struct ms_catalog *store, struct ms_personal *p
                                  struct ms_error *err)
 {
     enum ms_status status = begin(store, true, personal_r, err);
-    return explain(personal_r->txn != NULL ? ms_allow_missing(status) : status, err);
+    return explain(personal_r->txn != nullptr ? ms_allow_missing(status) : status, err);
 }
 
 enum ms_status ms_personal_commit(struct ms_personal *personal, struct ms_error *err)
@@ -140,16 +141,16 @@ void ms_personal_set_key(struct ms_personal *personal, const uint8_t *key)
 static enum ms_status each(const struct ms_personal *personal, struct ms_bytes prefix,
                            ms_record_fn *visit, void *context, struct ms_error *err)
 {
-    if (personal->txn == NULL)
+    if (personal->txn == nullptr)
         return MS_OK;
     return explain(ms_txn_each(personal->txn, MS_TABLE_META, prefix, visit, context, err), err);
 }
 
 enum ms_status ms_personal_check(struct ms_catalog *store, struct ms_error *err)
 {
-    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_AUTO_PERSONAL struct ms_personal personal = {};
     MS_TRY(ms_personal_read(store, &personal, err));
-    return each(&personal, MS_KEY_ALL, ms_record_accept, NULL, err);
+    return each(&personal, MS_KEY_ALL, ms_record_accept, nullptr, err);
 }
 
 struct mark_key {
@@ -165,7 +166,7 @@ static struct mark_key mark_key(uint32_t label, uint64_t mark)
 }
 
 static enum ms_status collect_mark(void *marks, struct ms_bytes key,
-                                   G_GNUC_UNUSED struct ms_bytes record, struct ms_error *err)
+                                   [[maybe_unused]] struct ms_bytes record, struct ms_error *err)
 {
     if (key.len != sizeof(struct mark_key))
         return ms_fail(err, MS_CORRUPT, "a label's record is malformed");
@@ -218,8 +219,8 @@ enum ms_status ms_personal_save(struct ms_personal *personal, const char *name,
     if (*name == '\0' || strlen(name) > MS_SAVED_NAME_MAX_BYTES)
         return ms_fail(err, MS_INVALID, "the name of a saved search has 1 to %d bytes",
                        MS_SAVED_NAME_MAX_BYTES);
-    g_autofree char *key = g_strconcat("s", name, NULL);
-    if (definition == NULL)
+    g_autofree char *key = g_strconcat("s", name, nullptr);
+    if (definition == nullptr)
         return explain(ms_txn_delete(personal->txn, MS_TABLE_META, bytes_of_text(key), err), err);
     return explain(ms_txn_put(personal->txn, MS_TABLE_META, bytes_of_text(key),
                               bytes_of_text(definition), err),
@@ -229,9 +230,9 @@ enum ms_status ms_personal_save(struct ms_personal *personal, const char *name,
 enum ms_status ms_personal_saved(const struct ms_personal *personal, const char *name,
                                  char **definition_r, struct ms_error *err)
 {
-    if (personal->txn == NULL || strlen(name) > MS_SAVED_NAME_MAX_BYTES)
+    if (personal->txn == nullptr || strlen(name) > MS_SAVED_NAME_MAX_BYTES)
         return ms_fail(err, MS_NOT_FOUND, "no such saved search");
-    g_autofree char *key = g_strconcat("s", name, NULL);
+    g_autofree char *key = g_strconcat("s", name, nullptr);
     struct ms_bytes record;
     MS_TRY(
         explain(ms_txn_get(personal->txn, MS_TABLE_META, bytes_of_text(key), &record, err), err));
@@ -245,7 +246,7 @@ struct walk {
 };
 
 static enum ms_status visit_saved(void *context, struct ms_bytes key, struct ms_bytes record,
-                                  G_GNUC_UNUSED struct ms_error *err)
+                                  struct ms_error *)
 {
     const struct walk *walk = context;
     g_autofree char *name = g_strndup((const char *)key.data + 1, key.len - 1);

@@ -33,12 +33,12 @@ static char *encode(const struct ms_saved *saved)
 /* An import may have brought any text. What is no definition gives an empty query. */
 static struct ms_saved decode(const char *name, const char *definition)
 {
-    json_auto_t *object = json_loads(definition, 0, NULL);
+    json_auto_t *object = json_loads(definition, 0, nullptr);
     const char *query = json_string_value(json_object_get(object, "query"));
     json_int_t limit = json_integer_value(json_object_get(object, "limit"));
     return (struct ms_saved){
         .name = g_strdup(name),
-        .query = g_strdup(query != NULL ? query : ""),
+        .query = g_strdup(query != nullptr ? query : ""),
         .strict = json_is_true(json_object_get(object, "strict")),
         .limit = (uint32_t)CLAMP(limit, 0, UINT32_MAX),
         .sort = json_is_true(json_object_get(object, "by_date")) ? MS_SORT_DATE : MS_SORT_RELEVANCE,
@@ -64,11 +64,11 @@ static enum ms_status load(const struct plan *plan, const char *name, struct ms_
 {
     struct ms_user *user;
     MS_TRY(ms_user_open(plan->service, plan->user, &user, err));
-    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_AUTO_PERSONAL struct ms_personal personal = {};
     MS_TRY(ms_personal_read(user->personal, &personal, err));
-    g_autofree char *definition = NULL;
+    g_autofree char *definition = nullptr;
     MS_TRY(ms_allow_missing(ms_personal_saved(&personal, name, &definition, err)));
-    if (definition == NULL)
+    if (definition == nullptr)
         return ms_fail(err, MS_INVALID, "no such saved search; mailseek save lists them");
     *saved_r = decode(name, definition);
     return MS_OK;
@@ -80,7 +80,7 @@ static enum ms_status fail_unsettled(const struct plan *plan, const struct ms_se
 {
     struct ms_user *user;
     MS_TRY(ms_user_open(plan->service, plan->user, &user, err));
-    for (guint i = 0; user->source != NULL && i < found->folders->len; i++) {
+    for (guint i = 0; user->source != nullptr && i < found->folders->len; i++) {
         const struct ms_folder_result *folder = found->folders->pdata[i];
         if (folder->maybe.count > 0)
             ms_user_request_pass(user, folder->name);
@@ -100,7 +100,7 @@ static enum ms_status run_cut(const struct plan *plan, const struct ms_saved *sa
                                .reply = MS_REPLY_HITS,
                                .sort = saved->sort,
                                .limit = saved->limit};
-    MS_AUTO(ms_search_result_free) struct ms_search_result *found = NULL;
+    MS_AUTO(ms_search_result_free) struct ms_search_result *found = nullptr;
     MS_TRY(ms_service_search(plan->service, plan->user, &search, &found, err));
     if (found->unsettled > 0)
         return fail_unsettled(plan, found, err);
@@ -138,14 +138,14 @@ static enum ms_status plan_step(struct plan *plan, const struct step *step, bool
 static enum ms_status resolve(struct plan *plan, const struct step *outer, struct ms_query *node,
                               bool strict, struct ms_error *err)
 {
-    for (const struct step *step = outer; step != NULL; step = step->outer) {
+    for (const struct step *step = outer; step != nullptr; step = step->outer) {
         if (strcmp(step->saved->name, node->filter.text) == 0)
             return ms_fail(err, MS_INVALID,
                            "a saved search cannot use itself, even through others");
     }
-    MS_AUTO(saved_clear) struct ms_saved saved = {0};
+    MS_AUTO(saved_clear) struct ms_saved saved = {};
     MS_TRY(load(plan, node->filter.text, &saved, err));
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     MS_TRY(plan_step(plan, &(struct step){&saved, outer}, strict, &query, err));
     if (saved.limit > 0) {
         node->filter.cut = ms_flags_new();
@@ -160,7 +160,7 @@ static enum ms_status resolve(struct plan *plan, const struct step *outer, struc
 static enum ms_status expand(struct plan *plan, const struct step *outer, struct ms_query *node,
                              bool strict, struct ms_error *err)
 {
-    if (node->filter.kind == MS_FILTER_SAVED && node->filter.cut == NULL)
+    if (node->filter.kind == MS_FILTER_SAVED && node->filter.cut == nullptr)
         return resolve(plan, outer, node, strict, err);
     for (guint i = 0; node->kind != MS_QUERY_VALUE && i < node->children->len; i++)
         MS_TRY(expand(plan, outer, node->children->pdata[i], strict, err));
@@ -172,7 +172,7 @@ enum ms_status ms_service_plan(struct ms_service *service, const char *user, str
 {
     ms_service_prepare_query(service, query, strict);
     struct plan plan = {.service = service, .user = user};
-    MS_TRY(expand(&plan, NULL, query, strict, err));
+    MS_TRY(expand(&plan, nullptr, query, strict, err));
     return plan.steps > 0 ? ms_query_check_limits(query, err) : MS_OK;
 }
 
@@ -197,9 +197,9 @@ enum ms_status ms_service_list_saved(struct ms_service *service, const char *use
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
     MS_TRY(ms_resolve_user(user, err));
-    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_AUTO_PERSONAL struct ms_personal personal = {};
     MS_TRY(ms_personal_read(user->personal, &personal, err));
-    g_autoptr(GArray) list = NULL;
+    g_autoptr(GArray) list = nullptr;
     MS_TRY(list_saved(&personal, &list, err));
     *list_r = g_steal_pointer(&list);
     return MS_OK;
@@ -207,7 +207,7 @@ enum ms_status ms_service_list_saved(struct ms_service *service, const char *use
 
 static bool uses(const struct ms_saved *saved, const char *name)
 {
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     struct ms_error ignored;
     if (ms_query_parse(saved->query, &query, &ignored) != MS_OK)
         return false;
@@ -227,9 +227,9 @@ static enum ms_status store(struct ms_service *service, const char *user_name, c
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
     MS_TRY(ms_resolve_user(user, err));
-    MS_AUTO_PERSONAL struct ms_personal personal = {0};
+    MS_AUTO_PERSONAL struct ms_personal personal = {};
     MS_TRY(ms_personal_write(user->personal, &personal, err));
-    g_autoptr(GArray) list = NULL;
+    g_autoptr(GArray) list = nullptr;
     MS_TRY(list_saved(&personal, &list, err));
     unsigned others = 0;
     for (guint i = 0; i < list->len; i++) {
@@ -238,13 +238,13 @@ static enum ms_status store(struct ms_service *service, const char *user_name, c
             continue;
         others++;
         /* Cycles come only by import, and redefining a search breaks them. */
-        if (definition == NULL && uses(other, name))
+        if (definition == nullptr && uses(other, name))
             return ms_fail(err, MS_INVALID,
                            "another saved search uses this one; change that first");
     }
-    if (definition != NULL && others >= SAVED_MAX)
+    if (definition != nullptr && others >= SAVED_MAX)
         return ms_fail(err, MS_LIMIT, "a user can have %d saved searches", SAVED_MAX);
-    if (definition == NULL && others == list->len)
+    if (definition == nullptr && others == list->len)
         return ms_fail(err, MS_NOT_FOUND, "no such saved search; mailseek save lists them");
     MS_TRY(ms_personal_save(&personal, name, definition, err));
     return ms_personal_commit(&personal, err);
@@ -253,15 +253,15 @@ static enum ms_status store(struct ms_service *service, const char *user_name, c
 enum ms_status ms_service_save(struct ms_service *service, const char *user,
                                const struct ms_saved *saved, struct ms_error *err)
 {
-    MS_AUTO(ms_query_free) struct ms_query *reference = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *reference = nullptr;
     MS_TRY(ms_query_new_filter(MS_FILTER_SAVED, saved->name, &reference, err));
     struct ms_saved named = *saved;
     named.name = reference->filter.text;
     struct plan trial = {.service = service, .user = user, .is_trial = true};
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
-    MS_TRY(plan_step(&trial, &(struct step){&named, NULL}, false, &query, err));
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
+    MS_TRY(plan_step(&trial, &(struct step){&named, nullptr}, false, &query, err));
     g_autofree char *definition = encode(&named);
-    if (definition == NULL)
+    if (definition == nullptr)
         return ms_fail(err, MS_INVALID, "the query is not UTF-8");
     return store(service, user, named.name, definition, err);
 }
@@ -269,7 +269,7 @@ enum ms_status ms_service_save(struct ms_service *service, const char *user,
 enum ms_status ms_service_unsave(struct ms_service *service, const char *user, const char *name,
                                  struct ms_error *err)
 {
-    MS_AUTO(ms_query_free) struct ms_query *reference = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *reference = nullptr;
     MS_TRY(ms_query_new_filter(MS_FILTER_SAVED, name, &reference, err));
-    return store(service, user, reference->filter.text, NULL, err);
+    return store(service, user, reference->filter.text, nullptr, err);
 }

@@ -7,10 +7,10 @@
 void ms_stated_flags_add(GHashTable *stated, const struct ms_uids *uids, const char *names)
 {
     g_auto(GStrv) flags = g_strsplit(names, " ", -1);
-    for (char **flag = flags; *flag != NULL && g_hash_table_size(stated) <= MS_FOLDER_FLAGS_MAX;
+    for (char **flag = flags; *flag != nullptr && g_hash_table_size(stated) <= MS_FOLDER_FLAGS_MAX;
          flag++) {
         g_autofree char *name = ms_label_name(*flag);
-        if (name != NULL)
+        if (name != nullptr)
             ms_uids_unite(ms_flags_uids(stated, name), uids);
     }
 }
@@ -19,7 +19,7 @@ enum ms_status ms_stated_flags_store(struct ms_txn *txn, uint32_t mailbox,
                                      enum ms_flag_change change, const struct ms_uids *uids,
                                      GHashTable *stated, struct ms_error *err)
 {
-    g_autoptr(GHashTable) flags = NULL;
+    g_autoptr(GHashTable) flags = nullptr;
     MS_TRY(ms_folder_flags_load(txn, mailbox, &flags, err));
     guint before = g_hash_table_size(flags);
     GHashTableIter iter;
@@ -29,7 +29,7 @@ enum ms_status ms_stated_flags_store(struct ms_txn *txn, uint32_t mailbox,
     while (change != MS_FLAGS_ADD && g_hash_table_iter_next(&iter, &flag, &holders)) {
         /* A source's listing has stored them in its own spelling. */
         g_autofree char *name = ms_label_name(flag);
-        if (change == MS_FLAGS_SET || (name != NULL && g_hash_table_contains(stated, name)))
+        if (change == MS_FLAGS_SET || (name != nullptr && g_hash_table_contains(stated, name)))
             ms_uids_subtract(holders, uids);
     }
     g_hash_table_iter_init(&iter, stated);
@@ -44,9 +44,9 @@ static enum ms_status change_flags(struct ms_user *user, const struct ms_mailbox
                                    enum ms_flag_change change, const struct ms_uids *uids,
                                    GHashTable *stated, struct ms_error *err)
 {
-    MS_AUTO_TXN struct ms_txn *txn = NULL;
+    MS_AUTO_TXN struct ms_txn *txn = nullptr;
     /* Like an expunge, it may come before the message, or after its folder has gone. */
-    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = NULL;
+    MS_AUTO_MAILBOX struct ms_mailbox *mailbox = nullptr;
     MS_TRY(ms_claim_for_expunge(user, ref, &txn, &mailbox, err));
     if (!ms_mailbox_is_stored(txn, mailbox))
         MS_TRY(ms_mailbox_put(txn, mailbox, err));

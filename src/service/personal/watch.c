@@ -41,7 +41,7 @@ static void decode_past(const GString *past, GArray *changes)
         g_strlcpy(folder.id.guid, guid, sizeof folder.id.guid);
         folder.id.uidvalidity = (uint32_t)ms_read_varint(&reader);
         ms_uids_decode(&folder.removed, &reader);
-        MS_AUTO_UIDS struct ms_uids maybe = {0}; /* stored so that a change in them is news */
+        MS_AUTO_UIDS struct ms_uids maybe = {}; /* stored so that a change in them is news */
         ms_uids_decode(&maybe, &reader);
         g_array_append_val(changes, folder);
     }
@@ -59,7 +59,7 @@ static struct ms_uids take_past(GArray *changes, const struct ms_folder_result *
             return past;
         }
     }
-    return (struct ms_uids){0};
+    return (struct ms_uids){};
 }
 
 /* Adds the folder to the present standing, and how it differs from the past to the changes. */
@@ -89,10 +89,10 @@ static void compare_folder(const struct ms_folder_result *found, GArray *changes
 static enum ms_status compare(struct ms_service *service, const char *user, struct ms_watch *watch,
                               GString *standing, struct ms_error *err)
 {
-    MS_AUTO(ms_query_free) struct ms_query *query = NULL;
+    MS_AUTO(ms_query_free) struct ms_query *query = nullptr;
     MS_TRY(ms_query_parse(watch->query, &query, err));
     struct ms_search search = {.mailbox = watch->mailbox, .query = query, .strict = watch->strict};
-    MS_AUTO(ms_search_result_free) struct ms_search_result *result = NULL;
+    MS_AUTO(ms_search_result_free) struct ms_search_result *result = nullptr;
     MS_TRY(ms_service_search(service, user, &search, &result, err));
     for (guint i = 0; i < result->folders->len; i++)
         compare_folder(result->folders->pdata[i], watch->changes, standing);
@@ -104,10 +104,10 @@ static enum ms_status take_state(struct ms_user *user, const struct ms_watch *wa
                                  uint64_t *state_r, struct ms_error *err)
 {
     MS_TRY(ms_user_state(user, state_r, err));
-    g_autoptr(GString) question = g_string_new(NULL);
+    g_autoptr(GString) question = g_string_new(nullptr);
     ms_put_string(question, watch->query);
     ms_put_varint(question, watch->strict);
-    if (watch->mailbox != NULL) {
+    if (watch->mailbox != nullptr) {
         ms_put_string(question, watch->mailbox->name);
         ms_put_string(question, watch->mailbox->guid);
         ms_put_varint(question, watch->mailbox->uidvalidity);
@@ -148,7 +148,7 @@ static enum ms_status request_passes(struct ms_service *service, const char *use
 {
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));
-    for (guint i = 0; user->source != NULL && i < changes->len; i++) {
+    for (guint i = 0; user->source != nullptr && i < changes->len; i++) {
         const struct ms_watch_folder *folder = &g_array_index(changes, struct ms_watch_folder, i);
         if (folder->maybe.count > 0)
             ms_user_request_pass(user, folder->name);
@@ -174,16 +174,16 @@ enum ms_status ms_service_watch(struct ms_service *service, const char *user_nam
     g_autofree char *dir = subscription_dir(watches, watch->since);
     uint64_t past_state = 0;
     g_autoptr(GString) past =
-        len > 0 ? ms_kept_load(dir, watch->since + ID_LEN, &past_state) : NULL;
-    watch->is_reset = past == NULL;
-    if (past != NULL && state != 0 && state == past_state)
+        len > 0 ? ms_kept_load(dir, watch->since + ID_LEN, &past_state) : nullptr;
+    watch->is_reset = past == nullptr;
+    if (past != nullptr && state != 0 && state == past_state)
         return MS_OK;
-    if (past != NULL)
+    if (past != nullptr)
         decode_past(past, watch->changes);
-    g_autoptr(GString) standing = g_string_new(NULL);
+    g_autoptr(GString) standing = g_string_new(nullptr);
     MS_TRY(compare(service, user_name, watch, standing, err));
 
-    if (past == NULL || !g_string_equal(past, standing)) {
+    if (past == nullptr || !g_string_equal(past, standing)) {
         MS_TRY(keep_standing(watches, watch, state, standing, err));
         return request_passes(service, user_name, watch->changes, err);
     }

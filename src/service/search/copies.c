@@ -23,7 +23,7 @@ static void poll_copies(const GArray *places, const struct ms_uids *uids, const 
 {
     for (guint i = 0; i < places->len; i++) {
         const struct ms_place *place = &g_array_index(places, struct ms_place, i);
-        if (latest == NULL || latest[place->message] == place->received)
+        if (latest == nullptr || latest[place->message] == place->received)
             ms_bitset_add(ms_uids_contains(uids, place->uid) ? with : without, place->message);
     }
 }
@@ -32,7 +32,7 @@ void ms_copies_add_flagged(const struct ms_scope *scope, enum ms_merge strategy,
                            GHashTable *flagged, struct ms_bitset *messages)
 {
     g_autofree uint32_t *latest =
-        strategy == MS_MERGE_NEWEST ? ms_copies_received(scope, strategy) : NULL;
+        strategy == MS_MERGE_NEWEST ? ms_copies_received(scope, strategy) : nullptr;
     MS_AUTO_BITSET struct ms_bitset with = ms_bitset_new(messages->limit);
     MS_AUTO_BITSET struct ms_bitset without = ms_bitset_new(messages->limit);
     for (size_t i = 0; i < scope->folder_count; i++) {

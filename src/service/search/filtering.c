@@ -6,7 +6,7 @@
 /* A place among the configured languages, from 1, or 0 if the code is not one of them. */
 static uint8_t language_number(const struct ms_config *config, const char *code)
 {
-    for (size_t i = 0; config->languages[i] != NULL; i++) {
+    for (size_t i = 0; config->languages[i] != nullptr; i++) {
         if (strcmp(config->languages[i], code) == 0)
             return (uint8_t)(i + 1);
     }
@@ -47,16 +47,16 @@ enum ms_status ms_filtering_bind(struct ms_user *user, const struct ms_snapshot 
  * outside the body. */
 static char *file_names_of(const struct ms_fields *fields)
 {
-    GString *names = NULL;
+    GString *names = nullptr;
     for (guint i = 0; i < fields->list->len; i++) {
         const struct ms_field *field = ms_fields_at(fields, i);
         if (field->kind != MS_FIELD_OTHER || field->name_len > 0)
             continue;
-        names = names != NULL ? names : g_string_new(NULL);
+        names = names != nullptr ? names : g_string_new(nullptr);
         g_string_append_len(names, fields->text->str + field->start, field->end - field->start);
         g_string_append_c(names, '\n');
     }
-    return names != NULL ? g_string_free(names, FALSE) : NULL;
+    return names != nullptr ? g_string_free(names, FALSE) : nullptr;
 }
 
 /* An index into the configured languages: that of the first text part. */
@@ -89,7 +89,7 @@ struct ms_facts ms_filtering_facts(const struct ms_query *query, struct ms_copy 
         .date = ms_summary_date(copy->mail, copy->stored),
         .size = (uint32_t)copy->stored->len,
         .has_attachment = copy->mail->has_attachment,
-        .file_names = file_names != NULL ? file_names : g_strdup(""),
+        .file_names = file_names != nullptr ? file_names : g_strdup(""),
         .has_label = has_label,
         .context = copy,
     };
@@ -109,7 +109,7 @@ struct ms_traits ms_filtering_traits(struct ms_service *service, const struct ms
     struct ms_traits traits = {.size = (uint32_t)stored->len,
                                .has_attachment = mail->has_attachment};
     *file_names_r = file_names_of(&service->document.fields);
-    traits.is_partial = *file_names_r != NULL && strlen(*file_names_r) > MS_FILE_NAMES_MAX_BYTES;
+    traits.is_partial = *file_names_r != nullptr && strlen(*file_names_r) > MS_FILE_NAMES_MAX_BYTES;
     if (traits.is_partial)
         g_clear_pointer(file_names_r, g_free);
     traits.is_partial |= mail->is_shallow;

@@ -66,14 +66,14 @@ static void offer_placed(const struct ms_searching *run, struct ms_bitset *offer
     for (uint32_t index = 0; index < run->mailboxes->len; index++) {
         const struct ms_search_folder *folder = &run->folders[index];
         struct ms_sifting sifting = ms_searching_sift(folder, &folder->answer->definite);
-        for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != NULL;) {
+        for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != nullptr;) {
             if (!is_hit(folder, place) || ms_bitset_has(offered, place->message))
                 continue;
-            if (run->search->mailbox == NULL)
+            if (run->search->mailbox == nullptr)
                 ms_bitset_add(offered, place->message);
             offer(selection,
                   (struct candidate){ms_searching_score(run, place->message), place->date, index,
-                                     place->uid, place->message, NULL});
+                                     place->uid, place->message, nullptr});
         }
     }
 }
@@ -87,10 +87,10 @@ static const struct ms_unindexed_match *unindexed_at(const struct ms_searching *
 static uint32_t indexed_copy(const struct ms_searching *run, const struct ms_unindexed_match *match)
 {
     uint32_t number = 0;
-    MS_AUTO(ms_message_clear) struct ms_message stored = {0};
+    MS_AUTO(ms_message_clear) struct ms_message stored = {};
     struct ms_error ignored; /* the match is then a hit of its own */
-    if (run->txn != NULL)
-        ms_message_find(run->txn, &match->summary.identity, &number, &stored, &ignored);
+    if (run->txn != nullptr)
+        (void)ms_message_find(run->txn, &match->summary.identity, &number, &stored, &ignored);
     return number;
 }
 
@@ -100,7 +100,7 @@ static void offer_unindexed(const struct ms_searching *run, const struct ms_bits
     g_autoptr(GHashTable) seen = ms_identity_table_new();
     for (guint i = 0; i < run->unindexed_matches->len; i++) {
         const struct ms_unindexed_match *match = unindexed_at(run, i);
-        if (run->search->mailbox == NULL) {
+        if (run->search->mailbox == nullptr) {
             uint32_t copy = indexed_copy(run, match);
             if ((copy != 0 && ms_bitset_has(offered, copy)) ||
                 !g_hash_table_add(seen, (void *)&match->summary.identity))
@@ -139,8 +139,8 @@ static void add_snippet(const struct ms_searching *run, const struct candidate *
     if (ms_resolve_folder_of(run->user, mailbox, &source, &ignored) != MS_OK ||
         ms_folder_read(source, candidate->uid, &stored, &ignored) != MS_OK)
         return;
-    const struct ms_mail *mail = ms_attachments_build(service, &stored, (struct ms_patience){0});
-    GString *text = g_string_new(NULL);
+    const struct ms_mail *mail = ms_attachments_build(service, &stored, (struct ms_patience){});
+    GString *text = g_string_new(nullptr);
     hit->highlights = g_array_new(FALSE, FALSE, sizeof(struct ms_highlight));
     ms_snippet_make(run->search->query, &mail->fields, service->stemmer, text, hit->highlights);
     /* The decoder is worth a wait only if the match is nowhere else. */
@@ -156,10 +156,10 @@ static void add_snippet(const struct ms_searching *run, const struct candidate *
 static enum ms_status add_hit(const struct ms_searching *run, const struct candidate *candidate,
                               GPtrArray *hits, struct ms_error *err)
 {
-    MS_AUTO(ms_message_clear) struct ms_message stored = {0};
-    if (candidate->summary == NULL)
+    MS_AUTO(ms_message_clear) struct ms_message stored = {};
+    if (candidate->summary == nullptr)
         MS_TRY(ms_message_get(run->txn, candidate->message, &stored, err));
-    const struct ms_message *summary = candidate->summary != NULL ? candidate->summary : &stored;
+    const struct ms_message *summary = candidate->summary != nullptr ? candidate->summary : &stored;
     struct ms_hit *hit = g_new(struct ms_hit, 1);
     *hit = (struct ms_hit){
         .places = g_array_new(FALSE, FALSE, sizeof(struct ms_hit_place)),
@@ -199,7 +199,7 @@ static void add_further_places(const struct ms_searching *run, const struct cand
     for (uint32_t index = 0; index < run->mailboxes->len; index++) {
         const struct ms_search_folder *folder = &run->folders[index];
         struct ms_sifting sifting = ms_searching_sift(folder, &shown);
-        for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != NULL;) {
+        for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != nullptr;) {
             if (is_hit(folder, place))
                 add_further_place(g_hash_table_lookup(by_message, &place->message), folder,
                                   place->uid);
@@ -214,7 +214,7 @@ static void add_unindexed_places(const struct ms_searching *run, const struct ca
     g_autoptr(GHashTable) by_message = g_hash_table_new(g_int_hash, g_int_equal);
     g_autoptr(GHashTable) by_identity = ms_identity_table_new();
     for (guint i = 0; i < hits->len; i++) {
-        if (page[i].summary != NULL)
+        if (page[i].summary != nullptr)
             g_hash_table_insert(by_identity, (void *)&page[i].summary->identity, hits->pdata[i]);
         else
             g_hash_table_insert(by_message, (void *)&page[i].message, hits->pdata[i]);
@@ -222,9 +222,9 @@ static void add_unindexed_places(const struct ms_searching *run, const struct ca
     for (guint i = 0; i < run->unindexed_matches->len; i++) {
         const struct ms_unindexed_match *match = unindexed_at(run, i);
         struct ms_hit *hit = g_hash_table_lookup(by_identity, &match->summary.identity);
-        if (hit == NULL)
+        if (hit == nullptr)
             hit = g_hash_table_lookup(by_message, &(uint32_t){indexed_copy(run, match)});
-        if (hit != NULL)
+        if (hit != nullptr)
             add_further_place(hit, &run->folders[match->folder], match->uid);
     }
 }
@@ -239,7 +239,7 @@ enum ms_status ms_searching_list_hits(struct ms_searching *run, struct ms_search
         .needed = search->limit == 0 ? UINT32_MAX : (size_t)search->offset + search->limit,
     };
     MS_AUTO_BITSET struct ms_bitset offered = ms_bitset_new(run->answer.definite.limit);
-    if (run->txn != NULL)
+    if (run->txn != nullptr)
         offer_placed(run, &offered, &selection);
     offer_unindexed(run, &offered, &selection);
     trim(&selection);
@@ -251,9 +251,9 @@ enum ms_status ms_searching_list_hits(struct ms_searching *run, struct ms_search
     const struct candidate *page = &g_array_index(best, struct candidate, search->offset);
     for (guint i = 0; i < best->len - search->offset; i++)
         MS_TRY(add_hit(run, &page[i], result->hits, err));
-    if (run->txn != NULL && search->mailbox == NULL)
+    if (run->txn != nullptr && search->mailbox == nullptr)
         add_further_places(run, page, result->hits);
-    if (run->unindexed_matches->len > 0 && search->mailbox == NULL)
+    if (run->unindexed_matches->len > 0 && search->mailbox == nullptr)
         add_unindexed_places(run, page, result->hits);
     return MS_OK;
 }

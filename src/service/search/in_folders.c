@@ -5,7 +5,7 @@
 /* A character for each in: filter. The caller frees it. */
 static char *group_of(const GPtrArray *filters, const char *folder)
 {
-    GString *group = g_string_new(NULL);
+    GString *group = g_string_new(nullptr);
     for (guint i = 0; i < filters->len; i++) {
         const struct ms_filter *filter = filters->pdata[i];
         if (filter->kind == MS_FILTER_FOLDER)
@@ -25,7 +25,7 @@ static void answer_free(void *answer)
 static void merge_scores(struct ms_answer *all, struct ms_answer *group)
 {
     const struct ms_bitset *found = &group->possible;
-    for (uint32_t i = 0; group->scores != NULL && (i = ms_bitset_next(found, i)) < found->limit;
+    for (uint32_t i = 0; group->scores != nullptr && (i = ms_bitset_next(found, i)) < found->limit;
          i++)
         all->scores[i] = MAX(all->scores[i], group->scores[i]);
     g_clear_pointer(&group->scores, g_free);
@@ -37,14 +37,14 @@ enum ms_status ms_searching_evaluate_in_folders(struct ms_searching *run, bool r
     struct ms_user *user = run->user;
     uint32_t limit = ms_view_messages(user->view)->limit;
     run->answer = (struct ms_answer){ms_bitset_new(limit), ms_bitset_new(limit),
-                                     rank ? g_new0(float, limit) : NULL};
+                                     rank ? g_new0(float, limit) : nullptr};
     run->group_answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, answer_free);
     g_autoptr(GPtrArray) filters = ms_query_filters(run->search->query);
     for (guint i = 0; i < run->mailboxes->len; i++) {
         struct ms_search_folder *folder = &run->folders[i];
         g_autofree char *group = group_of(filters, folder->mailbox->name);
         folder->answer = g_hash_table_lookup(run->group_answers, group);
-        if (folder->answer != NULL)
+        if (folder->answer != nullptr)
             continue;
         folder->answer = g_new0(struct ms_answer, 1);
         g_hash_table_insert(run->group_answers, g_steal_pointer(&group), folder->answer);

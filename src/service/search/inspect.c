@@ -21,7 +21,7 @@ void ms_inspection_clear(struct ms_inspection *inspection)
     g_free(inspection->file);
     g_free(inspection->absence);
     g_clear_pointer(&inspection->values, g_array_unref);
-    *inspection = (struct ms_inspection){0};
+    *inspection = (struct ms_inspection){};
 }
 
 static void report_clear(void *element)
@@ -52,8 +52,9 @@ static enum ms_status find_message(struct ms_user *user, struct ms_txn *txn,
 {
     MS_TRY(ms_view_update(user->view, txn, mailboxes, err));
     const GArray *places = ms_view_scope(user->view)->folders[0].places;
-    size_t at = places != NULL ? ms_places_seek(places, 0, uid) : 0;
-    if (places != NULL && at < places->len && g_array_index(places, struct ms_place, at).uid == uid)
+    size_t at = places != nullptr ? ms_places_seek(places, 0, uid) : 0;
+    if (places != nullptr && at < places->len &&
+        g_array_index(places, struct ms_place, at).uid == uid)
         *number_r = g_array_index(places, struct ms_place, at).message;
     return MS_OK;
 }
@@ -62,7 +63,7 @@ static enum ms_status evaluate(struct ms_user *user, const struct ms_query *quer
                                struct ms_budget *budget, enum ms_verdict *verdict_r,
                                struct ms_error *err)
 {
-    MS_AUTO(ms_answer_clear) struct ms_answer answer = {0};
+    MS_AUTO(ms_answer_clear) struct ms_answer answer = {};
     const char *folder = ms_view_scope(user->view)->folders[0].mailbox->name;
     MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view,
                        &(struct ms_question){query, folder, false}, budget, &answer, err));
@@ -89,9 +90,9 @@ static enum ms_status find_state(struct ms_user *user, const struct ms_snapshot 
                                  struct ms_mailbox *mailbox, uint32_t uid,
                                  struct ms_inspection *result, struct ms_error *err)
 {
-    MS_AUTO_CENSUS struct ms_census census = {0};
+    MS_AUTO_CENSUS struct ms_census census = {};
     MS_TRY(ms_census_take(user, mailbox, &census, err));
-    MS_AUTO_UIDS struct ms_uids vanished = {0};
+    MS_AUTO_UIDS struct ms_uids vanished = {};
     ms_census_apply(&census, mailbox, &vanished);
     if (ms_uids_contains(&mailbox->expunged, uid))
         result->state = "expunged";
@@ -100,12 +101,12 @@ static enum ms_status find_state(struct ms_user *user, const struct ms_snapshot 
     else if (!ms_uids_contains(&mailbox->indexed, uid))
         return ms_fail(err, MS_NOT_FOUND, "folder \"%s\" has no message with UID %u", mailbox->name,
                        uid);
-    if (result->state != NULL)
+    if (result->state != nullptr)
         return MS_OK;
 
-    struct ms_flaw flaw = {0};
+    struct ms_flaw flaw = {};
     MS_TRY(ms_allow_missing(ms_flaw_get(snapshot->txn, mailbox->number, uid, &flaw, err)));
-    result->state = flaw.cause != NULL ? ms_flaw_kind_name(flaw.kind) : "indexed";
+    result->state = flaw.cause != nullptr ? ms_flaw_kind_name(flaw.kind) : "indexed";
     result->cause = flaw.cause;
     return MS_OK;
 }
@@ -114,7 +115,7 @@ static enum ms_status read_mail(struct ms_user *user, const struct ms_mailbox *m
                                 uint32_t uid, struct ms_stored_message *stored_r,
                                 struct ms_inspection *result, struct ms_error *err)
 {
-    if (user->source == NULL)
+    if (user->source == nullptr)
         return ms_fail(err, MS_NOT_FOUND, "it is pushed, and the daemon keeps no copy");
     struct ms_folder *folder;
     MS_TRY(ms_resolve_folder_of(user, mailbox, &folder, err));
@@ -142,7 +143,7 @@ static enum ms_status compare_identity(const struct ms_snapshot *snapshot, uint3
                                        const struct ms_stored_message *stored, bool *changed_r,
                                        struct ms_error *err)
 {
-    MS_AUTO(ms_message_clear) struct ms_message indexed = {0};
+    MS_AUTO(ms_message_clear) struct ms_message indexed = {};
     MS_TRY(ms_message_get(snapshot->txn, number, &indexed, err));
     struct ms_identity identity = ms_identity_of(&snapshot->meta, stored->data, stored->len);
     *changed_r = memcmp(&identity, &indexed.identity, sizeof identity) != 0;
@@ -177,20 +178,20 @@ static enum ms_status inspect(struct ms_user *user, const struct ms_snapshot *sn
     ms_inspection_clear(result);
     result->values = g_array_new(FALSE, FALSE, sizeof(struct ms_value_report));
     g_array_set_clear_func(result->values, report_clear);
-    if (request->query != NULL)
+    if (request->query != nullptr)
         list_values(request->query, false, result);
 
-    g_autoptr(GPtrArray) mailboxes = NULL;
+    g_autoptr(GPtrArray) mailboxes = nullptr;
     MS_TRY(ms_resolve_for_reading(user, snapshot, request->mailbox, &mailboxes, err));
     struct ms_mailbox *mailbox = mailboxes->pdata[0];
     result->folder = g_strdup(mailbox->name);
-    if (request->query != NULL)
-        MS_TRY(ms_filtering_bind(user, snapshot, NULL, request->query, err));
+    if (request->query != nullptr)
+        MS_TRY(ms_filtering_bind(user, snapshot, nullptr, request->query, err));
     /* The index goes first, while the record is still as the catalog holds it. */
     uint32_t number = 0;
     if (snapshot->usable)
         MS_TRY(find_message(user, snapshot->txn, mailboxes, request->uid, &number, err));
-    if (number != 0 && request->query != NULL)
+    if (number != 0 && request->query != nullptr)
         MS_TRY(ask_index(user, request->query, number, result, err));
     MS_TRY(find_state(user, snapshot, mailbox, request->uid, result, err));
 
@@ -203,7 +204,7 @@ static enum ms_status inspect(struct ms_user *user, const struct ms_snapshot *sn
     if (number != 0)
         MS_TRY(compare_identity(snapshot, number, &stored, &result->changed, err));
     const struct ms_mail *mail = build_text(user->service, &stored, result);
-    if (request->query != NULL)
+    if (request->query != nullptr)
         ask_scan(request->query,
                  &(struct ms_copy){user, mailbox->name, request->uid, number, &stored, mail},
                  result);
@@ -214,7 +215,7 @@ enum ms_status ms_service_inspect(struct ms_service *service, const char *user_n
                                   const struct ms_inspect *request,
                                   struct ms_inspection *inspection, struct ms_error *err)
 {
-    if (request->query != NULL)
+    if (request->query != nullptr)
         MS_TRY(ms_service_plan(service, user_name, request->query, request->strict, err));
     struct ms_user *user;
     MS_TRY(ms_user_open(service, user_name, &user, err));

@@ -30,15 +30,15 @@ static enum ms_status measure_subject(const struct ranking *ranking, float *sign
     g_autoptr(GPtrArray) values = ms_query_positive_values(ranking->run->search->query);
     for (guint i = 0; i < values->len; i++) {
         const struct ms_value *value = values->pdata[i];
-        if (value->len == 0 || (value->header != NULL && strcmp(value->header, "subject") != 0))
+        if (value->len == 0 || (value->header != nullptr && strcmp(value->header, "subject") != 0))
             continue;
         MS_AUTO(ms_query_free)
         struct ms_query *query =
             ms_query_new_value(MS_SEARCH_HEADER, "subject", value->text, value->len);
         ms_service_prepare_query(user->service, query, true);
-        MS_AUTO(ms_answer_clear) struct ms_answer answer = {0};
+        MS_AUTO(ms_answer_clear) struct ms_answer answer = {};
         MS_TRY(ms_evaluate(user->service->driver, user->engine, user->view,
-                           &(struct ms_question){query, NULL, false}, &ranking->run->budget,
+                           &(struct ms_question){query, nullptr, false}, &ranking->run->budget,
                            &answer, err));
         measure_members(ranking, &answer.possible, 1 / (float)values->len, signal);
     }
@@ -51,7 +51,7 @@ static enum ms_status measure_label(struct ranking *ranking, const char *name, f
     struct ms_searching *run = ranking->run;
     if (!ranking->has_labels)
         MS_TRY(ms_labels_update(run->user, ranking->snapshot,
-                                run->search->mailbox == NULL ? run->mailboxes : NULL, err));
+                                run->search->mailbox == nullptr ? run->mailboxes : nullptr, err));
     ranking->has_labels = true;
     const struct ms_bitset *members;
     MS_TRY(ms_labels_find(run->user, name, &members, err));
@@ -77,13 +77,13 @@ static void measure_age(const struct ranking *ranking, const struct ms_rank_rule
     const struct ms_searching *run = ranking->run;
     const struct ms_config *config = run->user->service->config;
     int64_t now = ms_config_ranking_time(config);
-    g_autofree uint32_t *received = NULL;
+    g_autofree uint32_t *received = nullptr;
     if (rule->signal == MS_SIGNAL_RECEIVED)
         received = ms_copies_received(ms_view_scope(run->user->view), config->merge_received);
     for (guint i = 0; i < run->mailboxes->len; i++) {
         struct ms_sifting sifting = ms_searching_sift(&run->folders[i], &ranking->found);
-        for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != NULL;) {
-            int64_t since = received != NULL ? received[place->message] : place->date;
+        for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != nullptr;) {
+            int64_t since = received != nullptr ? received[place->message] : place->date;
             float days = (float)MAX(now - since, 0) / DAY_SECONDS;
             signal[place->message] = days / (days + (float)rule->days);
         }
@@ -100,7 +100,7 @@ static enum ms_status measure_span(const struct ranking *ranking, float **signal
         return MS_OK;
     MS_TRY(ms_evaluate_closeness(user->service->driver, user->engine, user->view,
                                  ranking->run->search->query, found, signal_r, err));
-    for (uint32_t i = 0; *signal_r != NULL && (i = ms_bitset_next(found, i)) < found->limit; i++)
+    for (uint32_t i = 0; *signal_r != nullptr && (i = ms_bitset_next(found, i)) < found->limit; i++)
         (*signal_r)[i] *= ranking->text[i];
     return MS_OK;
 }
@@ -126,7 +126,7 @@ static enum ms_status measure(struct ranking *ranking, const struct ms_rank_rule
 static void add_weighted(const struct ms_bitset *found, const float *signal, float weight,
                          float *scores)
 {
-    for (uint32_t i = 0; signal != NULL && (i = ms_bitset_next(found, i)) < found->limit; i++)
+    for (uint32_t i = 0; signal != nullptr && (i = ms_bitset_next(found, i)) < found->limit; i++)
         scores[i] += weight * signal[i];
 }
 
@@ -152,7 +152,7 @@ static void lift_above_zero(const struct ms_bitset *found, float *scores)
 /* Whether only the ratios of text scores count, which spares most searches several passes. */
 static bool has_only_defaults(const struct ms_searching *run)
 {
-    return run->user->service->config->ranking[0] == NULL && !run->search->explain;
+    return run->user->service->config->ranking[0] == nullptr && !run->search->explain;
 }
 
 static enum ms_status apply_rules(struct ranking *ranking, struct ms_error *err)
@@ -168,13 +168,13 @@ static enum ms_status apply_rules(struct ranking *ranking, struct ms_error *err)
         run->signals = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < rules->len; i++) {
         const struct ms_rank_rule *rule = rules->pdata[i];
-        g_autofree float *signal = NULL;
+        g_autofree float *signal = nullptr;
         if (rule->signal == MS_SIGNAL_TEXT)
             signal = g_memdup2(text, found->limit * sizeof *text);
         else if (rule->weight != 0)
             MS_TRY(measure(ranking, rule, &signal, err));
         add_weighted(found, signal, rule->weight, run->answer.scores);
-        if (run->signals != NULL)
+        if (run->signals != nullptr)
             g_ptr_array_add(run->signals, g_steal_pointer(&signal));
     }
     lift_above_zero(found, run->answer.scores);
@@ -195,7 +195,7 @@ enum ms_status ms_searching_rank(struct ms_searching *run, const struct ms_snaps
                                             ms_query_has_filter(query, MS_FILTER_BOOST)};
     if (!has_only_defaults(run))
         return apply_rules(&ranking, err);
-    g_autofree float *span = NULL;
+    g_autofree float *span = nullptr;
     MS_TRY(measure_span(&ranking, &span, err));
     add_weighted(&found, span, 1, run->answer.scores);
     return MS_OK;
@@ -203,14 +203,15 @@ enum ms_status ms_searching_rank(struct ms_searching *run, const struct ms_snaps
 
 char *ms_searching_explain(const struct ms_searching *run, uint32_t message)
 {
-    if (run->signals == NULL || message == 0)
-        return NULL;
+    if (run->signals == nullptr || message == 0)
+        return nullptr;
     const GPtrArray *rules = run->user->service->config->rank_rules;
-    GString *shares = g_string_new(NULL);
+    GString *shares = g_string_new(nullptr);
     for (guint i = 0; i < rules->len; i++) {
         const struct ms_rank_rule *rule = rules->pdata[i];
         const float *signal = run->signals->pdata[i];
-        float share = signal != NULL && signal[message] != 0 ? rule->weight * signal[message] : 0;
+        float share =
+            signal != nullptr && signal[message] != 0 ? rule->weight * signal[message] : 0;
         char digits[G_ASCII_DTOSTR_BUF_SIZE];
         g_string_append_printf(shares, "%s%s=%s", i > 0 ? "\n" : "", rule->name,
                                g_ascii_formatd(digits, sizeof digits, "%.3f", share));

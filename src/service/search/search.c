@@ -30,7 +30,7 @@ static struct ms_search_result *result_new(void)
 
 void ms_search_result_free(struct ms_search_result **result)
 {
-    if (*result == NULL)
+    if (*result == nullptr)
         return;
     g_ptr_array_unref((*result)->hits);
     g_ptr_array_unref((*result)->folders);
@@ -44,7 +44,7 @@ static void unindexed_match_clear(void *element)
 
 static void searching_clear(struct ms_searching *run)
 {
-    for (guint i = 0; run->folders != NULL && i < run->mailboxes->len; i++) {
+    for (guint i = 0; run->folders != nullptr && i < run->mailboxes->len; i++) {
         ms_uids_clear(&run->folders[i].vanished);
         ms_uids_clear(&run->folders[i].unindexed);
     }
@@ -62,7 +62,7 @@ static enum ms_status find_mailboxes(struct ms_searching *run, const struct ms_s
     const struct ms_mailbox_ref *ref = run->search->mailbox;
     enum ms_status status = ms_resolve_for_reading(run->user, snapshot, ref, &run->mailboxes, err);
     *exists_r = status != MS_NOT_FOUND;
-    if (*exists_r || ref == NULL)
+    if (*exists_r || ref == nullptr)
         return status;
     if (!run->search->indexed_only && ref->guid[0] == '\0' && ref->uidvalidity == 0)
         return status;
@@ -88,8 +88,8 @@ static enum ms_status ask_index(struct ms_searching *run, struct ms_error *err)
     if (ms_query_has_filter(search->query, MS_FILTER_FOLDER))
         return ms_searching_evaluate_in_folders(run, rank, err);
     return ms_evaluate(user->service->driver, user->engine, user->view,
-                       &(struct ms_question){search->query, NULL, rank}, &run->budget, &run->answer,
-                       err);
+                       &(struct ms_question){search->query, nullptr, rank}, &run->budget,
+                       &run->answer, err);
 }
 
 /* Finds what the index does not know of the folder: mail that came, and mail that went. */
@@ -98,7 +98,7 @@ static enum ms_status compare_with_source(struct ms_searching *run, guint index,
 {
     struct ms_mailbox *mailbox = run->mailboxes->pdata[index];
     struct ms_search_folder *folder = &run->folders[index];
-    MS_AUTO_CENSUS struct ms_census census = {0};
+    MS_AUTO_CENSUS struct ms_census census = {};
     MS_TRY(ms_census_take(run->user, mailbox, &census, err));
     ms_census_apply(&census, mailbox, &folder->vanished);
     /* A pass with nothing to index stores the listing, which spares later searches from it. */
@@ -111,7 +111,7 @@ static enum ms_status compare_with_source(struct ms_searching *run, guint index,
          * turned up late or awaits a rebuild. */
         if (!promises_unknown)
             ms_uids_keep_range(&folder->unindexed, 1, mailbox->promised);
-        if (folder->unindexed.count > 0 && run->user->source != NULL)
+        if (folder->unindexed.count > 0 && run->user->source != nullptr)
             ms_user_request_pass(run->user, mailbox->name);
     }
     ms_uids_unite(&folder->unindexed, &mailbox->unread);
@@ -123,7 +123,7 @@ static enum ms_status compare_with_source(struct ms_searching *run, guint index,
 
 static void add_score(struct ms_folder_result *result, uint32_t uid, float score)
 {
-    if (result->scores != NULL)
+    if (result->scores != nullptr)
         g_array_append_val(result->scores, ((struct ms_uid_score){uid, score}));
 }
 
@@ -138,12 +138,12 @@ static void collect_placed(const struct ms_searching *run, const struct ms_searc
 {
     struct ms_folder_result *result = folder->result;
     struct ms_sifting sifting = ms_searching_sift(folder, &folder->answer->possible);
-    for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != NULL;) {
+    for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != nullptr;) {
         if (!ms_searching_keeps(folder, place))
             continue;
         bool definite = ms_bitset_has(&folder->answer->definite, place->message);
         ms_uids_add(definite ? &result->definite : &result->maybe, place->uid);
-        if (result->scores != NULL)
+        if (result->scores != nullptr)
             add_score(result, place->uid, ms_searching_score(run, place->message));
     }
 }
@@ -152,7 +152,7 @@ static void collect_unplaced(const struct ms_searching *run, guint index)
 {
     const struct ms_search_folder *folder = &run->folders[index];
     struct ms_folder_result *result = folder->result;
-    MS_AUTO_UIDS struct ms_uids unplaced = {0};
+    MS_AUTO_UIDS struct ms_uids unplaced = {};
     for (guint i = 0; i < run->unindexed_matches->len; i++) {
         const struct ms_unindexed_match *match =
             &g_array_index(run->unindexed_matches, struct ms_unindexed_match, i);
@@ -163,7 +163,7 @@ static void collect_unplaced(const struct ms_searching *run, guint index)
         return;
     ms_uids_unite(&result->definite, &unplaced);
     ms_uids_unite(&result->maybe, &folder->unindexed);
-    if (result->scores == NULL)
+    if (result->scores == nullptr)
         return;
     ms_uids_unite(&unplaced, &folder->unindexed);
     for (uint32_t uid = 0; (uid = ms_uids_next(&unplaced, uid)) != 0;)
@@ -181,7 +181,7 @@ static void collect_folder(struct ms_searching *run, guint index, struct ms_sear
         .checkpoint = ms_mailbox_checkpoint(folder->mailbox),
     };
     g_ptr_array_add(result->folders, folder->result);
-    GArray *scores = NULL;
+    GArray *scores = nullptr;
     if (run->search->reply == MS_REPLY_SCORES)
         scores = folder->result->scores = g_array_new(FALSE, FALSE, sizeof(struct ms_uid_score));
 
@@ -190,7 +190,7 @@ static void collect_folder(struct ms_searching *run, guint index, struct ms_sear
     result->total += ms_uids_size(&folder->result->definite);
     result->unnumbered += folder->mailbox->unnumbered;
     result->unsettled += ms_uids_size(&folder->result->maybe);
-    for (guint i = 0; scores != NULL && i < scores->len; i++)
+    for (guint i = 0; scores != nullptr && i < scores->len; i++)
         result->best_score =
             MAX(result->best_score, g_array_index(scores, struct ms_uid_score, i).score);
 }
@@ -208,7 +208,7 @@ static enum ms_status answer(struct ms_user *user, const struct ms_snapshot *sna
     struct ms_searching run = {
         .user = user,
         .search = request->search,
-        .txn = snapshot->usable ? snapshot->txn : NULL,
+        .txn = snapshot->usable ? snapshot->txn : nullptr,
         .meta = &snapshot->meta,
         .unindexed_matches = g_array_new(FALSE, FALSE, sizeof(struct ms_unindexed_match)),
     };
@@ -219,20 +219,21 @@ static enum ms_status answer(struct ms_user *user, const struct ms_snapshot *sna
     for (guint i = 0; i < run.mailboxes->len; i++)
         run.folders[i] =
             (struct ms_search_folder){.mailbox = run.mailboxes->pdata[i], .answer = &run.answer};
-    MS_TRY(ms_filtering_bind(user, snapshot, run.search->mailbox == NULL ? run.mailboxes : NULL,
+    MS_TRY(ms_filtering_bind(user, snapshot,
+                             run.search->mailbox == nullptr ? run.mailboxes : nullptr,
                              run.search->query, err));
 
     /* The checkpoint that a LOOKUP's client relies on may be another replica's. */
     bool moved = run.search->indexed_only &&
                  ms_placement_may_have_moved(user->service->config->placement, user->name);
-    if (moved && user->source == NULL && run.mailboxes->len > 0 &&
+    if (moved && user->source == nullptr && run.mailboxes->len > 0 &&
         ms_mailbox_checkpoint(run.mailboxes->pdata[0]) == 0)
         return ms_fail(err, MS_FAILED, "the folder's mail has not been pushed to this replica");
 
     /* The index goes first, while the records are still as the catalog holds them. */
-    if (run.txn != NULL)
+    if (run.txn != nullptr)
         MS_TRY(ask_index(&run, err));
-    if (run.answer.scores != NULL)
+    if (run.answer.scores != nullptr)
         MS_TRY(ms_searching_rank(&run, snapshot, err));
     for (guint i = 0; exists && i < run.mailboxes->len; i++)
         MS_TRY(compare_with_source(&run, i, snapshot->meta.recovered || moved, err));
@@ -255,7 +256,7 @@ void ms_service_prepare_query(struct ms_service *service, struct ms_query *query
     if (!strict && !service->config->search_strict)
         ms_query_add_stems(query, service->stemmer);
     const struct ms_prefix_rule *rule = ms_config_prefix_rule(service->config);
-    if (rule != NULL)
+    if (rule != nullptr)
         ms_query_narrow(query, rule);
 }
 

@@ -7,7 +7,7 @@
 #include "service/search/search.h"
 
 /* The score of a match that the index could not weigh. */
-#define MS_LEAST_SCORE 1e-6F
+constexpr float MS_LEAST_SCORE = 1e-6F;
 
 struct ms_search_folder {
     const struct ms_mailbox *mailbox;
@@ -57,8 +57,8 @@ static inline struct ms_sifting ms_searching_sift(const struct ms_search_folder 
 
 static inline float ms_searching_score(const struct ms_searching *run, uint32_t message)
 {
-    return run->answer.scores != NULL ? MAX(run->answer.scores[message], MS_LEAST_SCORE)
-                                      : MS_LEAST_SCORE;
+    return run->answer.scores != nullptr ? MAX(run->answer.scores[message], MS_LEAST_SCORE)
+                                         : MS_LEAST_SCORE;
 }
 
 /* in_folders.c: asks the index a query that has in: filters. */

@@ -31,7 +31,7 @@ static bool can_scan(struct scanner *scanner, const struct ms_uids *wanted)
 {
     if (g_get_monotonic_time() >= scanner->run->scan_deadline)
         return false;
-    if (scanner->source != NULL)
+    if (scanner->source != nullptr)
         return !ms_folder_is_cut_off(scanner->source);
     struct ms_folder *source;
     struct ms_error ignored;
@@ -83,7 +83,7 @@ static enum verdict scan(struct scanner *scanner, uint32_t uid, uint32_t message
     }
     if (!ms_scan_matches_with(query, &service->document, &facts, service->stemmer))
         return VERDICT_NO_MATCH;
-    if (summary != NULL) {
+    if (summary != nullptr) {
         ms_summarize(mail, &stored, summary);
         summary->identity = ms_identity_of(scanner->run->meta, stored.data, stored.len);
     }
@@ -98,9 +98,9 @@ static bool is_maybe(const struct ms_search_folder *folder, const struct ms_plac
 
 static struct ms_uids placed_maybes(const struct ms_search_folder *folder)
 {
-    struct ms_uids uids = {0};
+    struct ms_uids uids = {};
     struct ms_sifting sifting = ms_searching_sift(folder, &folder->answer->possible);
-    for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != NULL;) {
+    for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != nullptr;) {
         if (is_maybe(folder, place))
             ms_uids_add(&uids, place->uid);
     }
@@ -113,13 +113,13 @@ static void settle_placed(struct scanner *scanner)
     struct ms_answer *answer = folder->answer;
     MS_AUTO_UIDS struct ms_uids wanted = placed_maybes(folder);
     struct ms_sifting sifting = ms_searching_sift(folder, &answer->possible);
-    for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != NULL;) {
+    for (const struct ms_place *place; (place = ms_sifting_next(&sifting)) != nullptr;) {
         if (!is_maybe(folder, place))
             continue;
         if (!can_scan(scanner, &wanted))
             return;
         /* A verdict on one copy holds for all of them. */
-        enum verdict verdict = scan(scanner, place->uid, place->message, NULL);
+        enum verdict verdict = scan(scanner, place->uid, place->message, nullptr);
         if (verdict == VERDICT_MATCH)
             ms_bitset_add(&answer->definite, place->message);
         else if (verdict == VERDICT_NO_MATCH)
@@ -133,7 +133,7 @@ static void settle_unindexed(struct scanner *scanner)
 {
     struct ms_searching *run = scanner->run;
     struct ms_uids *unindexed = &scanner->folder->unindexed;
-    MS_AUTO_UIDS struct ms_uids settled = {0};
+    MS_AUTO_UIDS struct ms_uids settled = {};
     for (uint32_t uid = 0;
          (uid = ms_uids_next(unindexed, uid)) != 0 && can_scan(scanner, unindexed);) {
         struct ms_unindexed_match match = {.folder = (uint32_t)(scanner->folder - run->folders),
@@ -151,12 +151,12 @@ static void settle_folders(struct scanner *scanner, void (*settle)(struct scanne
 {
     for (guint i = 0; i < scanner->run->mailboxes->len; i++) {
         scanner->folder = &scanner->run->folders[i];
-        scanner->source = NULL;
+        scanner->source = nullptr;
         settle(scanner);
     }
 }
 
-static gboolean has_maybes(G_GNUC_UNUSED void *group, void *element, G_GNUC_UNUSED void *unused)
+static gboolean has_maybes([[maybe_unused]] void *group, void *element, void *)
 {
     const struct ms_answer *answer = element;
     return ms_bitset_size(&answer->definite) != ms_bitset_size(&answer->possible);
@@ -165,9 +165,9 @@ static gboolean has_maybes(G_GNUC_UNUSED void *group, void *element, G_GNUC_UNUS
 /* Among the mail that has a place. */
 static bool index_left_maybes(struct ms_searching *run)
 {
-    if (run->group_answers != NULL)
-        return g_hash_table_find(run->group_answers, has_maybes, NULL) != NULL;
-    return run->txn != NULL && has_maybes(NULL, &run->answer, NULL);
+    if (run->group_answers != nullptr)
+        return g_hash_table_find(run->group_answers, has_maybes, nullptr) != nullptr;
+    return run->txn != nullptr && has_maybes(nullptr, &run->answer, nullptr);
 }
 
 static void settle_all(struct scanner *scanner)
@@ -182,7 +182,7 @@ void ms_searching_settle(struct ms_searching *run)
 {
     run->scan_deadline =
         g_get_monotonic_time() + (int64_t)run->user->service->config->scan_time_ms * 1000;
-    if (run->user->source == NULL)
+    if (run->user->source == nullptr)
         return;
     g_autoptr(GPtrArray) values = ms_query_values(run->search->query);
     struct scanner scanner = {

@@ -42,7 +42,7 @@ static void add_fault(struct diagnosis *diagnosis, const char *text)
 static char *account_name(uid_t uid)
 {
     const struct passwd *account = getpwuid(uid);
-    return account != NULL ? g_strdup(account->pw_name) : g_strdup_printf("UID %u", uid);
+    return account != nullptr ? g_strdup(account->pw_name) : g_strdup_printf("UID %u", uid);
 }
 
 /* The nearest of the path and its parents that can be examined. The caller frees it. */
@@ -60,11 +60,11 @@ static bool check_access(struct diagnosis *diagnosis, const char *path, int mode
     if (access(path, mode) == 0)
         return true;
     int cause = errno;
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     g_string_printf(text, "cannot %s %s: %s", (mode & W_OK) != 0 ? "write to" : "read", path,
                     g_strerror(cause));
     if (cause == EACCES) {
-        struct stat info = {0};
+        struct stat info = {};
         g_autofree char *obstacle = nearest_visible(path, &info);
         g_autofree char *owner = account_name(info.st_uid);
         g_string_append_printf(text, " (%s belongs to %s, with mode %04o)",
@@ -92,12 +92,12 @@ static void check_tree(struct diagnosis *diagnosis, const char *path, int mode, 
     if (!check_access(diagnosis, path, is_dir ? mode | X_OK : mode) || !is_dir ||
         depth == MAX_DEPTH)
         return;
-    g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) names = nullptr;
     struct ms_error err;
     if (ms_list_dir(path, &names, &err) != MS_OK)
         add_fault(diagnosis, err.text);
-    for (guint i = 0; names != NULL && i < names->len; i++) {
-        g_autofree char *entry = g_build_filename(path, names->pdata[i], NULL);
+    for (guint i = 0; names != nullptr && i < names->len; i++) {
+        g_autofree char *entry = g_build_filename(path, names->pdata[i], nullptr);
         if (!is_never_read(names->pdata[i]))
             check_tree(diagnosis, entry, mode, depth + 1);
     }
@@ -107,21 +107,21 @@ static enum ms_status check_mail(struct diagnosis *diagnosis, const struct ms_co
                                  const struct ms_user_paths *paths, struct ms_error *err)
 {
     add_line(diagnosis, "Mail:", paths->mail_location);
-    MS_AUTO(ms_location_clear) struct ms_location location = {0};
+    MS_AUTO(ms_location_clear) struct ms_location location = {};
     MS_TRY(ms_location_parse(paths->mail_location, &location, err));
-    if (location.path != NULL)
+    if (location.path != nullptr)
         check_tree(diagnosis, location.path, R_OK, 0);
-    if (location.control != NULL && diagnosis->faults == 0)
+    if (location.control != nullptr && diagnosis->faults == 0)
         check_tree(diagnosis, location.control, R_OK, 0);
     if (diagnosis->faults > 0)
         return MS_OK;
 
     MS_AUTO(ms_imap_pool_free) struct ms_imap_pool *pool = ms_imap_pool_new(&config->imap);
     /* Only opening a folder would write to the source's own directory. */
-    MS_AUTO(ms_source_close) struct ms_source *source = NULL;
+    MS_AUTO(ms_source_close) struct ms_source *source = nullptr;
     MS_TRY(ms_source_open(paths->mail_location, paths->index_dir, &source, err));
     ms_source_use_pool(source, pool);
-    g_autoptr(GPtrArray) folders = NULL;
+    g_autoptr(GPtrArray) folders = nullptr;
     MS_TRY(ms_source_list_folders(source, &folders, err));
     g_autofree char *text = g_strdup_printf("can be read, with %u folder%s", folders->len,
                                             folders->len == 1 ? "" : "s");
@@ -132,7 +132,7 @@ static enum ms_status check_mail(struct diagnosis *diagnosis, const struct ms_co
 static void check_index(struct diagnosis *diagnosis, const char *dir)
 {
     add_line(diagnosis, "Index:", dir);
-    struct stat info = {0};
+    struct stat info = {};
     g_autofree char *nearest = nearest_visible(dir, &info);
     bool exists = strcmp(nearest, dir) == 0;
     if (!S_ISDIR(info.st_mode)) {
@@ -153,17 +153,17 @@ static void check_index(struct diagnosis *diagnosis, const char *dir)
 enum ms_status ms_diagnose_user(const struct ms_config *config, const char *user, GString *report,
                                 struct ms_error *err)
 {
-    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {};
     MS_TRY(ms_user_paths_resolve(config, user, &paths, err));
     struct diagnosis mail = {.report = report};
     struct diagnosis index = {.report = report};
     add_line(&mail, "User:", user);
     g_autofree char *account = account_name(getuid());
-    g_autofree char *caveat = g_strconcat(account, " (run this as the daemon's account)", NULL);
+    g_autofree char *caveat = g_strconcat(account, " (run this as the daemon's account)", nullptr);
     add_line(&mail, "Account:", caveat);
 
     struct ms_error fault;
-    if (paths.mail_location == NULL)
+    if (paths.mail_location == nullptr)
         add_line(&mail, "Mail:", "pushed; no mail store is read");
     else if (check_mail(&mail, config, &paths, &fault) != MS_OK)
         add_fault(&mail, fault.text);

@@ -14,13 +14,13 @@ static const char *network_under(const char *path)
     if (statfs(path, &info) == 0)
         return ms_filesystem_network_name((uint32_t)info.f_type);
     g_autofree char *parent = g_path_get_dirname(path);
-    return strcmp(parent, path) != 0 ? network_under(parent) : NULL;
+    return strcmp(parent, path) != 0 ? network_under(parent) : nullptr;
 }
 
 enum ms_status ms_index_volume_check(const char *dir, struct ms_error *err)
 {
     const char *network = network_under(dir);
-    if (network == NULL)
+    if (network == nullptr)
         return MS_OK;
     return ms_fail(err, MS_INVALID,
                    "%s is on %s, and an index is not safe on a network file system; " REMEDY, dir,
@@ -30,7 +30,7 @@ enum ms_status ms_index_volume_check(const char *dir, struct ms_error *err)
 enum ms_status ms_index_volume_check_config(const struct ms_config *config, struct ms_error *err)
 {
     const char *root = config->index_root;
-    if (config->userdb_address != NULL && root != NULL && *root != '/')
+    if (config->userdb_address != nullptr && root != nullptr && *root != '/')
         return MS_OK;
     g_autofree char *fixed = ms_user_paths_index_template(config);
     fixed[strcspn(fixed, "%")] = '\0';

@@ -17,13 +17,13 @@
 
 bool ms_placement_owns(const struct ms_placement *placement, const char *user)
 {
-    return placement == NULL || ms_user_replica(user, placement->count) == placement->self;
+    return placement == nullptr || ms_user_replica(user, placement->count) == placement->self;
 }
 
 uint64_t ms_placement_tenure(const struct ms_placement *placement, const char *user)
 {
     uint64_t tenure = 0;
-    for (uint32_t count = 1; placement != NULL && count <= MS_REPLICAS_MAX; count++) {
+    for (uint32_t count = 1; placement != nullptr && count <= MS_REPLICAS_MAX; count++) {
         if (placement->ended[count] != 0 && ms_user_replica(user, count) != placement->self)
             tenure += placement->ended[count];
     }
@@ -32,7 +32,8 @@ uint64_t ms_placement_tenure(const struct ms_placement *placement, const char *u
 
 bool ms_placement_may_have_moved(const struct ms_placement *placement, const char *user)
 {
-    return placement != NULL && (placement->count > 1 || ms_placement_tenure(placement, user) > 0);
+    return placement != nullptr &&
+           (placement->count > 1 || ms_placement_tenure(placement, user) > 0);
 }
 
 /* The time rises even if the clock is behind another replica's. */
@@ -74,14 +75,14 @@ bool ms_placement_merge(struct ms_placement *placement, const char *text, bool *
 
 static char *path_of(const struct ms_config *config)
 {
-    return g_build_filename(config->state_dir, "placement", NULL);
+    return g_build_filename(config->state_dir, "placement", nullptr);
 }
 
 static enum ms_status load(const char *path, struct ms_placement *placement, struct ms_error *err)
 {
-    g_autofree char *text = NULL;
-    g_autoptr(GError) error = NULL;
-    if (!g_file_get_contents(path, &text, NULL, &error))
+    g_autofree char *text = nullptr;
+    g_autoptr(GError) error = nullptr;
+    if (!g_file_get_contents(path, &text, nullptr, &error))
         return ms_fail(err, MS_FAILED, "%s", error->message);
     text[strcspn(text, "\n")] = '\0';
     g_auto(GStrv) fields = g_strsplit(text, "\t", -1);
@@ -127,7 +128,7 @@ enum ms_status ms_placement_adopt(const struct ms_config *config, struct ms_plac
 enum ms_status ms_placement_store(const struct ms_config *config,
                                   const struct ms_placement *placement, struct ms_error *err)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     g_string_printf(line, FORMAT_VERSION "\t%u\t%u\t", placement->self, placement->count);
     ms_placement_format(placement, line);
     g_string_append_c(line, '\n');

@@ -16,7 +16,7 @@ struct variable {
 /* Reads "W.MN" if it is there. Returns what follows. */
 static const char *read_hash(const char *text, struct variable *variable)
 {
-    char *end = NULL;
+    char *end = nullptr;
     if (!g_ascii_isdigit(*text))
         return text;
     guint64 width = g_ascii_strtoull(text, &end, 10);
@@ -34,7 +34,7 @@ static const char *read_hash(const char *text, struct variable *variable)
 static enum ms_status read_variable(const char **cursor, struct variable *variable_r,
                                     struct ms_error *err)
 {
-    *variable_r = (struct variable){0};
+    *variable_r = (struct variable){};
     const char *letter = read_hash(*cursor + 1, variable_r);
     if (*letter == 'u')
         variable_r->part = MS_PART_WHOLE;
@@ -64,14 +64,14 @@ static char read_literal(const char **cursor)
 enum ms_status ms_template_analyse(const char *template, struct ms_coverage *coverage_r,
                                    struct ms_error *err)
 {
-    *coverage_r = (struct ms_coverage){0};
-    if (strstr(template, "/../") != NULL || g_str_has_suffix(template, "/.."))
+    *coverage_r = (struct ms_coverage){};
+    if (strstr(template, "/../") != nullptr || g_str_has_suffix(template, "/.."))
         return ms_fail(err, MS_INVALID, "write the path without \"..\"");
     bool separated = true;
     while (*template != '\0') {
         char literal = read_literal(&template);
         if (literal != '\0') {
-            separated = separated || strchr("/@:", literal) != NULL;
+            separated = separated || strchr("/@:", literal) != nullptr;
             continue;
         }
         struct variable variable;
@@ -115,7 +115,7 @@ enum ms_status ms_template_pattern(const char *template, struct ms_user_pattern 
     }
     g_string_append(regex, "\\z");
     *pattern_r = (struct ms_user_pattern){
-        .regex = g_regex_new(regex->str, G_REGEX_RAW | G_REGEX_DUPNAMES, 0, NULL),
+        .regex = g_regex_new(regex->str, G_REGEX_RAW | G_REGEX_DUPNAMES, 0, nullptr),
         .varies = coverage.depends_on != 0,
         .hides_a_part = (coverage.depends_on & ~coverage.spells_out) != 0,
         .has_domain = (coverage.spells_out & MS_PART_DOMAIN) != 0,
@@ -133,7 +133,7 @@ static uint32_t hash_of(const char *text)
 {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1);
     digest[2 * sizeof(uint32_t)] = '\0';
-    return (uint32_t)g_ascii_strtoull(digest, NULL, 16);
+    return (uint32_t)g_ascii_strtoull(digest, nullptr, 16);
 }
 
 static enum ms_status append_variable(GString *path, const struct variable *variable,
@@ -142,7 +142,7 @@ static enum ms_status append_variable(GString *path, const struct variable *vari
     const char *value = name->whole;
     if (variable->part != MS_PART_WHOLE)
         value = variable->part == MS_PART_LOCAL ? name->local : name->domain;
-    if (value == NULL)
+    if (value == nullptr)
         return ms_fail(err, MS_INVALID, "invalid user name: the mail location needs name@domain");
     if (variable->modulus != 0)
         g_string_append_printf(path, "%0*x", variable->width, hash_of(value) % variable->modulus);
@@ -155,7 +155,7 @@ static enum ms_status append_variable(GString *path, const struct variable *vari
 enum ms_status ms_template_expand(const char *template, const struct ms_user_name *name,
                                   char **path_r, struct ms_error *err)
 {
-    g_autoptr(GString) path = g_string_new(NULL);
+    g_autoptr(GString) path = g_string_new(nullptr);
     while (*template != '\0') {
         char literal = read_literal(&template);
         if (literal != '\0') {
@@ -174,8 +174,8 @@ enum ms_status ms_template_expand(const char *template, const struct ms_user_nam
 
 char *ms_template_from_yarilo(const char *template, const char *home)
 {
-    GString *ours = g_string_new(NULL);
-    if (home != NULL && g_str_has_prefix(template, "~/")) {
+    GString *ours = g_string_new(nullptr);
+    if (home != nullptr && g_str_has_prefix(template, "~/")) {
         g_string_append(ours, home);
         template += strlen("~");
     }
@@ -186,7 +186,7 @@ char *ms_template_from_yarilo(const char *template, const char *home)
         if (read_literal(&template) != '\0' ||
             read_variable(&template, &variable, &ignored) == MS_OK) {
             g_string_append_len(ours, start, template - start);
-        } else if (home != NULL && template[1] == 'h') {
+        } else if (home != nullptr && template[1] == 'h') {
             g_string_append(ours, home);
             template += strlen("%h");
         } else {

@@ -30,17 +30,17 @@ static void answer_free(void *element)
 
 struct ms_userdb *ms_userdb_new(const struct ms_config *config)
 {
-    if (config->userdb_address == NULL)
-        return NULL;
+    if (config->userdb_address == nullptr)
+        return nullptr;
     struct ms_userdb *userdb = g_new0(struct ms_userdb, 1);
     userdb->config = config;
-    userdb->answers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, answer_free);
+    userdb->answers = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, answer_free);
     return userdb;
 }
 
 void ms_userdb_free(struct ms_userdb **userdb)
 {
-    if (*userdb == NULL)
+    if (*userdb == nullptr)
         return;
     g_hash_table_unref((*userdb)->answers);
     ms_tls_context_free(&(*userdb)->tls);
@@ -83,18 +83,18 @@ static enum ms_status ask(struct ms_userdb *userdb, const char *user, int64_t no
     }
     const struct ms_config *config = userdb->config;
     struct mailseek_error failure;
-    if (config->internal_tls && userdb->tls == NULL &&
+    if (config->internal_tls && userdb->tls == nullptr &&
         ms_tls_context_new(&config->userdb_tls, &userdb->tls, &failure) != MAILSEEK_OK)
         return ms_fail(err, MS_FAILED, "internal_tls: %s", failure.text);
     int64_t start = g_get_monotonic_time();
-    struct ms_userdb_entry entry = {0};
+    struct ms_userdb_entry entry = {};
     enum ms_status status =
         ms_userdb_ask(config->userdb_address, userdb->tls, user, MS_USERDB_DEADLINES, &entry, err);
     if (status == MS_OK || status == MS_NOT_FOUND) {
         *answer_r = remember(userdb, user, status == MS_OK, entry, now);
         return MS_OK;
     }
-    ms_error_prefix(err, "userdb %s", config->userdb_address);
+    (void)ms_error_prefix(err, "userdb %s", config->userdb_address);
     int64_t waited = g_get_monotonic_time() - start;
     if (waited > G_TIME_SPAN_SECOND) {
         userdb->fault = *err;
@@ -107,9 +107,9 @@ enum ms_status ms_userdb_lookup(struct ms_userdb *userdb, const char *user, int6
                                 const struct ms_userdb_entry **entry_r, struct ms_error *err)
 {
     struct answer *answer = g_hash_table_lookup(userdb->answers, user);
-    if (answer != NULL && now >= answer->expiry)
+    if (answer != nullptr && now >= answer->expiry)
         forget(userdb, g_steal_pointer(&answer));
-    if (answer == NULL)
+    if (answer == nullptr)
         MS_TRY(ask(userdb, user, now, &answer, err));
     if (!answer->known)
         return ms_fail(err, MS_INVALID, "userdb: user not found: %s", user);

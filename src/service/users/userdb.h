@@ -4,9 +4,9 @@
 
 #include "service/config/config.h"
 
-#define MS_USERDB_KNOWN_TTL G_TIME_SPAN_MINUTE
+constexpr GTimeSpan MS_USERDB_KNOWN_TTL = G_TIME_SPAN_MINUTE;
 /* Short, as a new user's first mail may come right after a miss. */
-#define MS_USERDB_UNKNOWN_TTL (5 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan MS_USERDB_UNKNOWN_TTL = 5 * G_TIME_SPAN_SECOND;
 #define MS_USERDB_CACHE_MAX_USERS 10000
 
 /* Each is NULL if the userdb does not say. All but the home are templates in yarilo's dialect. */

@@ -38,7 +38,7 @@ static void link_close(struct link *link)
 static enum ms_status dial(struct link *link, const char *address, const struct ms_tls_context *tls,
                            struct ms_error *err)
 {
-    g_autofree char *full = g_strconcat(*address == ':' ? "localhost" : "", address, NULL);
+    g_autofree char *full = g_strconcat(*address == ':' ? "localhost" : "", address, nullptr);
     struct ms_address parsed;
     struct mailseek_error failure;
     if (ms_address_parse(full, &parsed, &failure) != MAILSEEK_OK ||
@@ -51,8 +51,8 @@ static enum ms_status dial(struct link *link, const char *address, const struct 
 static enum ms_status read_line(struct link *link, const char **line_r, struct ms_error *err)
 {
     struct ms_buffer *heard = &link->heard;
-    char *end = NULL;
-    for (size_t scanned = link->taken; end == NULL; scanned = heard->len) {
+    char *end = nullptr;
+    for (size_t scanned = link->taken; end == nullptr; scanned = heard->len) {
         struct mailseek_error failure;
         if (heard->len > HEARD_MAX_BYTES)
             return ms_fail(err, MS_FAILED, "it says more than %d bytes", HEARD_MAX_BYTES);
@@ -74,7 +74,7 @@ static enum ms_status read_greeting(struct link *link, struct ms_error *err)
     const char *line;
     if (read_line(link, &line, err) != MS_OK)
         return ms_error_prefix(err, "no greeting (internal_tls is %s)",
-                               link->wire.tls != NULL ? "on" : "off");
+                               link->wire.tls != nullptr ? "on" : "off");
     if (!g_str_has_prefix(line, GREETING))
         return ms_fail(err, MS_FAILED, "it is not a yarilo auth master of version 1");
     while (strcmp(line, "DONE") != 0)
@@ -86,17 +86,17 @@ static enum ms_status read_greeting(struct link *link, struct ms_error *err)
 static char *value_of(char **fields, const char *key)
 {
     size_t len = strlen(key);
-    for (; *fields != NULL; fields++) {
+    for (; *fields != nullptr; fields++) {
         if (strncmp(*fields, key, len) == 0 && (*fields)[len] == '=' && (*fields)[len + 1] != '\0')
             return *fields + len + 1;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Sets *member, unless it is set, to the key's value if there is one. */
 static bool take_value(char **fields, const char *key, char **member)
 {
-    if (*member != NULL || (*member = g_strdup(value_of(fields, key))) == NULL)
+    if (*member != nullptr || (*member = g_strdup(value_of(fields, key))) == nullptr)
         return true;
     size_t len;
     return ms_unescape(*member, &len) && len == strlen(*member);
@@ -107,19 +107,19 @@ static void take_location(const char *mail, struct ms_userdb_entry *entry)
 {
     g_auto(GStrv) parts = g_strsplit(mail, ":", -1);
     char **path = parts;
-    if (strpbrk(*parts, "/~%") == NULL)
-        entry->format = **path++ != '\0' ? g_strdup(*parts) : NULL;
-    if (*path == NULL)
+    if (strpbrk(*parts, "/~%") == nullptr)
+        entry->format = **path++ != '\0' ? g_strdup(*parts) : nullptr;
+    if (*path == nullptr)
         return;
-    if (entry->mail_path == NULL && **path != '\0')
+    if (entry->mail_path == nullptr && **path != '\0')
         entry->mail_path = g_strdup(*path);
-    if (entry->index_dir == NULL)
+    if (entry->index_dir == nullptr)
         entry->index_dir = g_strdup(value_of(path + 1, "INDEX"));
 }
 
 static enum ms_status parse_entry(char **pairs, struct ms_userdb_entry *entry, struct ms_error *err)
 {
-    g_autofree char *mail = NULL;
+    g_autofree char *mail = nullptr;
     if (!take_value(pairs, "home", &entry->home) ||
         !take_value(pairs, "mail_path", &entry->mail_path) ||
         !take_value(pairs, "mail_inbox_path", &entry->inbox_path) ||
@@ -128,7 +128,7 @@ static enum ms_status parse_entry(char **pairs, struct ms_userdb_entry *entry, s
         ms_userdb_entry_clear(entry);
         return ms_fail(err, MS_FAILED, "a path in its answer has a bad escape or a NUL");
     }
-    if (mail != NULL)
+    if (mail != nullptr)
         take_location(mail, entry);
     return MS_OK;
 }
@@ -138,13 +138,14 @@ enum ms_status ms_userdb_parse_answer(const char *line, struct ms_userdb_entry *
 {
     g_auto(GStrv) fields = g_strsplit(line, "\t", -1);
     bool is_ours = g_strv_length(fields) >= 2 && strcmp(fields[1], REQUEST_ID) == 0;
-    if (is_ours && strcmp(fields[0], "USER") == 0 && fields[2] != NULL)
+    if (is_ours && strcmp(fields[0], "USER") == 0 && fields[2] != nullptr)
         return parse_entry(fields + 3, entry, err);
     if (is_ours && strcmp(fields[0], "NOTFOUND") == 0)
         return ms_fail(err, MS_NOT_FOUND, "no such user");
     if (is_ours && strcmp(fields[0], "FAIL") == 0) {
         const char *reason = value_of(fields + 2, "reason");
-        return ms_fail(err, MS_FAILED, "it failed: %.200s", reason != NULL ? reason : "no reason");
+        return ms_fail(err, MS_FAILED, "it failed: %.200s",
+                       reason != nullptr ? reason : "no reason");
     }
     return ms_fail(err, MS_FAILED, "its answer is not understood");
 }
@@ -165,7 +166,7 @@ enum ms_status ms_userdb_ask(const char *address, const struct ms_tls_context *t
                              const char *user, struct ms_userdb_deadlines deadlines,
                              struct ms_userdb_entry *entry_r, struct ms_error *err)
 {
-    *entry_r = (struct ms_userdb_entry){0};
+    *entry_r = (struct ms_userdb_entry){};
     MS_AUTO(link_close)
     struct link link = {MS_WIRE_CLOSED, .deadline = ms_deadline_in(deadlines.connect_ms)};
     MS_TRY(dial(&link, address, tls, err));
@@ -182,5 +183,5 @@ void ms_userdb_entry_clear(struct ms_userdb_entry *entry)
     g_free(entry->mail_path);
     g_free(entry->inbox_path);
     g_free(entry->index_dir);
-    *entry = (struct ms_userdb_entry){0};
+    *entry = (struct ms_userdb_entry){};
 }

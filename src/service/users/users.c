@@ -35,49 +35,49 @@ static void walk_clear(struct walk *walk)
 
 static void note_fault(struct walk *walk, const struct ms_error *fault)
 {
-    if (walk->faults != NULL)
+    if (walk->faults != nullptr)
         g_ptr_array_add(walk->faults, g_strdup(fault->text));
     else
-        ms_log(MS_LOG_WARN, "some users cannot be found", "error", fault->text, NULL);
+        ms_log(MS_LOG_WARN, "some users cannot be found", "error", fault->text, nullptr);
 }
 
 /* Where the name leads, or NULL if it is not a valid one. The caller frees the path. */
 static char *path_of(struct walk *walk, const char *name)
 {
     struct ms_error err;
-    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {0};
+    MS_AUTO(ms_user_paths_clear) struct ms_user_paths paths = {};
     enum ms_status status = ms_user_paths_find(walk->config, walk->userdb, name, &paths, &err);
     if (status == MS_FAILED) {
-        ms_error_prefix(&err, "%s", name);
+        (void)ms_error_prefix(&err, "%s", name);
         note_fault(walk, &err);
     }
     if (status != MS_OK)
-        return NULL;
+        return nullptr;
     if (!walk->of_mail) {
-        g_autofree char *path = g_strconcat(paths.index_dir, walk->suffix, NULL);
+        g_autofree char *path = g_strconcat(paths.index_dir, walk->suffix, nullptr);
         return g_canonicalize_filename(path, "/");
     }
-    MS_AUTO(ms_location_clear) struct ms_location location = {0};
-    if (paths.mail_location == NULL ||
+    MS_AUTO(ms_location_clear) struct ms_location location = {};
+    if (paths.mail_location == nullptr ||
         ms_location_parse(paths.mail_location, &location, &err) != MS_OK)
-        return NULL;
+        return nullptr;
     return g_canonicalize_filename(location.path, "/");
 }
 
 static char *name_in(const struct walk *walk, const char *path)
 {
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GMatchInfo) match = nullptr;
     if (!g_regex_match(walk->pattern.regex, path, 0, &match))
-        return NULL;
+        return nullptr;
     char *whole = g_match_info_fetch_named(match, "whole");
-    if (whole != NULL)
+    if (whole != nullptr)
         return whole;
     g_autofree char *local = g_match_info_fetch_named(match, "local");
     g_autofree char *domain = g_match_info_fetch_named(match, "domain");
     /* No domain starts with a dot, but the stand-in for a missing one does. */
-    if (local == NULL || domain == NULL || *domain == '.')
+    if (local == nullptr || domain == nullptr || *domain == '.')
         return g_steal_pointer(&local);
-    return g_strconcat(local, "@", domain, NULL);
+    return g_strconcat(local, "@", domain, nullptr);
 }
 
 /* A path that cannot be examined counts, so that work on its user fails and says why. */
@@ -92,7 +92,7 @@ static bool may_be_a_store(const struct walk *walk, const char *path)
 static void consider(struct walk *walk, const char *path)
 {
     g_autofree char *name = name_in(walk, path);
-    if (name == NULL || !may_be_a_store(walk, path))
+    if (name == nullptr || !may_be_a_store(walk, path))
         return;
     g_autofree char *expected = path_of(walk, name);
     if (g_strcmp0(expected, path) == 0)
@@ -103,16 +103,16 @@ static void consider(struct walk *walk, const char *path)
 static enum ms_status descend(struct walk *walk, const char *dir, char **components, bool is_top,
                               struct ms_error *err)
 {
-    if (*components == NULL) {
+    if (*components == nullptr) {
         consider(walk, dir);
         return MS_OK;
     }
-    MS_AUTO(ms_user_pattern_clear) struct ms_user_pattern step = {0};
+    MS_AUTO(ms_user_pattern_clear) struct ms_user_pattern step = {};
     MS_TRY(ms_template_pattern(*components, &step, err));
     if (!step.varies) {
         g_autoptr(GString) literal = g_string_new(*components);
         g_string_replace(literal, "%%", "%", 0);
-        g_autofree char *path = g_build_filename(dir, literal->str, NULL);
+        g_autofree char *path = g_build_filename(dir, literal->str, nullptr);
         return descend(walk, path, components + 1, is_top, err);
     }
 
@@ -122,13 +122,13 @@ static enum ms_status descend(struct walk *walk, const char *dir, char **compone
         return ms_fail_errno(err, "list %s", dir);
     if (!is_top && found == 0 && !S_ISDIR(info.st_mode))
         return MS_OK;
-    g_autoptr(GPtrArray) entries = NULL;
+    g_autoptr(GPtrArray) entries = nullptr;
     MS_TRY(ms_list_dir(dir, &entries, err));
     for (guint i = 0; i < entries->len; i++) {
         const char *entry = entries->pdata[i];
-        if (strcmp(entry, "lost+found") == 0 || !g_regex_match(step.regex, entry, 0, NULL))
+        if (strcmp(entry, "lost+found") == 0 || !g_regex_match(step.regex, entry, 0, nullptr))
             continue;
-        g_autofree char *path = g_build_filename(dir, entry, NULL);
+        g_autofree char *path = g_build_filename(dir, entry, nullptr);
         struct ms_error fault;
         if (descend(walk, path, components + 1, false, &fault) != MS_OK)
             note_fault(walk, &fault);
@@ -139,7 +139,7 @@ static enum ms_status descend(struct walk *walk, const char *dir, char **compone
 static enum ms_status walk_template(struct walk *walk, const char *template, struct ms_error *err)
 {
     g_autofree char *clean = g_canonicalize_filename(template, "/");
-    walk->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    walk->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     struct ms_error cause;
     if (ms_template_pattern(clean, &walk->pattern, &cause) != MS_OK || walk->pattern.hides_a_part)
         return ms_fail(err, MS_INVALID, "the users' names cannot be read from %s; " REMEDY, clean);
@@ -151,7 +151,7 @@ static enum ms_status walk_indexes(struct walk *walk, const char *suffix, struct
 {
     walk->suffix = suffix;
     g_autofree char *root = ms_user_paths_index_template(walk->config);
-    g_autofree char *template = g_strconcat(root, "/mailseek", suffix, NULL);
+    g_autofree char *template = g_strconcat(root, "/mailseek", suffix, nullptr);
     return walk_template(walk, template, err);
 }
 
@@ -162,9 +162,9 @@ static enum ms_status prefer_indexed_names(struct walk *mail, struct ms_error *e
     MS_AUTO(walk_clear) struct walk indexes = {.config = mail->config, .faults = mail->faults};
     MS_TRY(walk_indexes(&indexes, "", err));
     g_autoptr(GList) names = g_hash_table_get_keys(indexes.names);
-    for (const GList *name = names; name != NULL; name = name->next) {
+    for (const GList *name = names; name != nullptr; name = name->next) {
         g_autofree char *path = path_of(mail, name->data);
-        if (path == NULL || !may_be_a_store(mail, path))
+        if (path == nullptr || !may_be_a_store(mail, path))
             continue;
         g_autofree char *local = g_strndup(name->data, strcspn(name->data, "@"));
         if (!g_hash_table_contains(indexes.names, local))
@@ -176,7 +176,7 @@ static enum ms_status prefer_indexed_names(struct walk *mail, struct ms_error *e
 
 static enum ms_status walk_mail(struct walk *walk, struct ms_error *err)
 {
-    MS_AUTO(ms_location_clear) struct ms_location location = {0};
+    MS_AUTO(ms_location_clear) struct ms_location location = {};
     g_autofree char *template = walk->config->storage.selected
                                     ? ms_storage_location_template(walk->config)
                                     : g_strdup(walk->config->mail_location);
@@ -198,7 +198,7 @@ static enum ms_status list(const struct ms_config *config, const char *suffix, G
 {
     MS_AUTO(walk_clear) struct walk walk = {.config = config, .faults = faults};
     walk.userdb = ms_userdb_new(config);
-    MS_TRY(suffix == NULL ? walk_mail(&walk, err) : walk_indexes(&walk, suffix, err));
+    MS_TRY(suffix == nullptr ? walk_mail(&walk, err) : walk_indexes(&walk, suffix, err));
     *names_r = ms_sorted_keys(walk.names);
     return MS_OK;
 }
@@ -208,9 +208,9 @@ enum ms_status ms_users_list(const struct ms_config *config, GPtrArray **names_r
 {
     /* A userdb can put mail anywhere, and an IMAP server names no users. Then only the indexes
      * are sure to show theirs. */
-    bool has_template = (config->mail_location != NULL && !ms_config_reads_imap(config)) ||
-                        (config->storage.selected && config->userdb_address == NULL);
-    return list(config, has_template ? NULL : "", names_r, faults, err);
+    bool has_template = (config->mail_location != nullptr && !ms_config_reads_imap(config)) ||
+                        (config->storage.selected && config->userdb_address == nullptr);
+    return list(config, has_template ? nullptr : "", names_r, faults, err);
 }
 
 enum ms_status ms_users_list_indexed(const struct ms_config *config, GPtrArray **names_r,

@@ -5,9 +5,9 @@
 #include "source/imap/login.h"
 
 /* A firewall may have forgotten an older connection, and finding that out takes a whole timeout. */
-#define IDLE_MAX (4 * G_TIME_SPAN_MINUTE)
+constexpr GTimeSpan IDLE_MAX = 4 * G_TIME_SPAN_MINUTE;
 /* A failure that comes sooner holds nobody up, and needs no pause. */
-#define SLOW_FAILURE (100 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan SLOW_FAILURE = 100 * G_TIME_SPAN_MILLISECOND;
 
 /* After a slow failure, requests get the same error at once, for as long as it had taken. The
  * server may be out of sessions because they all wait for our answers; this sets them free. */
@@ -53,14 +53,14 @@ struct ms_imap_account *ms_imap_account_new(struct ms_imap_pool *pool,
 
 static void disconnect(struct ms_imap_account *account)
 {
-    if (account->session != NULL)
+    if (account->session != nullptr)
         g_queue_unlink(&account->pool->connected, &account->link);
     ms_imap_session_close(&account->session);
 }
 
 void ms_imap_account_free(struct ms_imap_account **account)
 {
-    if (*account != NULL)
+    if (*account != nullptr)
         disconnect(*account);
     g_clear_pointer(account, g_free);
 }
@@ -83,7 +83,7 @@ static enum ms_status check_pause(const struct pause *pause, struct ms_error *er
 static void close_idle(struct ms_imap_pool *pool)
 {
     struct ms_imap_account *oldest;
-    while ((oldest = g_queue_peek_tail(&pool->connected)) != NULL &&
+    while ((oldest = g_queue_peek_tail(&pool->connected)) != nullptr &&
            g_get_monotonic_time() - oldest->last_used > IDLE_MAX)
         disconnect(oldest);
 }
@@ -94,7 +94,7 @@ static enum ms_status connect_account(struct ms_imap_account *account, struct ms
     const char *user = account->address->user;
     MS_TRY(check_pause(&pool->pause, err));
     MS_TRY(check_pause(&account->pause, err));
-    MS_AUTO(ms_password_free) char *password = NULL;
+    MS_AUTO(ms_password_free) char *password = nullptr;
     MS_TRY(ms_imap_settings_password(pool->settings, user, &password, err));
     while (pool->connected.length >= pool->settings->max_connections)
         disconnect(g_queue_peek_tail(&pool->connected));
@@ -115,7 +115,7 @@ static enum ms_status attempt(struct ms_imap_account *account, ms_imap_job *job,
                               struct ms_error *err)
 {
     struct ms_imap_pool *pool = account->pool;
-    if (account->session == NULL)
+    if (account->session == nullptr)
         MS_TRY(connect_account(account, err));
     g_queue_unlink(&pool->connected, &account->link);
     g_queue_push_head_link(&pool->connected, &account->link);
@@ -123,7 +123,8 @@ static enum ms_status attempt(struct ms_imap_account *account, ms_imap_job *job,
     enum ms_status status = job(account->session, context, err);
     account->last_used = g_get_monotonic_time();
     if (ms_imap_stream_timed_out(account->session->stream))
-        start_pause(&account->pause, pool->settings->timeout_ms * G_TIME_SPAN_MILLISECOND, err);
+        (void)start_pause(&account->pause, pool->settings->timeout_ms * G_TIME_SPAN_MILLISECOND,
+                          err);
     if (account->session->broken)
         disconnect(account);
     return status;
@@ -133,10 +134,10 @@ enum ms_status ms_imap_account_run(struct ms_imap_account *account, ms_imap_job 
                                    struct ms_error *err)
 {
     close_idle(account->pool);
-    bool was_connected = account->session != NULL;
+    bool was_connected = account->session != nullptr;
     enum ms_status status = attempt(account, job, context, err);
     /* The server may have closed it long ago. After a timeout, the pause ends this at once. */
-    if (status == MS_FAILED && was_connected && account->session == NULL)
+    if (status == MS_FAILED && was_connected && account->session == nullptr)
         status = attempt(account, job, context, err);
     return status == MS_OK ? MS_OK : ms_error_prefix(err, "%s", account->address->server);
 }

@@ -12,11 +12,11 @@ static enum ms_status parse_server(const char *scheme, const char *server,
                                    struct ms_imap_address *address, struct ms_error *err)
 {
     /* A variable would let a request choose where the password is sent. */
-    if (strchr(server, '%') != NULL)
+    if (strchr(server, '%') != nullptr)
         return ms_fail(err, MS_INVALID, "the IMAP server's name cannot hold a variable");
-    g_autofree char *url = g_strconcat(scheme, server, NULL);
-    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_NONE, NULL);
-    if (uri == NULL || g_uri_get_host(uri) == NULL || *g_uri_get_host(uri) == '\0')
+    g_autofree char *url = g_strconcat(scheme, server, nullptr);
+    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_NONE, nullptr);
+    if (uri == nullptr || g_uri_get_host(uri) == nullptr || *g_uri_get_host(uri) == '\0')
         return ms_fail(err, MS_INVALID, "the IMAP server's name or port is not valid; " FORM);
     const char *path = server + strcspn(server, "/?#");
     if (*path != '\0' && strcmp(path, "/") != 0)
@@ -33,9 +33,9 @@ enum ms_status ms_imap_address_parse(const char *text, struct ms_imap_address *a
         return ms_fail(err, MS_INVALID, "this is no IMAP location; " FORM);
     const char *user = strstr(text, "://") + strlen("://");
     const char *at = strrchr(user, '@');
-    if (at == NULL || at == user)
+    if (at == nullptr || at == user)
         return ms_fail(err, MS_INVALID, "the IMAP location names no user; " FORM);
-    if (memchr(user, ':', (size_t)(at - user)) != NULL)
+    if (memchr(user, ':', (size_t)(at - user)) != nullptr)
         return ms_fail(err, MS_INVALID, "a password does not go in the URL; keep it in a file");
     address->user = g_strndup(user, (gsize)(at - user));
     g_autofree char *scheme = g_strndup(text, (gsize)(user - text));
@@ -47,5 +47,5 @@ void ms_imap_address_clear(struct ms_imap_address *address)
     g_free(address->user);
     g_free(address->host);
     g_free(address->server);
-    *address = (struct ms_imap_address){0};
+    *address = (struct ms_imap_address){};
 }

@@ -25,7 +25,7 @@ struct request {
 
 static void message_clear(struct message *message)
 {
-    if (message->text != NULL)
+    if (message->text != nullptr)
         g_string_free(g_steal_pointer(&message->text), TRUE);
 }
 
@@ -37,8 +37,8 @@ static void message_free(void *message)
 
 void ms_imap_fetcher_init(struct ms_imap_fetcher *fetcher)
 {
-    *fetcher =
-        (struct ms_imap_fetcher){.messages = g_hash_table_new_full(NULL, NULL, NULL, message_free)};
+    *fetcher = (struct ms_imap_fetcher){
+        .messages = g_hash_table_new_full(nullptr, nullptr, nullptr, message_free)};
 }
 
 void ms_imap_fetcher_reset(struct ms_imap_fetcher *fetcher)
@@ -71,25 +71,25 @@ static bool take_item(struct ms_imap_cursor *response, struct message *message)
     }
     if (!ms_imap_take_word(response, "BODY[]")) {
         g_autoptr(GString) name = ms_imap_take_string(response);
-        return name != NULL && ms_imap_skip_value(response);
+        return name != nullptr && ms_imap_skip_value(response);
     }
     message_clear(message);
     return ms_imap_take_word(response, "NIL") ||
-           (message->text = ms_imap_take_string(response)) != NULL;
+           (message->text = ms_imap_take_string(response)) != nullptr;
 }
 
 /* A server may spread a message's items over several responses. */
 static void merge(struct ms_imap_fetcher *fetcher, struct message *news)
 {
     struct message *known = find(fetcher, news->uid);
-    if (known == NULL) {
+    if (known == nullptr) {
         known = g_new0(struct message, 1);
         g_hash_table_insert(fetcher->messages, GUINT_TO_POINTER(news->uid), known);
     }
     known->size = MAX(known->size, news->size);
     if (news->received != 0)
         known->received = news->received;
-    if (known->text == NULL)
+    if (known->text == nullptr)
         known->text = g_steal_pointer(&news->text);
 }
 
@@ -99,11 +99,11 @@ static bool on_fetch(struct ms_imap_cursor *response, void *context)
     uint32_t position;
     if (!ms_imap_take_number(response, &position) || !ms_imap_take_word(response, "FETCH"))
         return true;
-    MS_AUTO(message_clear) struct message news = {0};
+    MS_AUTO(message_clear) struct message news = {};
     bool valid = ms_imap_take_char(response, '(');
     while (valid && !ms_imap_take_char(response, ')'))
         valid = take_item(response, &news);
-    if (!valid || (news.text != NULL && news.uid == 0))
+    if (!valid || (news.text != nullptr && news.uid == 0))
         return false;
     if (ms_uids_contains(request->uids, news.uid))
         merge(request->fetcher, &news);
@@ -114,7 +114,7 @@ static enum ms_status ask(struct ms_imap_fetcher *fetcher, struct ms_imap_sessio
                           const struct ms_uids *uids, const char *items, size_t max_bytes,
                           struct ms_error *err)
 {
-    g_autoptr(GString) arguments = g_string_new(NULL);
+    g_autoptr(GString) arguments = g_string_new(nullptr);
     ms_uids_format(uids, arguments);
     g_string_append_printf(arguments, " (%s)", items);
     struct ms_imap_command command = {"UID FETCH", .rest = arguments->str, .max_bytes = max_bytes,
@@ -129,7 +129,7 @@ static void drop_empty_texts(struct ms_imap_fetcher *fetcher, const struct ms_ui
 {
     for (uint32_t uid = 0; (uid = ms_uids_next(uids, uid)) != 0;) {
         struct message *message = find(fetcher, uid);
-        if (message != NULL && message->text != NULL && message->text->len == 0)
+        if (message != nullptr && message->text != nullptr && message->text->len == 0)
             message_clear(message);
     }
 }
@@ -137,7 +137,7 @@ static void drop_empty_texts(struct ms_imap_fetcher *fetcher, const struct ms_ui
 static enum ms_status ask_sizes(struct ms_imap_fetcher *fetcher, struct ms_imap_session *session,
                                 uint32_t first, struct ms_error *err)
 {
-    MS_AUTO_UIDS struct ms_uids uids = {0};
+    MS_AUTO_UIDS struct ms_uids uids = {};
     uint32_t uid = first;
     for (int i = 0; i < BATCH_MAX_MESSAGES && uid != 0; i++) {
         ms_uids_add(&uids, uid);
@@ -152,11 +152,11 @@ static enum ms_status ask_sizes(struct ms_imap_fetcher *fetcher, struct ms_imap_
 
 static struct ms_uids choose_batch(const struct ms_imap_fetcher *fetcher, uint32_t first)
 {
-    struct ms_uids batch = {0};
+    struct ms_uids batch = {};
     uint64_t bytes = 0;
     for (uint32_t uid = first; uid != 0; uid = ms_uids_next(&fetcher->expected, uid)) {
         const struct message *message = find(fetcher, uid);
-        if (message == NULL || (bytes += message->size) > BATCH_BYTES)
+        if (message == nullptr || (bytes += message->size) > BATCH_BYTES)
             break;
         ms_uids_add(&batch, uid);
     }
@@ -168,7 +168,7 @@ static struct ms_uids choose_batch(const struct ms_imap_fetcher *fetcher, uint32
 static enum ms_status fetch_batch(struct ms_imap_fetcher *fetcher, struct ms_imap_session *session,
                                   uint32_t first, struct ms_error *err)
 {
-    if (find(fetcher, first) == NULL)
+    if (find(fetcher, first) == nullptr)
         MS_TRY(ask_sizes(fetcher, session, first, err));
     MS_AUTO_UIDS struct ms_uids batch = choose_batch(fetcher, first);
     if (batch.count == 0)
@@ -183,15 +183,15 @@ static enum ms_status fetch_batch(struct ms_imap_fetcher *fetcher, struct ms_ima
 static enum ms_status fetch_alone(struct ms_imap_fetcher *fetcher, struct ms_imap_session *session,
                                   uint32_t uid, struct ms_error *err)
 {
-    MS_AUTO_UIDS struct ms_uids uids = {0};
+    MS_AUTO_UIDS struct ms_uids uids = {};
     ms_uids_add(&uids, uid);
     g_hash_table_remove(fetcher->messages, GUINT_TO_POINTER(uid));
     enum ms_status status = ask(fetcher, session, &uids, "INTERNALDATE BODY.PEEK[]",
                                 MS_MESSAGE_MAX_BYTES + FRAMING_MAX_BYTES, err);
     const struct message *message = find(fetcher, uid);
-    if (strcmp(session->code, "EXPUNGEISSUED") == 0 || (status == MS_OK && message == NULL))
+    if (strcmp(session->code, "EXPUNGEISSUED") == 0 || (status == MS_OK && message == nullptr))
         status = ms_fail(err, MS_NOT_FOUND, "the message has been expunged");
-    else if (status == MS_OK && message->text == NULL)
+    else if (status == MS_OK && message->text == nullptr)
         status = ms_fail(err, MS_FAILED, "the server sent no text for the message");
     if (status != MS_OK)
         g_hash_table_remove(fetcher->messages, GUINT_TO_POINTER(uid));
@@ -201,7 +201,7 @@ static enum ms_status fetch_alone(struct ms_imap_fetcher *fetcher, struct ms_ima
 static bool has_text(const struct ms_imap_fetcher *fetcher, uint32_t uid)
 {
     const struct message *message = find(fetcher, uid);
-    return message != NULL && message->text != NULL;
+    return message != nullptr && message->text != nullptr;
 }
 
 enum ms_status ms_imap_fetcher_fetch(struct ms_imap_fetcher *fetcher,
@@ -209,7 +209,7 @@ enum ms_status ms_imap_fetcher_fetch(struct ms_imap_fetcher *fetcher,
                                      struct ms_error *err)
 {
     if (ms_uids_contains(&fetcher->expected, uid) && ms_uids_next(&fetcher->expected, uid) != 0)
-        fetch_batch(fetcher, session, uid, err);
+        (void)fetch_batch(fetcher, session, uid, err);
     if (has_text(fetcher, uid))
         return MS_OK;
     /* Whatever broke the batch may have been another message's fault. */
@@ -221,7 +221,7 @@ enum ms_status ms_imap_fetcher_fetch(struct ms_imap_fetcher *fetcher,
 GString *ms_imap_fetcher_take(struct ms_imap_fetcher *fetcher, uint32_t uid, int64_t *received_r)
 {
     if (!has_text(fetcher, uid))
-        return NULL;
+        return nullptr;
     struct message *message = find(fetcher, uid);
     GString *text = g_steal_pointer(&message->text);
     *received_r = message->received;

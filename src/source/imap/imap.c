@@ -22,7 +22,7 @@ static struct ms_imap_fetcher *fetcher_of(struct ms_folder *folder)
 
 static enum ms_status imap_reach(struct ms_store *store, struct ms_error *err)
 {
-    if (store->account == NULL)
+    if (store->account == nullptr)
         return ms_fail(err, MS_INVALID, "there are no settings to log in to an IMAP server with");
     return MS_OK;
 }
@@ -60,7 +60,7 @@ static void identify(struct ms_folder *folder, uint32_t uidvalidity)
     if (uidvalidity == folder->id.uidvalidity)
         return;
     const struct ms_imap_address *address = &folder->store->location.imap;
-    g_autofree char *path = g_strjoin("/", address->host, address->user, folder->place, NULL);
+    g_autofree char *path = g_strjoin("/", address->host, address->user, folder->place, nullptr);
     folder->id.uidvalidity = uidvalidity;
     ms_identity_derive_guid(&folder->id, path);
     ms_imap_fetcher_reset(fetcher_of(folder));
@@ -134,7 +134,7 @@ static enum ms_status imap_read(struct ms_folder *folder, uint32_t uid,
 {
     struct ms_store *store = folder->store;
     GString *text = ms_imap_fetcher_take(fetcher_of(folder), uid, &message_r->received);
-    if (text == NULL) {
+    if (text == nullptr) {
         folder->cut_off = true; /* unless the job gets as far as the message */
         MS_TRY(ms_imap_account_run(store->account, read_job, &(struct reading){folder, uid}, err));
         text = ms_imap_fetcher_take(fetcher_of(folder), uid, &message_r->received);

@@ -29,7 +29,7 @@ static bool on_capability(struct ms_imap_cursor *response, void *context)
 static enum ms_status ask_capabilities(struct ms_imap_session *session,
                                        struct capabilities *offered_r, struct ms_error *err)
 {
-    *offered_r = (struct capabilities){0};
+    *offered_r = (struct capabilities){};
     struct ms_imap_command command = {"CAPABILITY", .on_response = on_capability,
                                       .context = offered_r};
     return ms_imap_session_run(session, &command, err);
@@ -38,8 +38,9 @@ static enum ms_status ask_capabilities(struct ms_imap_session *session,
 /* RFC 4616: whose account it is, who logs in, and the password. */
 static char *encode_plain(const char *master, const char *user, const char *password)
 {
-    g_autoptr(GString) message = g_string_new(NULL);
-    const char *parts[] = {master != NULL ? user : "", master != NULL ? master : user, password};
+    g_autoptr(GString) message = g_string_new(nullptr);
+    const char *parts[] = {master != nullptr ? user : "", master != nullptr ? master : user,
+                           password};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         g_string_append_len(message, parts[i], (gssize)strlen(parts[i]) + 1);
     char *encoded = g_base64_encode((const guchar *)message->str, message->len - 1);
@@ -50,14 +51,9 @@ static char *encode_plain(const char *master, const char *user, const char *pass
 static enum ms_status send_password(struct ms_imap_session *session,
                                     const struct ms_imap_command *command, struct ms_error *err)
 {
-    static const char *const telling_codes[] = {"AUTHENTICATIONFAILED",
-                                                "AUTHORIZATIONFAILED",
-                                                "CONTACTADMIN",
-                                                "EXPIRED",
-                                                "LIMIT",
-                                                "PRIVACYREQUIRED",
-                                                "UNAVAILABLE",
-                                                NULL};
+    static const char *const telling_codes[] = {
+        "AUTHENTICATIONFAILED", "AUTHORIZATIONFAILED", "CONTACTADMIN", "EXPIRED", "LIMIT",
+        "PRIVACYREQUIRED",      "UNAVAILABLE",         nullptr};
     struct ms_error unsafe;
     if (ms_imap_session_run(session, command, &unsafe) == MS_OK)
         return MS_OK;
@@ -75,7 +71,7 @@ enum ms_status ms_imap_log_in(struct ms_imap_session *session,
     struct capabilities offered;
     MS_TRY(ask_capabilities(session, &offered, err));
     /* LOGIN would open the master's own account. */
-    if (!offered.plain && (offered.login_disabled || settings->master_user != NULL))
+    if (!offered.plain && (offered.login_disabled || settings->master_user != nullptr))
         return ms_fail(err, MS_FAILED, "the server does not offer AUTH=PLAIN on this connection");
 
     MS_AUTO(ms_password_free) char *secret = encode_plain(settings->master_user, user, password);

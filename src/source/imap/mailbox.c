@@ -30,7 +30,7 @@ static bool on_list(struct ms_imap_cursor *response, void *context)
     }
     g_autoptr(GString) separator = ms_imap_take_string(response);
     g_autoptr(GString) place = ms_imap_take_string(response);
-    if (separator == NULL || place == NULL || strlen(place->str) != place->len)
+    if (separator == nullptr || place == nullptr || strlen(place->str) != place->len)
         return false;
     if (list->separator == '\0' && separator->len == 1 && g_ascii_isgraph(separator->str[0]))
         list->separator = separator->str[0];
@@ -71,7 +71,7 @@ static bool is_gone(struct ms_imap_session *session, const char *place)
     g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
     struct ms_error ignored;
     return list_places(session, &(struct folder_list){.places = places}, &ignored) == MS_OK &&
-           !g_ptr_array_find_with_equal_func(places, place, g_str_equal, NULL);
+           !g_ptr_array_find_with_equal_func(places, place, g_str_equal, nullptr);
 }
 
 struct report {
@@ -117,7 +117,7 @@ static bool on_examine(struct ms_imap_cursor *response, void *context)
 static enum ms_status ask(struct ms_imap_session *session, struct ms_imap_command command,
                           struct ms_imap_state *state_r, struct ms_error *err)
 {
-    struct report report = {0};
+    struct report report = {};
     command.context = &report;
     enum ms_status status = ms_imap_session_run(session, &command, err);
     if (session->refused && is_gone(session, command.strings[0]))

@@ -27,11 +27,11 @@ struct ms_imap_session *ms_imap_session_new(struct ms_imap_stream *stream)
 
 void ms_imap_session_close(struct ms_imap_session **session)
 {
-    if (*session == NULL)
+    if (*session == nullptr)
         return;
     if (!(*session)->broken) {
         struct ms_error ignored;
-        ms_imap_stream_write((*session)->stream, "bye LOGOUT\r\n", &ignored);
+        (void)ms_imap_stream_write((*session)->stream, "bye LOGOUT\r\n", &ignored);
     }
     ms_imap_stream_close(&(*session)->stream);
     g_free((*session)->examined);
@@ -40,7 +40,7 @@ void ms_imap_session_close(struct ms_imap_session **session)
 
 static void end_piece(struct exchange *exchange, GString *piece)
 {
-    g_queue_push_tail(&exchange->pieces, g_strconcat(piece->str, "\r\n", NULL));
+    g_queue_push_tail(&exchange->pieces, g_strconcat(piece->str, "\r\n", nullptr));
     explicit_bzero(piece->str, piece->len);
     g_string_truncate(piece, 0);
 }
@@ -48,7 +48,7 @@ static void end_piece(struct exchange *exchange, GString *piece)
 /* Plain ASCII goes in quotes, and anything else as a literal, so no text can end the command. */
 static void add_string(struct exchange *exchange, GString *piece, const char *text)
 {
-    if (!g_str_is_ascii(text) || strpbrk(text, "\r\n") != NULL) {
+    if (!g_str_is_ascii(text) || strpbrk(text, "\r\n") != nullptr) {
         g_string_append_printf(piece, " {%zu}", strlen(text));
         end_piece(exchange, piece);
         g_string_append(piece, text);
@@ -67,21 +67,21 @@ static void compose(struct exchange *exchange)
 {
     const struct ms_imap_command *command = exchange->command;
     g_snprintf(exchange->tag, TAG_BYTES, "m%u", ++exchange->session->last_tag);
-    g_autoptr(GString) piece = g_string_new(NULL);
+    g_autoptr(GString) piece = g_string_new(nullptr);
     g_string_printf(piece, "%s %s", exchange->tag, command->verb);
-    for (size_t i = 0; i < G_N_ELEMENTS(command->strings) && command->strings[i] != NULL; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(command->strings) && command->strings[i] != nullptr; i++)
         add_string(exchange, piece, command->strings[i]);
-    if (command->rest != NULL)
+    if (command->rest != nullptr)
         g_string_append_printf(piece, " %s", command->rest);
     end_piece(exchange, piece);
-    if (command->secret != NULL)
+    if (command->secret != nullptr)
         end_piece(exchange, g_string_append(piece, command->secret));
 }
 
 static enum ms_status send_piece(struct exchange *exchange, struct ms_error *err)
 {
     MS_AUTO(ms_password_free) char *piece = g_queue_pop_head(&exchange->pieces);
-    if (piece == NULL)
+    if (piece == nullptr)
         return ms_fail(err, MS_FAILED, "the server asks for more than the command has");
     return ms_imap_stream_write(exchange->session->stream, piece, err);
 }
@@ -165,7 +165,7 @@ static enum ms_status converse(struct exchange *exchange, struct ms_error *err)
         if (ms_imap_take_char(&response, '+'))
             MS_TRY(send_piece(exchange, err));
         else if (!ms_imap_take_char(&response, '*') ||
-                 (command->on_response != NULL &&
+                 (command->on_response != nullptr &&
                   !command->on_response(&response, command->context)))
             return ms_fail(err, MS_FAILED, "the server's answer to %s is malformed", command->verb);
     }
@@ -179,7 +179,7 @@ static void forget_piece(void *piece)
 enum ms_status ms_imap_session_run(struct ms_imap_session *session,
                                    const struct ms_imap_command *command, struct ms_error *err)
 {
-    g_autoptr(GString) response = g_string_new(NULL);
+    g_autoptr(GString) response = g_string_new(nullptr);
     struct exchange exchange = {.session = session, .command = command, .response = response};
     compose(&exchange);
     session->broken = true; /* until the server has concluded */

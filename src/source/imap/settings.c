@@ -12,14 +12,14 @@ enum ms_status ms_imap_settings_check(const struct ms_imap_settings *settings, s
     const char *paths[] = {settings->password_file, settings->credentials_file, settings->ca_file};
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         /* The value is not quoted: it may be a password in the wrong place. */
-        if (paths[i] != NULL && !g_path_is_absolute(paths[i]))
+        if (paths[i] != nullptr && !g_path_is_absolute(paths[i]))
             return ms_fail(err, MS_INVALID, "each fts_imap_*_file is a path that starts with /");
     }
-    bool has_master = settings->master_user != NULL;
-    if (has_master != (settings->password_file != NULL))
+    bool has_master = settings->master_user != nullptr;
+    if (has_master != (settings->password_file != nullptr))
         return ms_fail(err, MS_INVALID,
                        "fts_imap_master_user and fts_imap_master_password_file go together");
-    if (has_master == (settings->credentials_file != NULL))
+    if (has_master == (settings->credentials_file != nullptr))
         return ms_fail(err, MS_INVALID,
                        "to log in, set either fts_imap_master_user or fts_imap_credentials_file");
     return MS_OK;
@@ -28,12 +28,12 @@ enum ms_status ms_imap_settings_check(const struct ms_imap_settings *settings, s
 enum ms_status ms_imap_settings_password(const struct ms_imap_settings *settings, const char *user,
                                          char **password_r, struct ms_error *err)
 {
-    if (settings->password != NULL) {
+    if (settings->password != nullptr) {
         *password_r = g_strdup(settings->password);
         return MS_OK;
     }
-    if (settings->master_user != NULL)
-        return ms_password_read(settings->password_file, NULL, password_r, err);
+    if (settings->master_user != nullptr)
+        return ms_password_read(settings->password_file, nullptr, password_r, err);
     return ms_password_read(settings->credentials_file, user, password_r, err);
 }
 
@@ -56,16 +56,16 @@ static const char *password_in(char *line, const char *user)
     if (g_str_has_prefix(line, BYTE_ORDER_MARK))
         line += strlen(BYTE_ORDER_MARK);
     line[strcspn(line, "\r\n")] = '\0';
-    if (user == NULL)
+    if (user == nullptr)
         return line;
     size_t len = strlen(user);
     bool is_theirs = line[0] != '#' && strncmp(line, user, len) == 0 && line[len] == ':';
-    return is_theirs ? line + len + 1 : NULL;
+    return is_theirs ? line + len + 1 : nullptr;
 }
 
 static void close_file(FILE **file)
 {
-    if (*file != NULL)
+    if (*file != nullptr)
         fclose(*file);
 }
 
@@ -73,27 +73,27 @@ enum ms_status ms_password_read(const char *path, const char *user, char **passw
                                 struct ms_error *err)
 {
     MS_AUTO(close_file) FILE *file = fopen(path, "re");
-    if (file == NULL)
+    if (file == nullptr)
         return ms_fail_errno(err, "open %s", path);
     MS_TRY(check_private(file, path, err));
 
-    MS_AUTO(ms_password_free) char *line = NULL;
+    MS_AUTO(ms_password_free) char *line = nullptr;
     size_t capacity = 0;
-    const char *password = NULL;
-    while (password == NULL && getline(&line, &capacity, file) >= 0)
+    const char *password = nullptr;
+    while (password == nullptr && getline(&line, &capacity, file) >= 0)
         password = password_in(line, user);
     if (ferror(file))
         return ms_fail_errno(err, "read %s", path);
-    if (password == NULL || *password == '\0')
+    if (password == nullptr || *password == '\0')
         return ms_fail(err, MS_FAILED, "%s holds no password%s", path,
-                       user != NULL ? " for this user" : "");
+                       user != nullptr ? " for this user" : "");
     *password_r = g_strdup(password);
     return MS_OK;
 }
 
 void ms_password_free(char **password)
 {
-    if (*password != NULL)
+    if (*password != nullptr)
         explicit_bzero(*password, strlen(*password));
     g_clear_pointer(password, g_free);
 }

@@ -28,7 +28,7 @@ struct ms_imap_stream {
 static CURLcode configure(struct ms_imap_stream *stream, const char *server,
                           const struct ms_imap_settings *settings)
 {
-    __typeof__(curl_easy_setopt) *set = stream->curl->easy_setopt;
+    typeof(curl_easy_setopt) *set = stream->curl->easy_setopt;
     CURL *easy = stream->easy;
     set(easy, CURLOPT_ERRORBUFFER, stream->reason);
     set(easy, CURLOPT_CONNECT_ONLY, 1L);
@@ -40,9 +40,9 @@ static CURLcode configure(struct ms_imap_stream *stream, const char *server,
     set(easy, CURLOPT_PROXY, "");
     /* Otherwise the cleanup waits for a name server that does not answer. */
     set(easy, CURLOPT_QUICK_EXIT, 1L);
-    if (settings->ca_file != NULL) {
+    if (settings->ca_file != nullptr) {
         set(easy, CURLOPT_CAINFO, settings->ca_file);
-        set(easy, CURLOPT_CAPATH, NULL);
+        set(easy, CURLOPT_CAPATH, nullptr);
     }
     set(easy, CURLOPT_URL, server);
     return set(easy, CURLOPT_USE_SSL,
@@ -69,7 +69,8 @@ enum ms_status ms_imap_stream_open(const char *server, const struct ms_imap_sett
     stream->curl = curl;
     stream->timeout = settings->timeout_ms * G_TIME_SPAN_MILLISECOND;
     stream->easy = curl->easy_init();
-    CURLcode code = stream->easy != NULL ? configure(stream, server, settings) : CURLE_FAILED_INIT;
+    CURLcode code =
+        stream->easy != nullptr ? configure(stream, server, settings) : CURLE_FAILED_INIT;
     if (code == CURLE_OK)
         code = curl->easy_perform(stream->easy);
     if (code == CURLE_OK)
@@ -82,7 +83,7 @@ enum ms_status ms_imap_stream_open(const char *server, const struct ms_imap_sett
 
 void ms_imap_stream_close(struct ms_imap_stream **stream)
 {
-    if (*stream != NULL)
+    if (*stream != nullptr)
         (*stream)->curl->easy_cleanup((*stream)->easy);
     g_clear_pointer(stream, g_free);
 }
@@ -160,12 +161,12 @@ static void take(struct ms_imap_stream *stream, size_t len, GString *out)
 enum ms_status ms_imap_stream_read_line(struct ms_imap_stream *stream, GString *out,
                                         struct ms_error *err)
 {
-    for (const char *newline = NULL; newline == NULL;) {
+    for (const char *newline = nullptr; newline == nullptr;) {
         MS_TRY(fill(stream, err));
         const char *unread = stream->buffer + stream->start;
         size_t len = stream->end - stream->start;
         newline = memchr(unread, '\n', len);
-        if (newline != NULL)
+        if (newline != nullptr)
             len = (size_t)(newline + 1 - unread);
         MS_TRY(spend(stream, len, err));
         take(stream, len, out);

@@ -22,7 +22,7 @@ bool ms_imap_take_word(struct ms_imap_cursor *cursor, const char *word)
         g_ascii_strncasecmp(cursor->next, word, len) != 0)
         return false;
     const char *after = cursor->next + len;
-    if (after < cursor->end && strchr(" ()]", *after) == NULL)
+    if (after < cursor->end && strchr(" ()]", *after) == nullptr)
         return false;
     cursor->next = after;
     return true;
@@ -49,7 +49,7 @@ bool ms_imap_take_number(struct ms_imap_cursor *cursor, uint32_t *number_r)
 
 static GString *take_quoted(struct ms_imap_cursor *cursor)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     while (cursor->next < cursor->end) {
         char next = *cursor->next++;
         if (next == '"')
@@ -58,17 +58,17 @@ static GString *take_quoted(struct ms_imap_cursor *cursor)
             next = *cursor->next++;
         g_string_append_c(text, next);
     }
-    return NULL;
+    return nullptr;
 }
 
 static GString *take_literal(struct ms_imap_cursor *cursor)
 {
     uint64_t size;
     if (!take_digits(cursor, &size) || !ms_imap_take_char(cursor, '}'))
-        return NULL;
+        return nullptr;
     ms_imap_take_char(cursor, '\r');
     if (!ms_imap_take_char(cursor, '\n') || size > (uint64_t)(cursor->end - cursor->next))
-        return NULL;
+        return nullptr;
     cursor->next += size;
     return g_string_new_len(cursor->next - size, (gssize)size);
 }
@@ -80,9 +80,9 @@ GString *ms_imap_take_string(struct ms_imap_cursor *cursor)
     if (ms_imap_take_char(cursor, '{'))
         return take_literal(cursor);
     const char *start = cursor->next;
-    while (cursor->next < cursor->end && strchr(" ()", *cursor->next) == NULL)
+    while (cursor->next < cursor->end && strchr(" ()", *cursor->next) == nullptr)
         cursor->next++;
-    return cursor->next > start ? g_string_new_len(start, cursor->next - start) : NULL;
+    return cursor->next > start ? g_string_new_len(start, cursor->next - start) : nullptr;
 }
 
 /* "17-Jul-1996 02:44:25 -0700". The month is English in every locale. */
@@ -91,23 +91,23 @@ static int64_t parse_time(const char *text)
     static const char months[] = "jan feb mar apr may jun jul aug sep oct nov dec";
     g_autofree char *lower = g_ascii_strdown(text + strspn(text, " "), -1);
     g_auto(GStrv) parts = g_strsplit(lower, "-", 3);
-    const char *month = g_strv_length(parts) == 3 ? strstr(months, parts[1]) : NULL;
-    if (month == NULL || strlen(parts[2]) < strlen("1996 "))
+    const char *month = g_strv_length(parts) == 3 ? strstr(months, parts[1]) : nullptr;
+    if (month == nullptr || strlen(parts[2]) < strlen("1996 "))
         return 0;
-    g_autoptr(GString) iso = g_string_new(NULL);
+    g_autoptr(GString) iso = g_string_new(nullptr);
     g_string_printf(iso, "%.4s-%02d-%s%sT%s", parts[2], (int)(month - months) / 4 + 1,
                     strlen(parts[0]) == 1 ? "0" : "", parts[0], parts[2] + strlen("1996 "));
     g_string_replace(iso, " ", "", 0);
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(iso->str, NULL);
-    return time != NULL ? g_date_time_to_unix(time) : 0;
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(iso->str, nullptr);
+    return time != nullptr ? g_date_time_to_unix(time) : 0;
 }
 
 bool ms_imap_take_time(struct ms_imap_cursor *cursor, int64_t *time_r)
 {
     g_autoptr(GString) text = ms_imap_take_string(cursor);
-    if (text != NULL)
+    if (text != nullptr)
         *time_r = parse_time(text->str);
-    return text != NULL;
+    return text != nullptr;
 }
 
 bool ms_imap_skip_value(struct ms_imap_cursor *cursor)
@@ -120,7 +120,7 @@ bool ms_imap_skip_value(struct ms_imap_cursor *cursor)
             depth--;
         } else {
             g_autoptr(GString) skipped = ms_imap_take_string(cursor);
-            if (skipped == NULL)
+            if (skipped == nullptr)
                 return false;
         }
     } while (depth > 0);
@@ -129,8 +129,8 @@ bool ms_imap_skip_value(struct ms_imap_cursor *cursor)
 
 bool ms_imap_announces_literal(const char *line, size_t len, uint64_t *size_r)
 {
-    const char *brace = len > 0 && line[len - 1] == '}' ? memrchr(line, '{', len) : NULL;
-    if (brace == NULL)
+    const char *brace = len > 0 && line[len - 1] == '}' ? memrchr(line, '{', len) : nullptr;
+    if (brace == nullptr)
         return false;
     struct ms_imap_cursor digits = {brace + 1, line + len - 1};
     return take_digits(&digits, size_r) && digits.next == digits.end;

@@ -10,18 +10,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len);
 
 static const struct fuzz_target *target;
 
-int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
+int LLVMFuzzerInitialize([[maybe_unused]] int *argc, [[maybe_unused]] char ***argv)
 {
     const char *name = getenv("FUZZ_TARGET");
-    for (target = fuzz_targets; target->name != NULL; target++) {
-        if (name == NULL)
+    for (target = fuzz_targets; target->name != nullptr; target++) {
+        if (name == nullptr)
             puts(target->name);
         else if (strcmp(name, target->name) == 0)
             break;
     }
-    if (name == NULL)
+    if (name == nullptr)
         exit(EXIT_SUCCESS);
-    if (target->name == NULL || getenv("FUZZ_DIR") == NULL) {
+    if (target->name == nullptr || getenv("FUZZ_DIR") == nullptr) {
         fputs("FUZZ_TARGET must name a target, and FUZZ_DIR an empty directory\n", stderr);
         exit(EXIT_FAILURE);
     }

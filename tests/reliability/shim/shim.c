@@ -20,18 +20,18 @@
 #include "reliability/platter.h"
 #include "reliability/shim/control.h"
 
-#define REPLACES __attribute__((visibility("default")))
+#define REPLACES [[gnu::visibility("default")]]
 
 static struct control idle;
 static struct control *control = &idle;
 /* While it is set, the calls are the shim's own. */
 static _Thread_local bool inside;
 
-__attribute__((constructor)) static void attach(void)
+[[gnu::constructor]] static void attach(void)
 {
     const char *path = getenv(CONTROL_VARIABLE);
-    int fd = path != NULL ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    control = mmap(NULL, sizeof *control, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    int fd = path != nullptr ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    control = mmap(nullptr, sizeof *control, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (control == MAP_FAILED)
         abort();
     close(fd);
@@ -41,14 +41,14 @@ __attribute__((constructor)) static void attach(void)
 static void resolve(int fd, const char *name, char path[PATH_MAX])
 {
     ssize_t len = 0;
-    if (name == NULL || name[0] != '/') {
+    if (name == nullptr || name[0] != '/') {
         char link[32];
         snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
         len = readlink(link, path, PATH_MAX - 1);
         len = len < 0 ? 0 : len;
     }
-    snprintf(path + len, PATH_MAX - len, "%s%s", name != NULL && len > 0 ? "/" : "",
-             name != NULL ? name : "");
+    snprintf(path + len, PATH_MAX - len, "%s%s", name != nullptr && len > 0 ? "/" : "",
+             name != nullptr ? name : "");
 }
 
 /* If so, errno is set. */
@@ -74,10 +74,10 @@ static bool fails(unsigned call, int fd, const char *name)
 static void note_sync(int fd, const void *data, size_t len, off_t offset)
 {
     char path[PATH_MAX];
-    resolve(fd, NULL, path);
+    resolve(fd, nullptr, path);
     inside = true;
-    if (data != NULL ? !platter_note_write(control->platter, path, data, len, offset)
-                     : !platter_note_sync(control->platter, path))
+    if (data != nullptr ? !platter_note_write(control->platter, path, data, len, offset)
+                        : !platter_note_sync(control->platter, path))
         abort();
     inside = false;
 }
@@ -115,28 +115,28 @@ REPLACES int openat(int dir, const char *name, int flags, ...)
 
 REPLACES ssize_t read(int fd, void *data, size_t len)
 {
-    return fails(CALL_READ, fd, NULL) ? -1 : syscall(SYS_read, fd, data, len);
+    return fails(CALL_READ, fd, nullptr) ? -1 : syscall(SYS_read, fd, data, len);
 }
 
 REPLACES ssize_t pread(int fd, void *data, size_t len, off_t offset)
 {
-    return fails(CALL_READ, fd, NULL) ? -1 : syscall(SYS_pread64, fd, data, len, offset);
+    return fails(CALL_READ, fd, nullptr) ? -1 : syscall(SYS_pread64, fd, data, len, offset);
 }
 
 REPLACES ssize_t write(int fd, const void *data, size_t len)
 {
-    return fails(CALL_WRITE, fd, NULL) ? -1 : syscall(SYS_write, fd, data, len);
+    return fails(CALL_WRITE, fd, nullptr) ? -1 : syscall(SYS_write, fd, data, len);
 }
 
 REPLACES ssize_t writev(int fd, const struct iovec *parts, int count)
 {
-    return fails(CALL_WRITE, fd, NULL) ? -1 : syscall(SYS_writev, fd, parts, count);
+    return fails(CALL_WRITE, fd, nullptr) ? -1 : syscall(SYS_writev, fd, parts, count);
 }
 
 REPLACES ssize_t pwrite(int fd, const void *data, size_t len, off_t offset)
 {
     ssize_t written =
-        fails(CALL_WRITE, fd, NULL) ? -1 : syscall(SYS_pwrite64, fd, data, len, offset);
+        fails(CALL_WRITE, fd, nullptr) ? -1 : syscall(SYS_pwrite64, fd, data, len, offset);
     if (written > 0 && notes_syncs() && (fcntl(fd, F_GETFL) & O_DSYNC) != 0)
         note_sync(fd, data, (size_t)written, offset);
     return written;
@@ -145,10 +145,10 @@ REPLACES ssize_t pwrite(int fd, const void *data, size_t len, off_t offset)
 /* Nothing is really synced: the tests cut no real power, and need not wait for a disk. */
 REPLACES int fsync(int fd)
 {
-    if (fails(CALL_SYNC, fd, NULL))
+    if (fails(CALL_SYNC, fd, nullptr))
         return -1;
     if (notes_syncs())
-        note_sync(fd, NULL, 0, 0);
+        note_sync(fd, nullptr, 0, 0);
     return 0;
 }
 
@@ -169,7 +169,7 @@ REPLACES int symlink(const char *target, const char *path)
 
 REPLACES int ftruncate(int fd, off_t len)
 {
-    return fails(CALL_RENAME, fd, NULL) ? -1 : (int)syscall(SYS_ftruncate, fd, len);
+    return fails(CALL_RENAME, fd, nullptr) ? -1 : (int)syscall(SYS_ftruncate, fd, len);
 }
 
 REPLACES int rename(const char *from, const char *to)
@@ -211,7 +211,7 @@ REPLACES time_t time(time_t *now_r)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    if (now_r != NULL)
+    if (now_r != nullptr)
         *now_r = now.tv_sec;
     return now.tv_sec;
 }

@@ -51,7 +51,7 @@ static enum ms_status check(sqlite3 *db, bool succeeded, struct ms_error *err)
 
 static enum ms_status execute(sqlite3 *db, const char *sql, struct ms_error *err)
 {
-    return check(db, sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK, err);
+    return check(db, sqlite3_exec(db, sql, nullptr, nullptr, nullptr) == SQLITE_OK, err);
 }
 
 static int column_of(const struct ms_fields *fields, const struct ms_field *field)
@@ -82,7 +82,7 @@ static void bind_fields(struct indexer *indexer, const struct ms_fields *fields)
 
 static int64_t uid_of(const char *name)
 {
-    return g_ascii_strtoll(name, NULL, 10);
+    return g_ascii_strtoll(name, nullptr, 10);
 }
 
 static int compare_uids(const void *a, const void *b)
@@ -93,10 +93,10 @@ static int compare_uids(const void *a, const void *b)
 static enum ms_status add_file(struct indexer *indexer, const char *dir, const char *name,
                                struct ms_error *err)
 {
-    g_autofree char *path = g_build_filename(dir, name, NULL);
-    g_autofree char *raw = NULL;
+    g_autofree char *path = g_build_filename(dir, name, nullptr);
+    g_autofree char *raw = nullptr;
     gsize len;
-    if (!g_file_get_contents(path, &raw, &len, NULL))
+    if (!g_file_get_contents(path, &raw, &len, nullptr))
         return ms_fail_errno(err, "read %s", path);
     const struct ms_fields *fields = &ms_builder_build(indexer->builder, raw, len)->fields;
     if (indexer->needs_folding) {
@@ -116,14 +116,15 @@ static enum ms_status build(sqlite3 *db, bool trigram, const char *maildir, stru
     struct indexer indexer = {.needs_folding = trigram, .builder = ms_builder_new()};
     ms_document_init(&indexer.folded);
     for (int i = 0; i < COLUMN_COUNT; i++)
-        indexer.columns[i] = g_string_new(NULL);
+        indexer.columns[i] = g_string_new(nullptr);
     g_autofree char *create = g_strdup_printf(CREATE, trigram ? "trigram case_sensitive 1"
                                                               : "unicode61 remove_diacritics 2");
     MS_TRY(execute(db, create, err));
-    MS_TRY(check(db, sqlite3_prepare_v2(db, INSERT, -1, &indexer.insert, NULL) == SQLITE_OK, err));
+    MS_TRY(
+        check(db, sqlite3_prepare_v2(db, INSERT, -1, &indexer.insert, nullptr) == SQLITE_OK, err));
 
-    g_autofree char *dir = g_build_filename(maildir, "cur", NULL);
-    g_autoptr(GPtrArray) names = NULL;
+    g_autofree char *dir = g_build_filename(maildir, "cur", nullptr);
+    g_autoptr(GPtrArray) names = nullptr;
     MS_TRY(ms_list_dir(dir, &names, err));
     /* FTS5 writes a segment whenever a rowid is lower than the one before. */
     g_ptr_array_sort(names, compare_uids);

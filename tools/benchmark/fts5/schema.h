@@ -5,4 +5,4 @@
 #define FTS5_TRIGRAM "trigram"
 
 /* These headers have columns of their own. `other` and `body` follow them. */
-static const char *const FTS5_HEADERS[] = {"subject", "from", "to", NULL};
+static const char *const FTS5_HEADERS[] = {"subject", "from", "to", nullptr};
