@@ -10,6 +10,9 @@ enum {
     FIELD_GUID,
     FIELD_UIDVALIDITY,
     FIELD_ARGUMENT,
+};
+
+enum {
     /* A line is split no further: the last field then holds the rest. */
     FIELDS_MAX = 64,
     QUOTED_MAX = 40,

@@ -84,7 +84,7 @@ static bool is_abandoned_socket(const struct sockaddr_un *address)
 {
     struct stat file;
     MS_AUTO_FD int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    return lstat(address->sun_path, &file) == 0 && S_ISSOCK(file.st_mode) &&
+    return probe >= 0 && lstat(address->sun_path, &file) == 0 && S_ISSOCK(file.st_mode) &&
            connect(probe, (const struct sockaddr *)address, sizeof *address) < 0 &&
            errno == ECONNREFUSED;
 }

@@ -32,7 +32,7 @@ const char *system_cause(const Xapian::Error &error)
         return error.get_error_string();
     for (const int passing : {ENOSPC, EDQUOT, EFBIG, EROFS, EIO, EMFILE, ENFILE, ENOMEM, EACCES}) {
         if (number == passing)
-            return strerror(number);
+            return g_strerror(number);
     }
     return nullptr;
 }
@@ -49,7 +49,7 @@ ms_status report(ms_error *err, ms_status status, const char *path, const Xapian
 bool is_system_fault(const Xapian::Error &error)
 {
     const char *cause = system_cause(error);
-    return cause != nullptr && strcmp(cause, strerror(ENOENT)) != 0;
+    return cause != nullptr && strcmp(cause, g_strerror(ENOENT)) != 0;
 }
 
 template <typename Action>

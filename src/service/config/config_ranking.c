@@ -54,7 +54,7 @@ static enum ms_status parse_rule(const char *text, struct ms_rank_rule *rule, st
     const char *equals = strrchr(text, '=');
     char *end = nullptr;
     double weight = equals != nullptr ? g_ascii_strtod(equals + 1, &end) : NAN;
-    if (!(fabs(weight) <= WEIGHT_MAX) || end == equals + 1 || *end != '\0')
+    if (equals == nullptr || !(fabs(weight) <= WEIGHT_MAX) || end == equals + 1 || *end != '\0')
         return ms_fail(err, MS_INVALID, "write SIGNAL=WEIGHT, with a weight from -%d to %d",
                        WEIGHT_MAX, WEIGHT_MAX);
     rule->weight = (float)weight;

@@ -75,6 +75,7 @@ enum ms_status ms_password_read(const char *path, const char *user, char **passw
     MS_AUTO(close_file) FILE *file = fopen(path, "re");
     if (file == nullptr)
         return ms_fail_errno(err, "open %s", path);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Stream): the cleanup attribute closes it */
     MS_TRY(check_private(file, path, err));
 
     MS_AUTO(ms_password_free) char *line = nullptr;
