@@ -142,7 +142,7 @@ install_gcc() {
     conda_install gcc {gcc,gxx}"_impl_$platform=$GCC_VERSION" || return
     sed -i 's/%{!static:-rpath /%{%:sanitize(address):-rpath /' "$prefix"/lib/gcc/*/*/specs
     mkdir -p "$prefix/wrappers"
-    for name in cc:gcc c++:g++; do
+    for name in cc:gcc gcc:gcc c++:g++; do
         printf '#!/usr/bin/env bash\nexec %q --sysroot=/ "$@"\n' \
             "$prefix/bin/$machine-conda-linux-gnu-${name#*:}" |
             install -m 755 /dev/stdin "$prefix/wrappers/${name%:*}"
