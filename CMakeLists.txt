@@ -23,10 +23,12 @@ ms_package(zlib zlib)
 ms_package(zstd libzstd)
 find_library(STEMMER_LIBRARY stemmer REQUIRED)
 # The programs run with the C++ library that Xapian was built for, which may be older than the
-# compiler's. What it lacks is linked in.
+# compiler's. What it lacks is linked in, except where that would displace ASan's operator new.
 find_library(XAPIAN_CXX_LIBRARY libstdc++.so.6 HINTS ${xapian_LIBDIR} REQUIRED)
-target_link_libraries(PkgConfig::xapian INTERFACE ${XAPIAN_CXX_LIBRARY})
-target_link_options(PkgConfig::xapian INTERFACE -static-libstdc++)
+if(NOT MAILSEEK_SANITIZE)
+  target_link_libraries(PkgConfig::xapian INTERFACE ${XAPIAN_CXX_LIBRARY})
+  target_link_options(PkgConfig::xapian INTERFACE -static-libstdc++)
+endif()
 
 # A layer sees the headers of the layers that it USES, and no others.
 ms_layer(proto)
